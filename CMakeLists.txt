@@ -1,0 +1,49 @@
+cmake_minimum_required(VERSION 3.18)
+project(closwork VERSION 0.1.0 LANGUAGES C)
+
+option(CLOSWORK_TESTS "Build the tests and the benchmark programs" ON)
+set(CLOSWORK_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_C_FLAGS_RELEASE "-O2")
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+add_compile_definitions(_GNU_SOURCE CLOSWORK_VERSION="${PROJECT_VERSION}")
+# Fused multiply-add would make results depend on the processor.
+add_compile_options(-ffp-contract=off -Wall -Wextra -Wpedantic -Wshadow -Wconversion
+                    -Wno-sign-conversion -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla
+                    -Werror)
+if(CLOSWORK_SANITIZE)
+  add_compile_options(-fsanitize=${CLOSWORK_SANITIZE} -fno-sanitize-recover=all -g -O1)
+  add_link_options(-fsanitize=${CLOSWORK_SANITIZE})
+endif()
+
+include(GNUInstallDirs)
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-0.1)
+pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
+
+file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)
+list(FILTER library_sources EXCLUDE REGEX "/src/cli/[^/]*$")
+add_library(libcloswork STATIC ${library_sources})
+set_target_properties(libcloswork PROPERTIES OUTPUT_NAME closwork)
+target_include_directories(libcloswork PUBLIC include src)
+target_link_libraries(libcloswork PUBLIC PkgConfig::YAML PkgConfig::JANSSON Threads::Threads m)
+
+file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
+add_executable(closwork ${cli_sources})
+target_link_libraries(closwork PRIVATE libcloswork)
+
+install(TARGETS closwork libcloswork)
+install(DIRECTORY include/closwork TYPE INCLUDE)
+
+if(CLOSWORK_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

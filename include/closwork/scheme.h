@@ -1,0 +1,230 @@
+/*
+ * The scheme interface: load balancers, congestion controls and loss recoveries.
+ *
+ * A scheme is told facts and returns decisions. It has no clock, no I/O and no globals, and it
+ * never allocates: it declares the size of its state, and gets it zeroed. Each piece of state
+ * belongs to one sender, receiver or switch. Every hook may be NULL.
+ */
+#ifndef CLOSWORK_SCHEME_H
+#define CLOSWORK_SCHEME_H
+
+#include "closwork/packet.h"
+#include "closwork/param.h"
+
+/* Raised whenever a structure in these headers changes. */
+#define CW_SCHEME_ABI 1
+
+#define CW_MAX_COUNTERS 16
+#define CW_MAX_PROBES 8
+#define CW_FIRST_PORT 49152
+#define CW_N_PORTS 16384
+
+enum cw_role {
+    CW_ROLE_LB,
+    CW_ROLE_CC,
+    CW_ROLE_RECOVERY,
+    CW_N_ROLES,
+};
+
+enum cw_trait {
+    CW_NEEDS_ECN = 1 << 0,          /* refused if switches do not mark */
+    CW_NEEDS_CNP = 1 << 1,          /* receivers turn marks into CNPs */
+    CW_NEEDS_ANY_ORDER = 1 << 2,    /* refused with a receiver that discards early packets */
+    CW_MOVES_FLOWS = 1 << 3,        /* the sender changes path now and then, which may reorder */
+    CW_SPREADS = 1 << 4,            /* one flow uses many paths at once */
+    CW_KEEPS_EARLY = 1 << 5,        /* a recovery that stores packets beyond a gap */
+    CW_STEERS_IN_SWITCHES = 1 << 6, /* a five-tuple does not tell the path */
+};
+
+/* What an operator knows before a run. Defaults are derived from it. */
+struct cw_network {
+    cw_time base_rtt;  /* the longest unloaded round trip of a full packet */
+    int64_t line_rate; /* of the fastest NIC */
+    int64_t bdp;       /* bytes */
+    int64_t payload, header;
+    uint32_t n_hosts;
+    uint32_t n_edges;      /* switches with hosts */
+    uint32_t max_links;    /* on a shortest path between hosts */
+    bool multi_homed;      /* some host is on several switches */
+    bool lossless;         /* PFC is on and no link loses packets */
+    bool reordering_marks; /* compat: a reply to a packet beyond a gap counts as marked */
+    unsigned traits;       /* of all the schemes in the run */
+};
+
+/* The first argument of every hook. */
+struct cw_self {
+    const void *config;
+    void *state;
+    int64_t *counters; /* in the order of the scheme's table; add, or raise a CW_COUNTER_PEAK */
+    cw_time *timer;    /* set it to be called back; CW_NEVER cancels. NULL in a receiver */
+    cw_time now;
+};
+
+/* ---- Senders ---- */
+
+struct cw_probe {
+    cw_time delay; /* before it leaves */
+    int64_t bytes; /* payload; more than a packet's goes as a train, answered at its end */
+    uint16_t port;
+};
+
+struct cw_probe_list {
+    struct cw_probe items[CW_MAX_PROBES];
+    uint32_t count;
+};
+
+/* The sending end of a connection. Packet sequence numbers (PSNs) count packets from 0. */
+struct cw_qp {
+    /* Facts, kept by the NIC. */
+    uint64_t acked;    /* all PSNs below are acknowledged */
+    uint64_t sent;     /* one past the highest PSN ever sent */
+    uint64_t posted;   /* one past the last PSN of the messages so far */
+    cw_time last_send; /* of the newest data packet */
+    cw_time base_rtt;  /* unloaded, of a full packet to this destination */
+    int64_t line_rate;
+
+    /* The recovery's decisions. */
+    uint64_t next;     /* the PSN to send next */
+    uint64_t limit;    /* no PSN from here on may go; starts unlimited */
+    int64_t in_flight; /* packets believed to be in the network */
+    cw_time timeout;   /* from the latest send or progress; the NIC backs it off */
+
+    /* The congestion control's. */
+    int64_t rate;   /* starts at the line rate */
+    int64_t window; /* wait while this much payload is in flight; starts at the NIC's setting */
+
+    /* The load balancer's. */
+    cw_time hold_until; /* send no data before */
+    uint16_t port;      /* UDP source port */
+
+    struct cw_random random;      /* the load balancer's stream */
+    struct cw_probe_list *probes; /* see cw_send_probe() */
+};
+
+struct cw_ack {
+    uint64_t psn;         /* of the packet answered */
+    uint64_t newly_acked; /* packets by which `acked` has just grown */
+    uint64_t cumulative;  /* as carried; below `acked` if this ACK was overtaken */
+    cw_time sent_at, rtt; /* of the packet answered */
+    uint16_t port;        /* its source port */
+    uint8_t flags;        /* enum cw_packet_flag */
+};
+
+struct cw_probe_reply {
+    cw_time sent_at, rtt;
+    uint16_t port;
+    bool marked;
+};
+
+struct cw_sender_ops {
+    size_t (*state_size)(const void *config);
+    /* The connection opens. */
+    void (*on_start)(const struct cw_self *self, struct cw_qp *qp);
+    /* A message was posted; `posted` includes it. */
+    void (*on_message)(const struct cw_self *self, struct cw_qp *qp, int64_t bytes);
+    /*
+     * PSN `next` is about to leave, on `port` as the hooks leave it. The order is load balancer,
+     * congestion control, recovery, which advances `next`. Then the NIC updates its facts.
+     */
+    void (*on_send)(const struct cw_self *self, struct cw_qp *qp, struct cw_packet *packet);
+    /* An ACK or NACK came and `acked` includes it. The order is the reverse. */
+    void (*on_ack)(const struct cw_self *self, struct cw_qp *qp, const struct cw_ack *ack);
+    void (*on_cnp)(const struct cw_self *self, struct cw_qp *qp);
+    void (*on_probe_reply)(const struct cw_self *self, struct cw_qp *qp,
+                           const struct cw_probe_reply *reply);
+    /* `timeout` passed with packets unacknowledged. The recovery must make something sendable. */
+    void (*on_timeout)(const struct cw_self *self, struct cw_qp *qp);
+    /* `*self->timer` came, and is CW_NEVER again. */
+    void (*on_timer)(const struct cw_self *self, struct cw_qp *qp);
+};
+
+/* Asks for a probe in the connection's data class. False if this hook has asked for too many. */
+static inline bool cw_send_probe(struct cw_qp *qp, struct cw_probe probe)
+{
+    if (qp->probes->count == CW_MAX_PROBES)
+        return false;
+    qp->probes->items[qp->probes->count++] = probe;
+    return true;
+}
+
+static inline uint16_t cw_random_port(struct cw_random *random)
+{
+    return (uint16_t)(CW_FIRST_PORT + cw_random_below(random, CW_N_PORTS));
+}
+
+/* ---- Receivers ---- */
+
+enum cw_reply {
+    CW_REPLY_NONE,
+    CW_REPLY_LATER, /* may be coalesced with later ones */
+    CW_REPLY_NOW,
+};
+
+struct cw_verdict {
+    bool accepted;  /* its payload is new, and was placed */
+    bool duplicate; /* its payload had been placed before */
+    uint8_t reply;  /* enum cw_reply */
+    uint8_t flags;  /* to add to the ACK: CW_FLAG_NACK, CW_FLAG_SELECTIVE, CW_FLAG_MARKED */
+};
+
+struct cw_receiver_ops {
+    size_t (*state_size)(const void *config);
+    /* Data came. The recovery advances `*expected`, the first PSN not yet placed. */
+    struct cw_verdict (*on_data)(const struct cw_self *self, uint64_t *expected, uint64_t psn);
+};
+
+/* ---- Switches: see closwork/switch.h ---- */
+
+struct cw_switch;
+struct cw_next_hops;
+
+struct cw_switch_ops {
+    size_t (*state_size)(const void *config, const struct cw_switch *sw);
+    void (*on_start)(const struct cw_self *self, struct cw_switch *sw);
+    /*
+     * A packet of a kind in `kinds` came, and `hops` are the live ports on shortest paths to its
+     * destination (at least one). Returns a port, CW_BY_HASH or CW_TAKEN. It may edit the packet.
+     */
+    int (*on_packet)(const struct cw_self *self, struct cw_switch *sw, struct cw_packet *packet,
+                     const struct cw_next_hops *hops);
+    void (*on_timer)(const struct cw_self *self, struct cw_switch *sw);
+    unsigned kinds; /* 1 << enum cw_packet_kind; other packets go by the hash */
+};
+
+/* ---- The table ---- */
+
+enum cw_counter_type {
+    CW_COUNTER_SUM,
+    CW_COUNTER_PEAK,
+    CW_COUNTER_TIME, /* a sum of cw_time */
+};
+
+struct cw_counter {
+    const char *name; /* NULL ends a table */
+    enum cw_counter_type type;
+    const char *help;
+};
+
+struct cw_scheme {
+    uint32_t abi; /* CW_SCHEME_ABI */
+    const char *name;
+    enum cw_role role;
+    unsigned traits;
+    const char *summary;     /* one line */
+    const char *description; /* the mechanism, its source, and which parts are our own */
+
+    const struct cw_param *params;
+    size_t config_size;
+    /* Derives what is CW_AUTO and checks the parameters against each other and the network. */
+    bool (*configure)(void *config, const struct cw_network *network, struct cw_error *err);
+
+    const struct cw_counter *counters;
+    /* Shown if the first counter stays 0: why the scheme never had cause to act. */
+    const char *idle_reason;
+
+    struct cw_sender_ops sender;
+    struct cw_receiver_ops receiver; /* of a recovery */
+    struct cw_switch_ops in_switch;  /* of a load balancer */
+};
+
+#endif

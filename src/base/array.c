@@ -1,0 +1,33 @@
+#include "base/array.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+bool array_grow(void *items_pointer, size_t *capacity, size_t needed, size_t item_size)
+{
+    if (needed > SIZE_MAX / 2 / item_size)
+        return false;
+    size_t grown = *capacity ? *capacity : 4;
+    while (grown < needed)
+        grown *= 2;
+
+    void *items;
+    memcpy(&items, items_pointer, sizeof items);
+    items = realloc(items, grown * item_size);
+    if (!items)
+        return false;
+    memcpy(items_pointer, &items, sizeof items);
+    *capacity = grown;
+    return true;
+}
+
+void *array_aligned(size_t count, size_t item_size)
+{
+    if (item_size && count > SIZE_MAX / 2 / item_size)
+        return NULL;
+    size_t size = (count * item_size / CACHE_LINE + 1) * CACHE_LINE;
+    void *items = aligned_alloc(CACHE_LINE, size);
+    if (items)
+        memset(items, 0, size);
+    return items;
+}

@@ -1,0 +1,20 @@
+/* Arrays that grow by doubling. */
+#ifndef BASE_ARRAY_H
+#define BASE_ARRAY_H
+
+#include "closwork/types.h"
+
+#define ARRAY_COUNT(array) (sizeof(array) / sizeof((array)[0]))
+
+/* Makes room for `needed` items. `capacity` is a size_t. On failure the array is unchanged. */
+#define ARRAY_RESERVE(items, capacity, needed)                                                     \
+    ((needed) <= (capacity) || array_grow(&(items), &(capacity), (needed), sizeof *(items)))
+
+bool array_grow(void *items_pointer, size_t *capacity, size_t needed, size_t item_size) CW_CHECKED;
+
+#define CACHE_LINE 64
+
+/* Zeroed and aligned to a cache line; never NULL for a count of 0. Release it with free(). */
+void *array_aligned(size_t count, size_t item_size);
+
+#endif

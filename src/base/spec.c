@@ -1,0 +1,80 @@
+#include "base/spec.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+
+#include "base/error.h"
+#include "base/param.h"
+#include "base/suggest.h"
+
+bool spec_has_kind(const char *spec, const char *kind)
+{
+    size_t length = strlen(kind);
+    return strncasecmp(spec, kind, length) == 0 && (spec[length] == ':' || spec[length] == '\0');
+}
+
+static char *trim(char *text)
+{
+    while (isspace((unsigned char)*text))
+        text++;
+    for (size_t n = strlen(text); n && isspace((unsigned char)text[n - 1]); n--)
+        text[n - 1] = '\0';
+    return text;
+}
+
+static bool fail_unknown_key(const char *key, const struct cw_param *params, struct cw_error *err)
+{
+    struct suggestion suggestion = { .typed = key };
+    char known[512] = "";
+    for (const struct cw_param *param = params; param->name; param++) {
+        size_t used = strlen(known);
+        snprintf(known + used, sizeof known - used, "%s%s", used ? ", " : "", param->name);
+        suggestion_offer(&suggestion, param->name);
+    }
+    return cw_fail(err, "no key '%.60s'%s; the keys are %s", key, suggestion.hint, known);
+}
+
+/* `given` has a bit per parameter. */
+static bool parse_pair(char *pair, const struct cw_param *params, void *config, uint64_t *given,
+                       struct cw_error *err)
+{
+    char *equals = strchr(pair, '=');
+    if (!equals)
+        return cw_fail(err, "'%.60s' is not key=value", pair);
+    *equals = '\0';
+    const char *key = trim(pair);
+    for (unsigned i = 0; params[i].name; i++) {
+        if (strcasecmp(params[i].name, key) != 0)
+            continue;
+        if (*given >> i & 1)
+            return cw_fail(err, "'%s' is given twice; keep one", params[i].name);
+        *given |= UINT64_C(1) << i;
+        return param_set(&params[i], config, trim(equals + 1), err) ||
+               fail_within(err, NO_PLACE, params[i].name);
+    }
+    return fail_unknown_key(key, params, err);
+}
+
+bool spec_parse(const char *spec, const struct cw_param *params, void *config, char **storage,
+                struct cw_error *err)
+{
+    const char *colon = strchr(spec, ':');
+    *storage = strdup(colon ? colon + 1 : "");
+    if (!*storage)
+        return fail_no_memory(err);
+    if (!params_reset(params, config, err))
+        return false;
+
+    uint64_t given = 0;
+    for (char *rest = *storage; rest;) {
+        char *pair = trim(strsep(&rest, ","));
+        if (*pair && !parse_pair(pair, params, config, &given, err))
+            return fail_within(err, NO_PLACE, spec);
+    }
+    for (unsigned i = 0; params[i].name; i++)
+        if (!params[i].preset && !(given >> i & 1))
+            return cw_fail(err, "%.200s: add %s=... (%s)", spec, params[i].name, params[i].help);
+    return true;
+}

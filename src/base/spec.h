@@ -1,0 +1,24 @@
+/* A SPEC names a generator and its parameters in one word: `kind:key=value,...`. */
+#ifndef BASE_SPEC_H
+#define BASE_SPEC_H
+
+#include "closwork/param.h"
+
+/* What `closwork list` and `describe` show of a generator. */
+struct spec_kind {
+    const char *name;
+    const char *summary;
+    const char *example;
+    const struct cw_param *params;
+};
+
+bool spec_has_kind(const char *spec, const char *kind);
+
+/*
+ * Fills `config` from the presets and the SPEC's pairs. Text fields point into `*storage`, which
+ * the caller frees, also after a failure.
+ */
+bool spec_parse(const char *spec, const struct cw_param *params, void *config, char **storage,
+                struct cw_error *err) CW_CHECKED;
+
+#endif

@@ -1,0 +1,44 @@
+/* The built-in schemes, and the three that a run has chosen. */
+#ifndef SCHEME_REGISTRY_H
+#define SCHEME_REGISTRY_H
+
+#include "base/settings.h"
+#include "closwork/scheme.h"
+
+/* NULL past the last. */
+const struct cw_scheme *scheme_builtin(size_t index);
+
+/* The scenario key that chooses a role: lb, cc or recovery. */
+const char *role_key(enum cw_role role);
+
+/* The built-in schemes, then those from plug-ins. Zero has the built-in ones only. */
+struct scheme_catalog {
+    const struct cw_scheme **added;
+    size_t n_added;
+};
+
+/* NULL past the last. */
+const struct cw_scheme *catalog_scheme(const struct scheme_catalog *catalog, size_t index);
+
+struct scheme_set {
+    const struct cw_scheme *schemes[CW_N_ROLES];
+    void *configs[CW_N_ROLES];
+    unsigned traits;
+};
+
+/*
+ * Chooses by the keys lb, cc and recovery (by default ecmp, dcqcn and irn) and reads their
+ * parameters. Refuses an impossible mix and warns of an unwise one. The caller frees `set`, also
+ * after a failure.
+ */
+bool scheme_set_choose(struct scheme_set *set, const struct scheme_catalog *catalog,
+                       const struct settings *settings, struct notes *warnings,
+                       struct cw_error *err) CW_CHECKED;
+bool scheme_set_configure(struct scheme_set *set, const struct cw_network *network,
+                          struct cw_error *err) CW_CHECKED;
+/* Puts the three names and all their parameters. */
+bool scheme_set_record(const struct scheme_set *set, struct settings *settings,
+                       struct cw_error *err) CW_CHECKED;
+void scheme_set_free(struct scheme_set *set);
+
+#endif

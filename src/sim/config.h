@@ -1,0 +1,45 @@
+/* The settings of the simulated switches and NICs, and of the run as a whole. */
+#ifndef SIM_CONFIG_H
+#define SIM_CONFIG_H
+
+#include "closwork/param.h"
+#include "fabric/wire.h"
+
+/* See sim_params for what each means. */
+struct sim_config {
+    int64_t seed;
+    cw_time until, stall_time, signal_delay;
+    int hash; /* enum hash_profile */
+    struct wire_format wire;
+    double link_loss;
+
+    int64_t buffer;
+    double drop_alpha;
+    bool pfc;
+    double pfc_alpha;
+    int64_t pfc_headroom, pfc_hysteresis;
+    bool ecn;
+    int64_t ecn_kmin, ecn_kmax;
+    double ecn_pmax;
+    const char *ecn_by_rate;
+
+    int64_t bdp;
+    int window; /* enum nic_window */
+    int64_t ack_every;
+    cw_time ack_delay, cnp_interval;
+    int64_t retries;
+
+    cw_time pause_lapse;
+    bool cnp_in_ack, reordering_marks, ns3_ports;
+};
+
+enum nic_window {
+    WINDOW_NONE,
+    WINDOW_BDP,
+    WINDOW_SCALED,
+};
+
+/* Its names are whole keys. */
+extern const struct cw_param sim_params[];
+
+#endif

@@ -1,0 +1,113 @@
+/* The packet simulator, from outside: prepare a model, run a workload on it, read the result. */
+#ifndef SIM_SIM_H
+#define SIM_SIM_H
+
+#include "fabric/routes.h"
+#include "scheme/registry.h"
+#include "sim/config.h"
+#include "workload/workload.h"
+
+#define MAX_THREADS 256
+
+/* The id comes first, so that records can be sorted by it. */
+struct flow_record {
+    uint64_t id;
+    int64_t bytes;
+    cw_time start;
+    cw_time fct; /* CW_NEVER if unfinished */
+    cw_time ideal;
+    uint32_t src, dst;
+    /* What its connection did since the message before it ended. */
+    uint32_t retransmits, timeouts, path_moves;
+    uint32_t traffic_class;
+};
+
+/* One direction of a link, at its sending end. */
+struct port_record {
+    int64_t bytes;      /* on the wire, of all kinds */
+    int64_t peak_queue; /* bytes of data */
+    double mean_queue;
+    int64_t marks;
+    int64_t drops;  /* for want of buffer, and lost on the link */
+    cw_time paused; /* summed over the classes */
+};
+
+enum sim_counter {
+    COUNT_DATA_PACKET_HOPS,
+    COUNT_DROPS, /* all of the next three */
+    COUNT_BUFFER_DROPS,
+    COUNT_LINK_LOSSES,
+    COUNT_UNROUTABLE,
+    COUNT_RETRANSMITS,
+    COUNT_NEEDLESS_RETRANSMITS,
+    COUNT_TIMEOUTS,
+    COUNT_NACKS,
+    COUNT_OUT_OF_ORDER,
+    COUNT_ECN_MARKS,
+    COUNT_CNPS,
+    COUNT_PFC_PAUSES,
+    COUNT_PFC_RESUMES,
+    COUNT_PATH_MOVES,
+    COUNT_SAME_PATH_MOVES,
+    COUNT_FAILED_QPS,
+    N_SIM_COUNTERS,
+};
+
+/* By enum sim_counter, then the end mark. */
+extern const struct cw_counter sim_counters[];
+
+enum sim_ending {
+    END_WORKLOAD,
+    END_UNTIL,
+    END_STALLED,
+    END_INTERRUPTED,
+};
+
+struct sim_result {
+    enum sim_ending ending;
+    cw_time first_start, end; /* the span that utilisation and mean queues refer to */
+    int64_t counters[N_SIM_COUNTERS];
+    int64_t scheme_counters[CW_N_ROLES][CW_MAX_COUNTERS];
+    struct port_record *ports;  /* as `topology->ports` */
+    struct notes failed_checks; /* empty, unless the run contradicts itself */
+    struct notes diagnosis;     /* if flows are left: who waits for what */
+    unsigned threads;
+};
+
+struct sim_progress {
+    cw_time now;
+    uint64_t flows_ended;
+    int64_t bytes_delivered;
+};
+
+/* Calls come from any of the run's threads, but never two at once. */
+struct sim_observer {
+    /* Once for each flow; after an interruption, for each that had started. */
+    bool (*on_flow)(void *argument, const struct flow_record *record, struct cw_error *err);
+    /* May be NULL. Comes every few milliseconds of work. False interrupts the run. */
+    bool (*on_progress)(void *argument, const struct sim_progress *progress);
+    void *argument;
+};
+
+/* All of it is borrowed, and outlives the simulator. */
+struct sim_setup {
+    const struct routes *routes;
+    struct sim_config *config;  /* what is CW_AUTO and alike everywhere gets its value */
+    struct scheme_set *schemes; /* chosen; they get configured */
+    struct workload *workload;
+    unsigned threads; /* 0: as many as pay off */
+};
+
+struct sim;
+
+/* Derives and checks the settings. Every refusal that does not depend on the run comes here. */
+bool sim_new(const struct sim_setup *setup, struct sim **sim, struct notes *warnings,
+             struct cw_error *err) CW_CHECKED;
+const struct cw_network *sim_network(const struct sim *sim);
+/* Once per simulator. The caller frees `result`, also after a failure. */
+bool sim_run(struct sim *sim, const struct sim_observer *observer, struct sim_result *result,
+             struct cw_error *err) CW_CHECKED;
+void sim_free(struct sim *sim);
+void sim_result_free(struct sim_result *result);
+
+#endif

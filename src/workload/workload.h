@@ -1,0 +1,46 @@
+/* A workload is a stream of messages in order of their start, so none is held before its time. */
+#ifndef WORKLOAD_WORKLOAD_H
+#define WORKLOAD_WORKLOAD_H
+
+#include "closwork/types.h"
+
+struct flow {
+    uint64_t id; /* unique; a file's rows count from 0 */
+    cw_time start;
+    int64_t bytes;
+    uint32_t src, dst;     /* different hosts that reach each other */
+    uint32_t queue_pair;   /* 0 for one of its own; else shared by equal (src, dst, number) */
+    uint16_t sport, dport; /* 0 leaves it to the NIC */
+    uint8_t traffic_class; /* 0 to 7 */
+};
+
+#define DEFAULT_TRAFFIC_CLASS 3
+
+struct workload;
+
+struct workload_ops {
+    /* Of the next flow. CW_NEVER if there is none, or none until another finishes. */
+    cw_time (*next_start)(const struct workload *workload);
+    /* Equal starts come in order of id. */
+    bool (*take)(struct workload *workload, struct flow *flow, struct cw_error *err);
+    /* May be NULL. Flow `id` has finished, and what waited for it may start from `known_at`. */
+    void (*finished)(struct workload *workload, uint64_t id, cw_time known_at);
+    void (*free)(struct workload *workload);
+};
+
+/* The first member of each kind's own structure. */
+struct workload {
+    const struct workload_ops *ops;
+    uint8_t classes;   /* a bit per traffic class that it uses */
+    double n_flows;    /* expected */
+    double bytes;      /* expected; progress is measured against it */
+    char summary[200]; /* for people: "Poisson, hadoop sizes, 25 Gb/s per host for 10 ms" */
+};
+
+static inline void workload_free(struct workload *workload)
+{
+    if (workload)
+        workload->ops->free(workload);
+}
+
+#endif

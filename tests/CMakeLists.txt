@@ -1,0 +1,20 @@
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
+add_library(test_support STATIC ${support_sources})
+target_include_directories(test_support PUBLIC .)
+target_link_libraries(test_support PUBLIC libcloswork PkgConfig::CMOCKA)
+target_compile_definitions(test_support PUBLIC
+  SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+  CLOSWORK_PROGRAM="$<TARGET_FILE:closwork>")
+
+# tests/FOLDER/test_NAME.c becomes the program FOLDER_NAME and the test FOLDER/NAME.
+file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.c)
+foreach(source ${test_sources})
+  string(REGEX REPLACE "test_([^/]*)\\.c$" "\\1" name ${source})
+  string(REPLACE "/" "_" program ${name})
+  add_executable(${program} ${source})
+  target_link_libraries(${program} PRIVATE test_support)
+  add_test(NAME ${name} COMMAND ${program})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 300)
+endforeach()
