@@ -49,6 +49,7 @@ struct cw_network {
     bool lossless;         /* PFC is on and no link loses packets */
     bool reordering_marks; /* compat: a reply to a packet beyond a gap counts as marked */
     unsigned traits;       /* of all the schemes in the run */
+    bool ecn;              /* switches mark packets */
 };
 
 /* The first argument of every hook. */
@@ -58,6 +59,11 @@ struct cw_self {
     int64_t *counters; /* in the order of the scheme's table; add, or raise a CW_COUNTER_PEAK */
     cw_time *timer;    /* set it to be called back; CW_NEVER cancels. NULL in a receiver */
     cw_time now;
+    /*
+     * In a sender: shared by the connections from this host to one edge switch, for the whole run.
+     * NULL if peer_state_size() is absent or 0.
+     */
+    void *peer_state;
 };
 
 /* ---- Senders ---- */
@@ -99,6 +105,10 @@ struct cw_qp {
 
     struct cw_random random;      /* the load balancer's stream */
     struct cw_probe_list *probes; /* see cw_send_probe() */
+
+    /* If wants_profile(): a source port for each distinct path, found once, before the run. */
+    const uint16_t *profiled_ports;
+    uint32_t n_profiled_ports;
 };
 
 struct cw_ack {
@@ -136,6 +146,9 @@ struct cw_sender_ops {
     void (*on_timeout)(const struct cw_self *self, struct cw_qp *qp);
     /* `*self->timer` came, and is CW_NEVER again. */
     void (*on_timer)(const struct cw_self *self, struct cw_qp *qp);
+
+    size_t (*peer_state_size)(const void *config);
+    bool (*wants_profile)(const void *config);
 };
 
 /* Asks for a probe in the connection's data class. False if this hook has asked for too many. */

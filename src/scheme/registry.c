@@ -1,0 +1,176 @@
+#include "scheme/registry.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <strings.h>
+
+#include "base/suggest.h"
+
+/* clang-format off */
+#define BUILTIN_SCHEMES(X) \
+    X(lb_ecmp) \
+    X(cc_none) \
+    X(cc_dcqcn) \
+    X(recovery_gbn) \
+    X(recovery_irn)
+/* clang-format on */
+
+#define DECLARE(scheme) extern const struct cw_scheme scheme;
+#define ADDRESS(scheme) &(scheme),
+
+BUILTIN_SCHEMES(DECLARE)
+static const struct cw_scheme *const builtins[] = { BUILTIN_SCHEMES(ADDRESS) };
+
+#define N_BUILTINS (sizeof builtins / sizeof builtins[0])
+
+static const struct {
+    const char *key, *noun, *preset;
+} roles[CW_N_ROLES] = {
+    [CW_ROLE_LB] = { "lb", "load balancer", "ecmp" },
+    [CW_ROLE_CC] = { "cc", "congestion control", "dcqcn" },
+    [CW_ROLE_RECOVERY] = { "recovery", "loss recovery", "irn" },
+};
+
+const struct cw_scheme *scheme_builtin(size_t index)
+{
+    return index < N_BUILTINS ? builtins[index] : NULL;
+}
+
+const char *role_key(enum cw_role role)
+{
+    return roles[role].key;
+}
+
+const struct cw_scheme *catalog_scheme(const struct scheme_catalog *catalog, size_t index)
+{
+    if (index < N_BUILTINS)
+        return builtins[index];
+    return catalog && index - N_BUILTINS < catalog->n_added ? catalog->added[index - N_BUILTINS]
+                                                            : NULL;
+}
+
+static const struct cw_scheme *find(const struct scheme_catalog *catalog, enum cw_role role,
+                                    const char *name)
+{
+    const struct cw_scheme *scheme;
+    for (size_t i = 0; (scheme = catalog_scheme(catalog, i)); i++)
+        if (scheme->role == role && strcasecmp(scheme->name, name) == 0)
+            return scheme;
+    return NULL;
+}
+
+static struct place place_of_choice(const struct settings *settings, enum cw_role role)
+{
+    const struct setting *setting = settings_find(settings, roles[role].key);
+    return setting ? setting_place(setting) : NO_PLACE;
+}
+
+static void explain_unknown(const struct scheme_catalog *catalog, enum cw_role role,
+                            const char *name, struct place place, struct cw_error *err)
+{
+    struct suggestion suggestion = { .typed = name };
+    char names[512] = "";
+    size_t length = 0;
+    const struct cw_scheme *scheme;
+    for (size_t i = 0; (scheme = catalog_scheme(catalog, i)); i++) {
+        if (strcasecmp(scheme->name, name) == 0) {
+            fail_at(err, place, "%s is a %s, not a %s; choose it with --%s", scheme->name,
+                    roles[scheme->role].noun, roles[role].noun, roles[scheme->role].key);
+            return;
+        }
+        if (scheme->role != role)
+            continue;
+        suggestion_offer(&suggestion, scheme->name);
+        if (length < sizeof names)
+            length += (size_t)snprintf(names + length, sizeof names - length, "%s%s",
+                                       length ? ", " : "", scheme->name);
+    }
+    fail_at(err, place, "no %s is named '%.60s'%s; choose from %s", roles[role].noun, name,
+            suggestion.hint, names);
+}
+
+static bool choose(struct scheme_set *set, enum cw_role role, const struct scheme_catalog *catalog,
+                   const struct settings *settings, struct cw_error *err)
+{
+    const struct setting *choice = settings_find(settings, roles[role].key);
+    const char *name = choice ? choice->value : roles[role].preset;
+    const struct cw_scheme *scheme = find(catalog, role, name);
+    if (!scheme) {
+        explain_unknown(catalog, role, name, place_of_choice(settings, role), err);
+        return false;
+    }
+    set->schemes[role] = scheme;
+    set->traits |= scheme->traits;
+    set->configs[role] = calloc(1, scheme->config_size ? scheme->config_size : 1);
+    if (!set->configs[role])
+        return fail_no_memory(err);
+    return !scheme->params ||
+           settings_apply(settings, scheme->name, scheme->params, set->configs[role], err);
+}
+
+static bool check_ordering(const struct scheme_set *set, struct place place, struct notes *warnings,
+                           struct cw_error *err)
+{
+    if (set->traits & CW_KEEPS_EARLY)
+        return true;
+    const char *recovery = set->schemes[CW_ROLE_RECOVERY]->name;
+    for (int role = 0; role < CW_N_ROLES; role++) {
+        const struct cw_scheme *scheme = set->schemes[role];
+        if (scheme->traits & CW_NEEDS_ANY_ORDER)
+            return fail_at(err, place,
+                           "%s delivers packets in any order, and %s discards those that come "
+                           "early; use --recovery irn",
+                           scheme->name, recovery);
+        if (scheme->traits & (CW_MOVES_FLOWS | CW_SPREADS))
+            notes_add(warnings, place,
+                      "%s sends a flow over more than one path, and %s takes any reordering for "
+                      "loss; consider --recovery irn",
+                      scheme->name, recovery);
+    }
+    return true;
+}
+
+bool scheme_set_choose(struct scheme_set *set, const struct scheme_catalog *catalog,
+                       const struct settings *settings, struct notes *warnings,
+                       struct cw_error *err)
+{
+    *set = (struct scheme_set){ 0 };
+    for (int role = 0; role < CW_N_ROLES; role++)
+        if (!choose(set, role, catalog, settings, err))
+            return false;
+    return check_ordering(set, place_of_choice(settings, CW_ROLE_RECOVERY), warnings, err);
+}
+
+bool scheme_set_configure(struct scheme_set *set, const struct cw_network *network,
+                          struct cw_error *err)
+{
+    for (int role = 0; role < CW_N_ROLES; role++) {
+        const struct cw_scheme *scheme = set->schemes[role];
+        if ((scheme->traits & CW_NEEDS_ECN) && !network->ecn)
+            return cw_fail(err, "%s needs switches that mark packets; set ecn=on or change --%s",
+                           scheme->name, roles[role].key);
+        if (scheme->configure && !scheme->configure(set->configs[role], network, err))
+            return false;
+    }
+    return true;
+}
+
+bool scheme_set_record(const struct scheme_set *set, struct settings *settings,
+                       struct cw_error *err)
+{
+    for (int role = 0; role < CW_N_ROLES; role++) {
+        const struct cw_scheme *scheme = set->schemes[role];
+        if (!settings_put(settings, roles[role].key, scheme->name, NO_PLACE, err) ||
+            (scheme->params &&
+             !settings_record(settings, scheme->name, scheme->params, set->configs[role], err)))
+            return false;
+    }
+    return true;
+}
+
+void scheme_set_free(struct scheme_set *set)
+{
+    for (int role = 0; role < CW_N_ROLES; role++)
+        free(set->configs[role]);
+    *set = (struct scheme_set){ 0 };
+}
