@@ -109,6 +109,7 @@ struct cw_qp {
     /* If wants_profile(): a source port for each distinct path, found once, before the run. */
     const uint16_t *profiled_ports;
     uint32_t n_profiled_ports;
+    int64_t path_rate; /* of the slowest link on the fastest path; 0 if unknown */
 };
 
 struct cw_ack {

@@ -9,6 +9,9 @@
 /* clang-format off */
 #define BUILTIN_SCHEMES(X) \
     X(lb_ecmp) \
+    X(lb_flowbender) \
+    X(lb_plb) \
+    X(lb_hopper) \
     X(cc_none) \
     X(cc_dcqcn) \
     X(recovery_gbn) \
