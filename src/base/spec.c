@@ -15,6 +15,29 @@ bool spec_has_kind(const char *spec, const char *kind)
     return strncasecmp(spec, kind, length) == 0 && (spec[length] == ':' || spec[length] == '\0');
 }
 
+static void append_name(char *list, size_t size, const char *name)
+{
+    size_t used = strlen(list);
+    snprintf(list + used, size - used, "%s%s", used ? ", " : "", name);
+}
+
+bool spec_find_kind(const char *spec, const struct spec_kind *(*kind_at)(size_t index),
+                    const char *what, size_t *index, struct cw_error *err)
+{
+    char typed[64], known[512] = "";
+    snprintf(typed, sizeof typed, "%.*s", (int)strcspn(spec, ":"), spec);
+    struct suggestion suggestion = { .typed = typed };
+    for (*index = 0; kind_at(*index); ++*index) {
+        const char *name = kind_at(*index)->name;
+        if (spec_has_kind(spec, name))
+            return true;
+        append_name(known, sizeof known, name);
+        suggestion_offer(&suggestion, name);
+    }
+    return cw_fail(err, "no %s '%s'%s; write KIND:key=value,... with one of %s", what, typed,
+                   suggestion.hint, known);
+}
+
 static char *trim(char *text)
 {
     while (isspace((unsigned char)*text))
@@ -29,8 +52,7 @@ static bool fail_unknown_key(const char *key, const struct cw_param *params, str
     struct suggestion suggestion = { .typed = key };
     char known[512] = "";
     for (const struct cw_param *param = params; param->name; param++) {
-        size_t used = strlen(known);
-        snprintf(known + used, sizeof known - used, "%s%s", used ? ", " : "", param->name);
+        append_name(known, sizeof known, param->name);
         suggestion_offer(&suggestion, param->name);
     }
     return cw_fail(err, "no key '%.60s'%s; the keys are %s", key, suggestion.hint, known);

@@ -13,6 +13,9 @@ struct spec_kind {
 };
 
 bool spec_has_kind(const char *spec, const char *kind);
+/* Finds the SPEC's kind among those that `kind_at` gives. `what` names them in the message. */
+bool spec_find_kind(const char *spec, const struct spec_kind *(*kind_at)(size_t index),
+                    const char *what, size_t *index, struct cw_error *err) CW_CHECKED;
 
 /*
  * Fills `config` from the presets and the SPEC's pairs. Text fields point into `*storage`, which

@@ -13,7 +13,10 @@ struct lone_model *lone_model_new(const struct routes *routes, struct wire_forma
                                   bool acks_coalesced);
 void lone_model_free(struct lone_model *model);
 
-/* Each runs from the first bit sent until the sender holds the last ACK. */
+/*
+ * Each runs from the first bit sent until the sender holds the last ACK. Where over 64 paths differ
+ * and none of them beats another on every link, the best link of each hop stands for the best path.
+ */
 struct lone_times {
     cw_time rtt;       /* of one full packet, on the best path each way */
     cw_time one_path;  /* exact: the message at line rate, on the best path each way */
@@ -24,6 +27,7 @@ struct lone_times {
 bool lone_flow(struct lone_model *model, uint32_t src, uint32_t dst, int64_t bytes,
                struct lone_times *times, struct cw_error *err) CW_CHECKED;
 
+/* Never too low. They may be too high if hosts have several links. */
 struct lone_extremes {
     cw_time rtt;        /* the largest lone_times.rtt of any two hosts that reach each other */
     uint32_t max_links; /* on a shortest path */

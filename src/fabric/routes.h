@@ -17,6 +17,10 @@ enum {
     ROUTE_FIRST_GROUP,
 };
 
+#define MAX_ROUTE_DISTANCE 65000
+#define NO_DISTANCE UINT16_MAX /* in `distance`, where there is no route */
+#define EMPTY_SET 0            /* of every switch, and of hosts with no live link to one */
+
 struct route_group {
     uint32_t first; /* in `members` */
     uint32_t count;
@@ -47,6 +51,12 @@ struct routes {
 bool routes_build(struct routes *routes, const struct topology *topology, const bool *link_down,
                   struct cw_error *err) CW_CHECKED;
 void routes_free(struct routes *routes);
+
+/* Where `table` and `distance` keep the entry of a switch, given as a node, for a set. */
+static inline size_t routes_entry(const struct routes *routes, uint32_t node, uint32_t set)
+{
+    return (size_t)routes->topology->nodes[node].ordinal * routes->n_sets + set;
+}
 
 /* One switch's part of the table. */
 struct switch_routes {
@@ -83,5 +93,8 @@ uint32_t routes_next_ports(const struct routes *routes, uint32_t node, uint32_t 
                            uint16_t *ports);
 /* Links on a shortest path between two different hosts; 0 if there is none. */
 uint32_t routes_distance(const struct routes *routes, uint32_t src, uint32_t dst);
+/* Fails, naming both, unless a flow can go from one host to the other. */
+bool routes_check_pair(const struct routes *routes, uint32_t src, uint32_t dst,
+                       struct cw_error *err) CW_CHECKED;
 
 #endif

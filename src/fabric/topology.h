@@ -44,6 +44,7 @@ struct topology {
     /* Made by topology_finish(). */
     struct link_end *ports; /* 2 x n_links */
     uint32_t *hosts, *switches;
+    double oversubscription;
 
     size_t node_capacity, link_capacity;
     struct name_index *names;
@@ -71,5 +72,9 @@ static inline const struct link_end *topology_port(const struct topology *topolo
 
 /* Capacity of hosts over that of the narrowest tier above them, and at least 1. */
 double topology_oversubscription(const struct topology *topology);
+
+/* Whether a topology of this size is within the limits. */
+bool topology_check_size(int64_t n_hosts, int64_t n_switches, int64_t n_links, struct cw_error *err)
+    CW_CHECKED;
 
 #endif

@@ -43,4 +43,10 @@ static inline void workload_free(struct workload *workload)
         workload->ops->free(workload);
 }
 
+/* What take() answers when next_start() is CW_NEVER. */
+static inline bool workload_fail_empty(struct cw_error *err)
+{
+    return cw_fail(err, "the workload has no flow to start");
+}
+
 #endif
