@@ -1,0 +1,197 @@
+#include "format/fields.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/array.h"
+#include "format/numbers.h"
+
+static bool is_blank(char c)
+{
+    return c == ' ' || c == '\t';
+}
+
+const char *comment_of(const char *line)
+{
+    while (is_blank(*line))
+        line++;
+    if (line[0] == '/' && line[1] == '/')
+        return line + 2;
+    return line[0] == '#' ? line + 1 : NULL;
+}
+
+/* After a blank. In a table `#` needs one after it too, since `rack #2` may be a name. */
+static bool starts_remark(const char *c, char separator)
+{
+    if (c[0] == '#')
+        return separator == SPLIT_AT_BLANKS || is_blank(c[1]);
+    return c[0] == '/' && c[1] == '/' && is_blank(c[2]);
+}
+
+/* Commas separate unless blanks alone part two numbers, as in `4000 22,93`. */
+static char separator_of(const char *line)
+{
+    bool has_comma = false, has_bare_gap = false;
+    if (!strpbrk(line, ",;"))
+        return SPLIT_AT_BLANKS;
+    char before = ',';
+    for (const char *c = line; *c; c++) {
+        bool after_blank = c > line && is_blank(c[-1]);
+        if (after_blank && starts_remark(c, SPLIT_AT_BLANKS))
+            break;
+        if (*c == ';')
+            return ';';
+        has_comma |= *c == ',';
+        has_bare_gap |= after_blank && before != ',' && is_digit(*c);
+        if (!is_blank(*c))
+            before = *c;
+    }
+    return has_comma && !has_bare_gap ? ',' : SPLIT_AT_BLANKS;
+}
+
+struct cursor {
+    const char *in;
+    char *out;
+};
+
+/* From just after the opening quote. False if there is no closing one. */
+static bool copy_quoted(struct cursor *at)
+{
+    while (*at->in) {
+        if (*at->in == '"' && *++at->in != '"')
+            return true;
+        *at->out++ = *at->in++;
+    }
+    return false;
+}
+
+static void copy_word(struct cursor *at)
+{
+    const char *in = at->in;
+    char *out = at->out;
+    while ((unsigned char)*in > ' ')
+        *out++ = *in++;
+    *at = (struct cursor){ in, out };
+}
+
+static void copy_cell(struct cursor *at, char separator)
+{
+    const char *in = at->in;
+    char *start = at->out, *out = start;
+    for (; *in && *in != separator; in++) {
+        if (is_blank(*in) && starts_remark(in + 1, separator) && !strchr(in, separator)) {
+            in += strlen(in);
+            break;
+        }
+        *out++ = *in;
+    }
+    while (out > start && is_blank(out[-1]))
+        out--;
+    *at = (struct cursor){ in, out };
+}
+
+/* Makes one field of the last two if they are a number and its unit. */
+static void join_unit(struct fields *fields)
+{
+    char *last = fields->items[fields->count - 1];
+    if (fields->count < 2 || is_digit(*last))
+        return;
+    const char *before = fields->items[fields->count - 2];
+    if (is_digit(*before) && is_digit(last[-2]) && is_unit(last)) {
+        last[-1] = ' ';
+        fields->count--;
+    }
+}
+
+bool fields_split(struct fields *fields, const char *line, char separator, struct cw_error *err)
+{
+    if (separator == SPLIT_AT_ANY)
+        separator = separator_of(line);
+    fields->separator = separator;
+    fields->count = 0;
+    fields->open_quote = false;
+    if (!ARRAY_RESERVE(fields->storage, fields->storage_capacity, strlen(line) + 1))
+        return fail_no_memory(err);
+
+    bool at_blanks = separator == SPLIT_AT_BLANKS;
+    for (struct cursor at = { line, fields->storage };; at.in++) {
+        while (is_blank(*at.in) && (at_blanks || *at.in != separator))
+            at.in++;
+        if (!*at.in || (at_blanks && starts_remark(at.in, separator)))
+            break;
+        if (!ARRAY_RESERVE(fields->items, fields->item_capacity, fields->count + 1))
+            return fail_no_memory(err);
+        fields->items[fields->count++] = at.out;
+        if (*at.in == '"') {
+            at.in++;
+            fields->open_quote = !copy_quoted(&at);
+        }
+        if (at_blanks)
+            copy_word(&at);
+        else
+            copy_cell(&at, separator);
+        *at.out++ = '\0';
+        if (at_blanks)
+            join_unit(fields);
+        if (!*at.in)
+            break;
+    }
+    while (fields->count && !*fields->items[fields->count - 1])
+        fields->count--;
+    return true;
+}
+
+static bool has_odd_quotes(const char *line)
+{
+    bool odd = false;
+    for (; *line; line++)
+        odd ^= *line == '"';
+    return odd;
+}
+
+/* A line break inside quotes becomes a space. */
+static bool split_continued(struct fields *fields, struct text *text, char separator,
+                            struct cw_error *err)
+{
+    size_t used = 0;
+    for (bool closed = false;;) {
+        if (text->at_end || used + text->length > MAX_LINE_SIZE)
+            return fail_at(err, fields->place, "a quote (\") opens here and is never closed");
+        if (!ARRAY_RESERVE(fields->joined, fields->joined_capacity, used + text->length + 1))
+            return fail_no_memory(err);
+        memcpy(fields->joined + used, text->line, text->length + 1);
+        if (closed)
+            return fields_split(fields, fields->joined, separator, err);
+        used += text->length;
+        fields->joined[used++] = ' ';
+        if (!text_next_line(text, err))
+            return false;
+        closed = has_odd_quotes(text->line);
+    }
+}
+
+bool fields_next(struct fields *fields, struct text *text, char separator, struct cw_error *err)
+{
+    bool may_continue = separator != SPLIT_AT_ANY && separator != SPLIT_AT_BLANKS;
+    for (fields->count = 0; !fields->count;) {
+        if (!text_next_line(text, err))
+            return false;
+        fields->place = text->place;
+        if (text->at_end)
+            break;
+        if (comment_of(text->line))
+            continue;
+        if (!fields_split(fields, text->line, separator, err) ||
+            (fields->open_quote && may_continue && !split_continued(fields, text, separator, err)))
+            return false;
+    }
+    return true;
+}
+
+void fields_free(struct fields *fields)
+{
+    free(fields->items);
+    free(fields->storage);
+    free(fields->joined);
+    *fields = (struct fields){ 0 };
+}

@@ -1,0 +1,43 @@
+#include "format/nodes.h"
+
+#include <inttypes.h>
+
+#include "base/suggest.h"
+#include "format/numbers.h"
+
+/* A spreadsheet may have made `7.0` of 7, and CSV guards a name like `=a` with an apostrophe. */
+static uint32_t find_respelled(const struct topology *topology, const char *name)
+{
+    struct number_style style = { 0 };
+    struct cw_error ignored;
+    int64_t number;
+    if (*name == '\'')
+        return topology_find(topology, name + 1);
+    if (!number_quantity(&style, name, DIM_COUNT, 0, &number, &ignored))
+        return NO_NODE;
+    return topology_find(topology, format_decimal(number, 1).text);
+}
+
+bool find_node(const struct topology *topology, const char *name, uint32_t *node,
+               struct cw_error *err)
+{
+    *node = topology_find(topology, name);
+    if (*node == NO_NODE)
+        *node = find_respelled(topology, name);
+    if (*node != NO_NODE)
+        return true;
+
+    struct suggestion suggestion = { .typed = name };
+    const char *example = NULL;
+    for (uint32_t i = topology->n_nodes; i-- > 0;) {
+        if (topology->nodes[i].name) {
+            example = topology->nodes[i].name;
+            suggestion_offer(&suggestion, example);
+        }
+    }
+    if (example)
+        return cw_fail(err, "no node '%.60s'%s: the topology's nodes have names such as '%.60s'",
+                       name, suggestion.hint, example);
+    return cw_fail(err, "no node '%.60s': the topology has %" PRIu32 " nodes, numbered from 0",
+                   name, topology->n_nodes);
+}

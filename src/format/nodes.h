@@ -1,0 +1,11 @@
+/* Nodes as input files name them. */
+#ifndef FORMAT_NODES_H
+#define FORMAT_NODES_H
+
+#include "fabric/topology.h"
+
+/* The message has no place: add it with fail_within(). */
+bool find_node(const struct topology *topology, const char *name, uint32_t *node,
+               struct cw_error *err) CW_CHECKED;
+
+#endif

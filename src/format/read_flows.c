@@ -1,0 +1,145 @@
+/* Flow files: CSV, and the forms of conweave-ns3 and HPCC. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/array.h"
+#include "format/flow_list.h"
+#include "format/input.h"
+#include "format/nodes.h"
+#include "format/recognize.h"
+
+#define MAX_CLASS 7
+
+enum {
+    SRC,
+    DST,
+    BYTES,
+    START,
+    CLASS,
+    SPORT,
+    DPORT,
+    QP
+};
+
+const struct column flow_columns[] = {
+    [SRC] = { "src", .aliases = "source|from" },
+    [DST] = { "dst", .aliases = "dest|destination|to" },
+    [BYTES] = { "bytes", .aliases = "size|flow_size", .dimension = DIM_BYTES, .bare_unit = 1 },
+    [START] = { "start", .aliases = "start_time", .dimension = DIM_TIME },
+    [CLASS] = { "class", .aliases = "traffic_class", .optional = true },
+    [SPORT] = { "sport", .aliases = "src_port", .optional = true },
+    [DPORT] = { "dport", .aliases = "dst_port", .optional = true },
+    [QP] = { "qp", .aliases = "queue_pair", .optional = true },
+    { 0 },
+};
+
+/* The first row tells which of the two forms the file has. */
+static bool start_ns3(struct table *table, struct cw_error *err)
+{
+    static const size_t conweave[] = { SRC, DST, CLASS, BYTES, START };
+    static const size_t hpcc[] = { SRC, DST, CLASS, DPORT, BYTES, START };
+    int64_t count;
+    if (!fields_next(&table->row, &table->text, SPLIT_AT_ANY, err))
+        return false;
+    if (!number_quantity(&table->numbers, table->row.items[0], DIM_COUNT, 0, &count, err))
+        return fail_within(err, table->row.place, "the number of flows");
+    table_declare(table, (uint64_t)count, table->row.place.line, "flows");
+
+    if (!fields_next(&table->row, &table->text, SPLIT_AT_ANY, err))
+        return false;
+    table->text.held = true;
+    if (table->row.count >= ARRAY_COUNT(hpcc))
+        table_fix_columns(table, flow_columns, hpcc, ARRAY_COUNT(hpcc),
+                          "src dst class dport bytes start");
+    else
+        table_fix_columns(table, flow_columns, conweave, ARRAY_COUNT(conweave),
+                          "src dst class bytes start");
+    table->header.units[START] = CW_SECOND;
+    return true;
+}
+
+static bool read_host(const struct table *table, size_t column, const struct topology *topology,
+                      uint32_t *host, struct cw_error *err)
+{
+    const char *name = table_text(table, column);
+    if (!find_node(topology, name, host, err))
+        return table_fail_in(table, column, err);
+    if (!topology->nodes[*host].is_switch)
+        return true;
+    cw_fail(err, "%.60s is a switch; flows run between hosts", name);
+    return table_fail_in(table, column, err);
+}
+
+static bool read_ends(const struct table *table, const struct routes *routes, struct flow *flow,
+                      struct cw_error *err)
+{
+    if (!read_host(table, SRC, routes->topology, &flow->src, err) ||
+        !read_host(table, DST, routes->topology, &flow->dst, err))
+        return false;
+    if (flow->src == flow->dst)
+        return fail_at(err, table->row.place, "src and dst are both %.60s; a flow needs two hosts",
+                       table_text(table, SRC));
+    if (!routes_distance(routes, flow->src, flow->dst))
+        return fail_at(err, table->row.place,
+                       "host %.60s is unreachable from %.60s: no path of switches joins them",
+                       table_text(table, DST), table_text(table, SRC));
+    return true;
+}
+
+static bool read_up_to(struct table *table, size_t column, int64_t most, int64_t *value,
+                       struct cw_error *err)
+{
+    if (!table_quantity(table, column, value, err))
+        return false;
+    if (*value <= most)
+        return true;
+    cw_fail(err, "%" PRId64 " is out of range; give 0 to %" PRId64, *value, most);
+    return table_fail_in(table, column, err);
+}
+
+static bool read_flow(struct table *table, const struct routes *routes, struct flow *flow,
+                      struct cw_error *err)
+{
+    int64_t traffic_class = DEFAULT_TRAFFIC_CLASS, sport = 0, dport = 0, queue_pair = 0;
+    if (!read_ends(table, routes, flow, err) || !table_quantity(table, BYTES, &flow->bytes, err) ||
+        !table_quantity(table, START, &flow->start, err) ||
+        !read_up_to(table, CLASS, MAX_CLASS, &traffic_class, err) ||
+        !read_up_to(table, SPORT, UINT16_MAX, &sport, err) ||
+        !read_up_to(table, DPORT, UINT16_MAX, &dport, err) ||
+        !read_up_to(table, QP, UINT32_MAX, &queue_pair, err))
+        return false;
+    flow->traffic_class = (uint8_t)traffic_class;
+    flow->sport = (uint16_t)sport;
+    flow->dport = (uint16_t)dport;
+    flow->queue_pair = (uint32_t)queue_pair;
+    return true;
+}
+
+static bool read_rows(struct table *table, const struct routes *routes, struct workload *list,
+                      struct cw_error *err)
+{
+    for (struct flow flow = { 0 }; table_next(table, err); flow.id++) {
+        if (!table->row.count)
+            return flow.id || fail_at(err, text_file(&table->text), "the file has no flows");
+        if (!read_flow(table, routes, &flow, err) || !flow_list_add(list, &flow, err))
+            return false;
+    }
+    return false;
+}
+
+bool read_flows(const char *path, const struct routes *routes, struct workload **workload,
+                struct notes *warnings, struct cw_error *err)
+{
+    *workload = flow_list_new();
+    if (!*workload)
+        return fail_no_memory(err);
+    const char *slash = strrchr(path, '/');
+    struct table table;
+    enum input_form form;
+    bool ok = open_input(&table, path, INPUT_FLOWS, &form, warnings, err) &&
+              (form == FORM_CSV || start_ns3(&table, err)) &&
+              read_rows(&table, routes, *workload, err) &&
+              flow_list_finish(*workload, slash ? slash + 1 : path, err);
+    table_close(&table);
+    return ok;
+}

@@ -1,0 +1,263 @@
+/* YAML scenarios, flattened to settings with dotted keys. */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <unistd.h>
+
+#include "base/array.h"
+#include "fabric/generate.h"
+#include "format/forms.h"
+#include "format/input.h"
+#include "format/paths.h"
+#include "format/recognize.h"
+#include "format/yaml_tree.h"
+
+#define LONGEST_KEY 255
+
+struct scenario {
+    const char *path;
+    struct settings *settings; /* of this file alone */
+    struct notes *warnings;
+    struct cw_error *err;
+
+    /* The setting that is being made. */
+    char key[LONGEST_KEY + 1];
+    struct place place;
+    char *value;
+    size_t length, capacity;
+};
+
+static bool append_part(struct scenario *scenario, const char *text, size_t length)
+{
+    if (scenario->length + length > MAX_LINE_SIZE)
+        return fail_at(scenario->err, scenario->place, "%s is longer than the limit of 16 MiB",
+                       scenario->key);
+    if (!ARRAY_RESERVE(scenario->value, scenario->capacity, scenario->length + length + 1))
+        return fail_no_memory(scenario->err);
+    memcpy(scenario->value + scenario->length, text, length);
+    scenario->length += length;
+    scenario->value[scenario->length] = '\0';
+    return true;
+}
+
+static bool append(struct scenario *scenario, const char *text)
+{
+    return append_part(scenario, text, strlen(text));
+}
+
+/* Without the blanks and line ends that a block scalar or a SPEC leaves round it. */
+static char *trimmed_copy(const char *text, size_t length)
+{
+    for (; length && (unsigned char)*text <= ' '; length--)
+        text++;
+    while (length && (unsigned char)text[length - 1] <= ' ')
+        length--;
+    return strndup(text, length);
+}
+
+/* `in_list`: commas part it from its neighbours. */
+static bool append_path(struct scenario *scenario, const char *path, bool in_list)
+{
+    char *full = path_beside(scenario->path, path, scenario->err);
+    if (!full)
+        return fail_within(scenario->err, scenario->place, scenario->key);
+    bool ok = in_list && strchr(full, ',')
+                  ? fail_at(scenario->err, scenario->place,
+                            "%s: the path %.400s must not hold a comma; move the file",
+                            scenario->key, full)
+                  : append(scenario, full);
+    free(full);
+    return ok;
+}
+
+static bool append_sizes(struct scenario *scenario, const char *name)
+{
+    for (size_t i = 0; sizes_builtin(i); i++)
+        if (strcasecmp(sizes_builtin(i)->name, name) == 0)
+            return append(scenario, name);
+    /* Any other plain word that names no file is a slip, which the generator reports best. */
+    size_t start = scenario->length;
+    if (!append_path(scenario, name, true))
+        return false;
+    if (strpbrk(name, "./") || (*name && access(scenario->value + start, F_OK) == 0))
+        return true;
+    scenario->length = start;
+    return append(scenario, name);
+}
+
+static bool append_pair(struct scenario *scenario, const char *key, const char *value)
+{
+    bool is_sizes = is_listed(scenario->key, "traffic") && is_listed(key, "sizes");
+    return append(scenario, key) && append(scenario, "=") &&
+           (is_sizes ? append_sizes(scenario, value) : append(scenario, value));
+}
+
+static bool append_written_pair(struct scenario *scenario, const char *pair, size_t length)
+{
+    const char *equals = memchr(pair, '=', length);
+    if (!equals)
+        return append_part(scenario, pair, length);
+    size_t key_length = (size_t)(equals - pair);
+    char *key = trimmed_copy(pair, key_length);
+    char *value = trimmed_copy(equals + 1, length - key_length - 1);
+    bool ok = key && value ? append_pair(scenario, key, value) : fail_no_memory(scenario->err);
+    free(key);
+    free(value);
+    return ok;
+}
+
+static bool append_traffic(struct scenario *scenario, const char *spec)
+{
+    size_t length = strcspn(spec, ":");
+    bool ok = append_part(scenario, spec, length);
+    for (spec += length; ok && *spec; spec += length) {
+        ok = append_part(scenario, spec++, 1);
+        length = strcspn(spec, ",");
+        ok = ok && append_written_pair(scenario, spec, length);
+    }
+    return ok;
+}
+
+/* A SPEC with a mistyped kind stays as it is, for its message to make sense. */
+static bool is_path(const char *key, const char *text)
+{
+    if (is_listed(key, "topology"))
+        return *text && !topology_is_spec(text) &&
+               !(strchr(text, ':') && strchr(text, '=') && !strchr(text, '/'));
+    return *text && is_listed(key, "flows|plugin");
+}
+
+static bool append_scalar(struct scenario *scenario, const char *written, bool in_list)
+{
+    char *text = trimmed_copy(written, strlen(written));
+    bool ok;
+    if (!text)
+        ok = fail_no_memory(scenario->err);
+    else if (is_path(scenario->key, text))
+        ok = append_path(scenario, text, in_list);
+    else if (is_listed(scenario->key, "traffic"))
+        ok = append_traffic(scenario, text);
+    else
+        ok = append(scenario, text);
+    free(text);
+    return ok;
+}
+
+static bool takes_specs(const char *key)
+{
+    return is_listed(key, "topology|traffic|faults");
+}
+
+static bool append_spec(struct scenario *scenario, const struct tree_entry *spec)
+{
+    const struct tree_node *map = spec->value;
+    const struct tree_entry *kind = tree_find(map, "kind");
+    if (!kind)
+        return fail_at(scenario->err, spec->place,
+                       "%s: add 'kind:' to the map, or write a SPEC with no space after its colon",
+                       scenario->key);
+    if (!tree_check_scalar(kind, "kind", scenario->err) || !append(scenario, kind->value->text))
+        return false;
+    const char *separator = ":";
+    for (size_t i = 0; i < map->count; i++) {
+        const struct tree_entry *pair = &map->entries[i];
+        if (pair == kind)
+            continue;
+        if (!tree_check_scalar(pair, pair->key, scenario->err))
+            return false;
+        if (strchr(pair->value->text, ','))
+            return fail_at(scenario->err, pair->place, "%.60s: write '%.60s' without a comma",
+                           pair->key, pair->value->text);
+        if (!append(scenario, separator) || !append_pair(scenario, pair->key, pair->value->text))
+            return false;
+        separator = ",";
+    }
+    return true;
+}
+
+static bool append_item(struct scenario *scenario, const struct tree_entry *item, bool in_list)
+{
+    if (item->value->kind == TREE_MAP && takes_specs(scenario->key))
+        return append_spec(scenario, item);
+    if (item->value->kind != TREE_SCALAR)
+        return fail_at(scenario->err, item->place, "%s: each item of the list must be one value",
+                       scenario->key);
+    return append_scalar(scenario, item->value->text, in_list);
+}
+
+static bool append_value(struct scenario *scenario, const struct tree_entry *entry)
+{
+    const struct tree_node *list = entry->value;
+    if (list->kind != TREE_LIST)
+        return append_item(scenario, entry, false);
+    const char *separator = is_listed(scenario->key, "faults") ? "; " : ",";
+    for (size_t i = 0; i < list->count; i++)
+        if ((i && !append(scenario, separator)) || !append_item(scenario, &list->entries[i], true))
+            return false;
+    return true;
+}
+
+static bool put_setting(struct scenario *scenario, const struct tree_entry *entry)
+{
+    if (entry->value->kind == TREE_NOTHING) {
+        notes_add(scenario->warnings, entry->place, "%s has no value and is ignored",
+                  scenario->key);
+        return true;
+    }
+    const struct setting *earlier = settings_find(scenario->settings, scenario->key);
+    if (earlier)
+        return fail_at(scenario->err, entry->place,
+                       "'%s' is given twice, also on line %" PRIu64 "; keep one", scenario->key,
+                       earlier->line);
+    scenario->place = entry->place;
+    scenario->length = 0;
+    return append(scenario, "") && append_value(scenario, entry) &&
+           settings_put(scenario->settings, scenario->key, scenario->value, entry->place,
+                        scenario->err);
+}
+
+/* The map's own key is the first `used` characters of the scenario's. */
+static bool flatten(struct scenario *scenario, const struct tree_node *map, size_t used)
+{
+    for (size_t i = 0; i < map->count; i++) {
+        const struct tree_entry *entry = &map->entries[i];
+        size_t length = used + (used > 0) + strlen(entry->key);
+        if (length > LONGEST_KEY)
+            return fail_at(scenario->err, entry->place, "the key is longer than %d characters",
+                           LONGEST_KEY);
+        snprintf(scenario->key + used, sizeof scenario->key - used, "%s%s", used ? "." : "",
+                 entry->key);
+        bool nests = entry->value->kind == TREE_MAP && !takes_specs(scenario->key);
+        if (!(nests ? flatten(scenario, entry->value, length) : put_setting(scenario, entry)))
+            return false;
+    }
+    return true;
+}
+
+static bool read_yaml(struct text *text, struct settings *settings, struct notes *warnings,
+                      struct cw_error *err)
+{
+    struct scenario scenario = {
+        .path = text->place.file, .settings = settings, .warnings = warnings, .err = err
+    };
+    struct yaml_tree tree;
+    bool ok = yaml_tree_read(&tree, text, SCENARIO_FORMAT, err) && flatten(&scenario, tree.root, 0);
+    yaml_tree_free(&tree);
+    free(scenario.value);
+    return ok;
+}
+
+bool read_scenario(const char *path, struct settings *settings, struct notes *warnings,
+                   struct cw_error *err)
+{
+    struct table table;
+    struct settings own = { 0 };
+    enum input_form form;
+    bool ok = open_input(&table, path, INPUT_SCENARIO, &form, warnings, err) &&
+              (form == FORM_YAML ? read_yaml : read_ns3_config)(&table.text, &own, warnings, err) &&
+              settings_put_all(settings, &own, err);
+    settings_free(&own);
+    table_close(&table);
+    return ok;
+}

@@ -1,0 +1,28 @@
+/* Tells the kind and the form of an input file from its first lines. */
+#ifndef FORMAT_RECOGNIZE_H
+#define FORMAT_RECOGNIZE_H
+
+#include "format/table.h"
+
+enum input_kind {
+    INPUT_FLOWS,
+    INPUT_TOPOLOGY,
+    INPUT_SIZES,
+    INPUT_SCENARIO,
+    N_INPUT_KINDS,
+};
+
+enum input_form {
+    FORM_CSV,  /* the table's header is set, and its rows come next */
+    FORM_NS3,  /* the first line that is no title comes next */
+    FORM_YAML, /* the text is at its start */
+};
+
+/* Each kind's CSV columns lie with its reader. */
+extern const struct column flow_columns[], link_columns[], size_columns[];
+
+/* Refuses a file of another kind by name. The caller closes `table`, also after a failure. */
+bool open_input(struct table *table, const char *path, enum input_kind kind, enum input_form *form,
+                struct notes *warnings, struct cw_error *err) CW_CHECKED;
+
+#endif
