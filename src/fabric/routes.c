@@ -169,3 +169,56 @@ bool routes_check_pair(const struct routes *routes, uint32_t src, uint32_t dst,
     return cw_fail(err, "host %.60s cannot reach host %.60s; link their switches to each other",
                    from, topology_name(routes->topology, dst, &dst_scratch));
 }
+
+static bool reaches_all(const struct routes *routes, uint32_t node, const uint32_t *hosts,
+                        uint32_t n_hosts)
+{
+    const uint16_t *distances = routes->distance + routes_entry(routes, node, 0);
+    for (uint32_t i = 0; i < n_hosts; i++)
+        if (distances[routes->targets[hosts[i]].set] == NO_DISTANCE)
+            return false;
+    return true;
+}
+
+static bool check_from(const struct routes *routes, uint32_t src, const uint32_t *hosts,
+                       uint32_t n_hosts, struct cw_error *err)
+{
+    for (uint32_t i = 0; i < n_hosts; i++)
+        if (hosts[i] != src && !routes_check_pair(routes, src, hosts[i], err))
+            return false;
+    return true;
+}
+
+bool routes_check_all_pairs(const struct routes *routes, const uint32_t *hosts, uint32_t n_hosts,
+                            struct cw_error *err)
+{
+    if (n_hosts < 2)
+        return true;
+    for (uint32_t i = routes->first_link[hosts[0]]; i < routes->first_link[hosts[0] + 1]; i++)
+        if (reaches_all(routes, routes->link_switch[i], hosts, n_hosts))
+            return true;
+
+    /* The switches fall into parts. A host that is linked only to switches answers for its set. */
+    bool *answered = array_aligned(routes->n_sets, sizeof *answered);
+    if (!answered)
+        return fail_no_memory(err);
+    bool ok = true;
+    for (uint32_t i = 0; ok && i < n_hosts; i++) {
+        const struct route_target *target = &routes->targets[hosts[i]];
+        ok = answered[target->set] || check_from(routes, hosts[i], hosts, n_hosts, err);
+        answered[target->set] |= target->n_links == routes->topology->nodes[hosts[i]].n_ports;
+    }
+    free(answered);
+    return ok;
+}
+
+int64_t routes_live_rate(const struct routes *routes, uint32_t node)
+{
+    int64_t rate = 0;
+    for (uint32_t port = 0; port < routes->topology->nodes[node].n_ports; port++) {
+        uint32_t link = topology_port(routes->topology, node, port)->link;
+        if (!routes->link_down[link])
+            rate += routes->topology->links[link].rate;
+    }
+    return rate;
+}

@@ -96,5 +96,10 @@ uint32_t routes_distance(const struct routes *routes, uint32_t src, uint32_t dst
 /* Fails, naming both, unless a flow can go from one host to the other. */
 bool routes_check_pair(const struct routes *routes, uint32_t src, uint32_t dst,
                        struct cw_error *err) CW_CHECKED;
+/* The same for every two of these hosts, without trying them all. */
+bool routes_check_all_pairs(const struct routes *routes, const uint32_t *hosts, uint32_t n_hosts,
+                            struct cw_error *err) CW_CHECKED;
+/* The rates of a node's live links, summed. */
+int64_t routes_live_rate(const struct routes *routes, uint32_t node);
 
 #endif

@@ -120,31 +120,47 @@ static bool cross_link(struct span_walk *walk, const struct stop *from, uint32_t
     return true;
 }
 
+/* What follows from a link's rate. It takes two divisions, and the next link is usually alike. */
+struct pace {
+    int64_t rate;
+    uint64_t byte_time;
+    double packet_rate;
+};
+
+static struct pace widen_cut(struct cut *cut, int64_t rate, const struct wire_format *format)
+{
+    uint64_t byte_time = wire_byte_time(rate);
+    cut->fastest = (uint64_t)cw_min((int64_t)cut->fastest, (int64_t)byte_time);
+    cut->slowest = (uint64_t)cw_max((int64_t)cut->slowest, (int64_t)byte_time);
+    cw_time time =
+        wire_time(byte_time, (uint32_t)(format->payload + format->header), format->whole_ns);
+    return (struct pace){ rate, byte_time, 1 / (double)time };
+}
+
 /* Leaves the stops from `first` on, which are all equally far from the source. */
 static bool cross_cut(struct span_walk *walk, uint32_t first, uint32_t dst,
                       struct packed_span *span, struct cut *cut)
 {
     const struct topology *topology = walk->routes->topology;
-    uint32_t full_size = (uint32_t)(walk->format.payload + walk->format.header), n_links = 0;
+    uint32_t n_links = 0;
     uint16_t ports[MAX_PORTS];
-    int64_t fastest = 0, slowest = INT64_MAX;
+    struct pace pace = { 0 };
     double packet_rate = 0;
+    *cut = (struct cut){ .fastest = INT64_MAX };
     for (uint32_t i = first, end = walk->n_stops; i < end; i++) {
         const struct stop *from = &walk->stops[i];
         uint32_t count = routes_next_ports(walk->routes, from->node, dst, ports);
         for (uint32_t j = 0; j < count; j++, n_links++) {
             const struct link_end *port = topology_port(topology, from->node, ports[j]);
             const struct link *link = &topology->links[port->link];
-            uint64_t byte_time = wire_byte_time(link->rate);
-            fastest = cw_max(fastest, link->rate);
-            slowest = cw_min(slowest, link->rate);
-            packet_rate += 1 / (double)wire_time(byte_time, full_size, walk->format.whole_ns);
-            if (!cross_link(walk, from, port->peer, byte_time, link->delay))
+            if (link->rate != pace.rate)
+                pace = widen_cut(cut, link->rate, &walk->format);
+            packet_rate += pace.packet_rate;
+            if (!cross_link(walk, from, port->peer, pace.byte_time, link->delay))
                 return false;
         }
     }
-    *cut = (struct cut){ wire_byte_time(cw_max(fastest, MIN_LINK_RATE)), wire_byte_time(slowest),
-                         1 / packet_rate };
+    cut->pace = 1 / packet_rate;
     span->branches |= n_links > 1;
     return true;
 }

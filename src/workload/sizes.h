@@ -20,6 +20,7 @@ struct builtin_sizes {
     const char *summary;
     const struct size_point *points;
     size_t count;
+    bool stand_in; /* not measured anywhere, and results must say so */
 };
 
 /* NULL past the last. */
