@@ -105,7 +105,8 @@ static void flowbender_on_start(const struct cw_self *self, struct cw_qp *qp)
 {
     const struct flowbender_config *config = self->config;
     struct flowbender *flow = self->state;
-    flow->th_cong = times(config->th_cong, chosen_base_rtt(config->base_rtt, &config->chunk, qp));
+    flow->th_cong =
+        scale_time(config->th_cong, chosen_base_rtt(config->base_rtt, &config->chunk, qp));
 }
 
 static void flowbender_on_send(const struct cw_self *self, struct cw_qp *qp,

@@ -88,7 +88,7 @@ static bool find_candidate(struct hopper *flow, cw_time now)
 
 static bool is_worth_moving(const struct hopper *flow, const struct hopper_config *config)
 {
-    return flow->next_rtt < times(config->delta, flow->avg);
+    return flow->next_rtt < scale_time(config->delta, flow->avg);
 }
 
 static void refuse(const struct cw_self *self)
@@ -112,7 +112,7 @@ static void hold(const struct cw_self *self, struct cw_qp *qp)
     flow->predicted_rtt = cw_max(predicted, flow->base_rtt);
     flow->predicted_for = qp->last_send;
     cw_time gap = cw_max(flow->predicted_rtt - flow->next_rtt, 0);
-    qp->hold_until = cw_max(self->now, qp->last_send + times(config->hold_gain, gap));
+    qp->hold_until = cw_max(self->now, qp->last_send + scale_time(config->hold_gain, gap));
 }
 
 static void try_to_move(const struct cw_self *self, struct cw_qp *qp)
@@ -208,9 +208,9 @@ static void hopper_on_start(const struct cw_self *self, struct cw_qp *qp)
     struct hopper *flow = self->state;
     flow->base_rtt = chosen_base_rtt(config->base_rtt, &config->chunk, qp);
     flow->avg = flow->last_rtt = flow->base_rtt;
-    flow->th_probe = times(config->th_probe, flow->base_rtt);
-    flow->th_cong = times(config->th_cong, flow->base_rtt);
-    flow->ttl = times(config->ttl_probe, flow->base_rtt);
+    flow->th_probe = scale_time(config->th_probe, flow->base_rtt);
+    flow->th_cong = scale_time(config->th_cong, flow->base_rtt);
+    flow->ttl = scale_time(config->ttl_probe, flow->base_rtt);
     flow->n_probes = (uint8_t)config->probes;
     flow->predicted_for = CW_NEVER;
     begin_epoch(flow, self->now);
@@ -271,9 +271,9 @@ static void hopper_on_probe_reply(const struct cw_self *self, struct cw_qp *qp,
         return;
     struct cw_probe_reply result = *reply;
     result.rtt = measured_rtt(qp, reply->rtt, config->rtt_noise);
-    bool usable = extensions_on_reply(self, &result, flow->cache.times[entry]);
-    cache_put(&flow->cache, result.port, usable ? ENTRY_MEASURED : ENTRY_UNUSABLE, self->now,
-              result.rtt);
+    cw_time asked_at = flow->cache.times[entry];
+    cache_put(&flow->cache, result.port, ENTRY_MEASURED, self->now, result.rtt);
+    extensions_on_reply(self, &result, asked_at);
 
     if (flow->phase == PHASE_AWAITING_PROBES)
         decide_between_chunks(self, qp, true);

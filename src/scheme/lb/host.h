@@ -56,7 +56,7 @@ static inline cw_time measured_rtt(struct cw_qp *qp, cw_time rtt, cw_time noise)
     return cw_max(rtt + (cw_time)((2 * cw_random_unit(&qp->random) - 1) * (double)noise), 1);
 }
 
-static inline cw_time times(double factor, cw_time time)
+static inline cw_time scale_time(double factor, cw_time time)
 {
     return (cw_time)(factor * (double)time + 0.5);
 }

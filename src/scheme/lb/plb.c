@@ -66,7 +66,8 @@ static void plb_on_timeout(const struct cw_self *self, struct cw_qp *qp)
     const struct plb_config *config = self->config;
     struct plb *flow = self->state;
     move(self, qp, TIMEOUT_MOVES);
-    flow->suspended_until = self->now + times(1 + cw_random_unit(&qp->random), config->suspend);
+    flow->suspended_until =
+        self->now + scale_time(1 + cw_random_unit(&qp->random), config->suspend);
 }
 
 static size_t plb_state_size(const void *config)

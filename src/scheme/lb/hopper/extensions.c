@@ -35,7 +35,7 @@ size_t extensions_peer_size(const void *untyped)
 static void adapt_threshold(struct peer *peer, double delta)
 {
     cw_time base = peer->least_rtt;
-    cw_time wanted = times(1 / delta, peer->best_probe ? peer->best_probe : base) + base / 4;
+    cw_time wanted = scale_time(1 / delta, peer->best_probe ? peer->best_probe : base) + base / 4;
     peer->th_cong = cw_min(cw_max(wanted, base + base / 2), 4 * base);
 }
 
@@ -49,7 +49,7 @@ static void learn_base_rtt(const struct cw_self *self)
         adapt_threshold(peer, config->delta);
     }
     flow->base_rtt = peer->least_rtt;
-    flow->ttl = times(config->ttl_probe, flow->base_rtt);
+    flow->ttl = scale_time(config->ttl_probe, flow->base_rtt);
     flow->th_cong = peer->th_cong;
     flow->th_probe = (flow->base_rtt + flow->th_cong) / 2;
 }
@@ -85,18 +85,21 @@ static bool all_paths_alike(const struct hopper *flow, cw_time now)
     return n_alike >= CW_MAX_PROBES;
 }
 
+static void pause_if_futile(const struct cw_self *self)
+{
+    struct hopper *flow = self->state;
+    if (self->now < flow->extra->quiet_until || !all_paths_alike(flow, self->now))
+        return;
+    flow->extra->quiet_until = self->now + 2 * flow->ttl;
+    self->counters[PROBE_PAUSES]++;
+}
+
 void extensions_on_refusal(const struct cw_self *self)
 {
     const struct hopper_config *config = self->config;
     struct hopper *flow = self->state;
-    if (!config->more_probes)
-        return;
-    if (flow->n_probes == CW_MAX_PROBES && self->now >= flow->extra->quiet_until &&
-        all_paths_alike(flow, self->now)) {
-        flow->extra->quiet_until = self->now + 2 * flow->ttl;
-        self->counters[PROBE_PAUSES]++;
-    }
-    flow->n_probes = (uint8_t)cw_min(2 * (int64_t)flow->n_probes, CW_MAX_PROBES);
+    if (config->more_probes)
+        flow->n_probes = (uint8_t)cw_min(2 * (int64_t)flow->n_probes, CW_MAX_PROBES);
 }
 
 /* ---- map_repair: the host's own copy of the profile, which it corrects ---- */
@@ -178,8 +181,8 @@ void extensions_on_sample(const struct cw_self *self, struct cw_qp *qp)
     if (config->adaptive_thresholds) {
         learn_base_rtt(self);
     } else {
-        flow->th_probe = times(config->th_probe, flow->base_rtt);
-        flow->th_cong = times(config->th_cong, flow->base_rtt);
+        flow->th_probe = scale_time(config->th_probe, flow->base_rtt);
+        flow->th_cong = scale_time(config->th_cong, flow->base_rtt);
     }
     if (extra->trial_epochs > 0)
         judge_move(self, qp);
@@ -210,18 +213,22 @@ void extensions_before_probing(const struct cw_self *self, struct cw_qp *qp)
         count_lost_probes(self, qp);
 }
 
-bool extensions_on_reply(const struct cw_self *self, const struct cw_probe_reply *reply,
+void extensions_on_reply(const struct cw_self *self, const struct cw_probe_reply *reply,
                          cw_time asked_at)
 {
     const struct hopper_config *config = self->config;
+    struct hopper *flow = self->state;
     if (config->adaptive_thresholds)
         learn_from_probe(self, reply->rtt, asked_at);
+    if (config->more_probes && flow->n_probes == CW_MAX_PROBES)
+        pause_if_futile(self);
+    if (config->ecn_fusion && reply->marked) {
+        cache_put(&flow->cache, reply->port, ENTRY_UNUSABLE, self->now, 0);
+        self->counters[MARKED_PROBES]++;
+    }
     struct mapped_port *mapped = config->map_repair ? find_mapped(self, reply->port) : NULL;
     if (mapped)
         mapped->n_lost = 0;
-    bool discarded = config->ecn_fusion && reply->marked;
-    self->counters[MARKED_PROBES] += discarded;
-    return !discarded;
 }
 
 void extensions_on_move(const struct cw_self *self)

@@ -14,8 +14,8 @@ void extensions_on_sample(const struct cw_self *self, struct cw_qp *qp);
 void extensions_on_epoch_end(const struct cw_self *self);
 void extensions_before_probing(const struct cw_self *self, struct cw_qp *qp);
 uint16_t extensions_draw_port(const struct cw_self *self, struct cw_qp *qp);
-/* `asked_at` is common to the probes of one trigger. False if the result must not be used. */
-bool extensions_on_reply(const struct cw_self *self, const struct cw_probe_reply *reply,
+/* After the result is cached. `asked_at` is common to the probes of one trigger. */
+void extensions_on_reply(const struct cw_self *self, const struct cw_probe_reply *reply,
                          cw_time asked_at);
 void extensions_on_refusal(const struct cw_self *self);
 void extensions_on_move(const struct cw_self *self);
