@@ -75,6 +75,7 @@ static const struct dimension_facts {
 struct decimal {
     uint64_t digits;
     int exponent;
+    bool truncated; /* digits other than 0 were left off */
 };
 
 static const char *skip_blanks(const char *text)
@@ -106,12 +107,12 @@ static const char *scan_exponent(const char *text, int *exponent)
     return c;
 }
 
-/* Returns what follows the number, or NULL if there is none. Keeps 19 digits. */
+/* Returns what follows the number, or NULL if there is none. Keeps 19 digits and no sign. */
 static const char *scan_decimal(const char *text, struct decimal *number)
 {
     *number = (struct decimal){ 0 };
     bool any = false, in_fraction = false;
-    for (text += *text == '+';; text++) {
+    for (text += *text == '+' || *text == '-';; text++) {
         if (*text == '.' && !in_fraction) {
             in_fraction = true;
             continue;
@@ -124,6 +125,7 @@ static const char *scan_decimal(const char *text, struct decimal *number)
             number->exponent -= in_fraction;
         } else {
             number->exponent += !in_fraction;
+            number->truncated |= *text != '0';
         }
     }
     return any ? scan_exponent(text, &number->exponent) : NULL;
@@ -186,7 +188,7 @@ bool parse_quantity(const char *text, enum dimension dimension, int64_t bare_uni
     const struct dimension_facts *facts = &dimensions[dimension];
     const char *start = skip_blanks(text);
     struct decimal number;
-    const char *unit = scan_decimal(start + (*start == '-'), &number);
+    const char *unit = scan_decimal(start, &number);
     if (unit && *start == '-')
         return cw_fail(err, "'%.60s' is negative; give %s of 0 or more", text, facts->what);
 
@@ -211,7 +213,7 @@ bool parse_quantity(const char *text, enum dimension dimension, int64_t bare_uni
     if (scaled > (wide)facts->limit)
         return cw_fail(err, "'%.60s' is too large; the most is %s", text,
                        format_exact(facts->limit, dimension).text);
-    if (!exact && facts->whole)
+    if ((!exact || number.truncated) && facts->whole)
         return cw_fail(err, "'%.60s' is not a whole number%s; round it", text,
                        dimension == DIM_BYTES ? " of bytes" : "");
     *value = (int64_t)scaled;
@@ -224,14 +226,14 @@ static const char *scan_real(const char *text, double *value)
     text = skip_blanks(text);
     bool negative = *text == '-';
     struct decimal number;
-    const char *rest = scan_decimal(text + negative, &number);
+    const char *rest = scan_decimal(text, &number);
     if (!rest)
         return NULL;
     char plain[48];
     snprintf(plain, sizeof plain, "%s%" PRIu64 "e%d", negative ? "-" : "", number.digits,
              number.exponent);
     *value = strtod(plain, NULL);
-    return skip_blanks(rest);
+    return isfinite(*value) ? skip_blanks(rest) : NULL;
 }
 
 bool parse_real(const char *text, double *value, struct cw_error *err)
