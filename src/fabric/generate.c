@@ -198,7 +198,8 @@ static bool check_oversubscription(const struct design *design, const struct spi
     double capacity = 0;
     for (int64_t i = 0; i < spines->count; i++)
         capacity += (double)spines->rates[i];
-    if (design->oversubscription == CW_AUTO || capacity == 0)
+    /* Rates that are out of range get their own message later. */
+    if (design->oversubscription == CW_AUTO || capacity < MIN_LINK_RATE)
         return true;
     double ratio = demand_per_cable(design) / capacity;
     return about_equal(design->oversubscription, ratio) ||
