@@ -1,0 +1,96 @@
+/* The results of one run, as the writers and the reports read them. */
+#ifndef FORMAT_RESULTS_H
+#define FORMAT_RESULTS_H
+
+#include "base/spill.h"
+#include "sim/sim.h"
+
+#define RESULTS_FORMAT 1
+#define MAX_SIZE_GROUPS 10
+
+/* Slowdowns are kept in millionths, so that the summary agrees with flows.csv to the digit. */
+#define SLOWDOWN_UNIT 1000000
+
+/* Percentiles are by nearest rank. */
+struct figures {
+    double avg;
+    int64_t p50, p95, p99, max;
+};
+
+struct flow_group {
+    int64_t min_bytes, max_bytes; /* inclusive */
+    uint64_t total, finished;
+    struct figures slowdown, fct; /* of the finished flows; in SLOWDOWN_UNIT and picoseconds */
+};
+
+/* By rising size. None is empty. */
+struct size_groups {
+    struct flow_group items[MAX_SIZE_GROUPS];
+    size_t count;
+};
+
+struct flow_statistics {
+    struct flow_group all;
+    struct size_groups bins;    /* between powers of ten */
+    struct size_groups deciles; /* fewer than ten if many flows have one size */
+};
+
+/* What may differ between two equal runs. Times are in seconds. */
+struct run_cost {
+    double wall, cpu;
+    double set_up;       /* a part of `wall` */
+    int64_t peak_memory; /* of the process */
+};
+
+struct results {
+    const struct topology *topology;
+    const struct scheme_set *schemes;
+    const char *traffic; /* in words */
+    struct cw_network network;
+    struct settings settings; /* all that are in force, derived ones too */
+    struct settings changed;  /* the parameters among them that are not at their default */
+    struct notes warnings;
+
+    struct sim_result sim;
+    struct spill *flows; /* of struct flow_record */
+    struct flow_statistics statistics;
+    struct run_cost cost;
+};
+
+static inline int64_t flow_slowdown(const struct flow_record *flow)
+{
+    double scaled = (double)flow->fct / (double)cw_max(flow->ideal, 1) * SLOWDOWN_UNIT + 0.5;
+    return scaled < 0x1p62 ? (int64_t)scaled : INT64_C(1) << 62;
+}
+
+/* Every flow finished and every check passed. */
+static inline bool results_complete(const struct results *results)
+{
+    const struct flow_group *all = &results->statistics.all;
+    return results->sim.ending == END_WORKLOAD && all->finished == all->total &&
+           results->sim.failed_checks.count == 0;
+}
+
+static inline cw_time results_span(const struct results *results)
+{
+    const struct sim_result *sim = &results->sim;
+    return sim->end > sim->first_start ? sim->end - sim->first_start : 0;
+}
+
+/* `port` is an index into `topology->ports`. */
+static inline double results_utilisation(const struct results *results, size_t port)
+{
+    const struct topology *topology = results->topology;
+    double capacity = (double)topology->links[topology->ports[port].link].rate *
+                      (double)results_span(results) / (8 * (double)CW_SECOND);
+    return capacity > 0 ? (double)results->sim.ports[port].bytes / capacity : 0;
+}
+
+/* Why the scheme in this role never had cause to act, or NULL if it had. */
+static inline const char *results_idle_reason(const struct results *results, enum cw_role role)
+{
+    return results->sim.scheme_counters[role][0] ? NULL
+                                                 : results->schemes->schemes[role]->idle_reason;
+}
+
+#endif

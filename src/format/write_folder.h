@@ -1,0 +1,31 @@
+/*
+ * A folder of results. Its run.json lists the other files with their checksums, and only a file
+ * that still matches is ours to replace. New files are written under temporary names; then the old
+ * ones go, then run.json is replaced, then the new ones get their names. So wherever the process
+ * dies, the folder holds whole files of one run.
+ */
+#ifndef FORMAT_WRITE_FOLDER_H
+#define FORMAT_WRITE_FOLDER_H
+
+#include "base/settings.h"
+#include "format/results.h"
+
+struct result_folder;
+
+/*
+ * Creates and locks the folder, and checks that results could be written now. The values of
+ * `inputs` are the paths of the run's input files, which are never replaced.
+ *
+ * `subfolders` is NULL for the files of one run. Otherwise the folder only lists those names, up
+ * to a NULL, and each is opened as a folder of its own. The caller closes it, also after a failure.
+ */
+bool result_folder_open(const char *path, const char *const *subfolders,
+                        const struct settings *inputs, struct result_folder **folder,
+                        struct cw_error *err) CW_CHECKED;
+/* Replaces what an earlier run left, in its subfolders too. `results` is NULL for a list. */
+bool result_folder_write(struct result_folder *folder, const struct results *results,
+                         struct cw_error *err) CW_CHECKED;
+/* Removes the folder if it was made for results that never came. */
+void result_folder_close(struct result_folder *folder);
+
+#endif

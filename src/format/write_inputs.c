@@ -1,0 +1,79 @@
+#include "format/write_inputs.h"
+
+#include <inttypes.h>
+
+#include "format/write_text.h"
+
+void write_topology_ns3(FILE *file, const struct topology *topology)
+{
+    fprintf(file, "%" PRIu32 " %" PRIu32 " %" PRIu32 "\n", topology->n_nodes, topology->n_switches,
+            topology->n_links);
+    for (uint32_t i = 0; i < topology->n_switches; i++)
+        fprintf(file, "%s%" PRIu32, i ? " " : "", topology->switches[i]);
+    fputc('\n', file);
+    for (uint32_t i = 0; i < topology->n_links && !ferror(file); i++) {
+        const struct link *link = &topology->links[i];
+        fprintf(file, "%" PRIu32 " %" PRIu32 " %sGbps %sns %s\n", link->a, link->b,
+                format_decimal(link->rate, 1000000000).text,
+                format_decimal(link->delay, CW_NS).text, format_real(link->loss).text);
+    }
+}
+
+void write_topology_csv(FILE *file, const struct topology *topology)
+{
+    struct csv_writer csv = { .file = file };
+    fputs("a,b,rate,delay,loss,a_kind,b_kind\n", file);
+    for (uint32_t i = 0; i < topology->n_links && !ferror(file); i++) {
+        const struct link *link = &topology->links[i];
+        csv_put_node(&csv, topology, link->a);
+        csv_put_node(&csv, topology, link->b);
+        csv_put_text(&csv, format_exact(link->rate, DIM_RATE).text);
+        csv_put_text(&csv, format_exact(link->delay, DIM_TIME).text);
+        csv_put_text(&csv, format_real(link->loss).text);
+        csv_put_text(&csv, topology->nodes[link->a].is_switch ? "switch" : "host");
+        csv_put_text(&csv, topology->nodes[link->b].is_switch ? "switch" : "host");
+        csv_end_row(&csv);
+    }
+    csv_flush(&csv);
+}
+
+static bool has_more(FILE *file, const struct workload *workload)
+{
+    return workload->ops->next_start(workload) != CW_NEVER && !ferror(file);
+}
+
+bool write_workload_ns3(FILE *file, struct workload *workload, uint64_t n_flows,
+                        struct cw_error *err)
+{
+    fprintf(file, "%" PRIu64 "\n", n_flows);
+    while (has_more(file, workload)) {
+        struct flow flow;
+        if (!workload->ops->take(workload, &flow, err))
+            return false;
+        fprintf(file, "%" PRIu32 " %" PRIu32 " %u %" PRId64 " %s\n", flow.src, flow.dst,
+                flow.traffic_class, flow.bytes, format_decimal(flow.start, CW_SECOND).text);
+    }
+    return true;
+}
+
+bool write_workload_csv(FILE *file, struct workload *workload, const struct topology *topology,
+                        struct cw_error *err)
+{
+    struct csv_writer csv = { .file = file };
+    bool with_class = workload->classes != 1 << DEFAULT_TRAFFIC_CLASS;
+    fprintf(file, "src,dst,bytes,start_ns%s\n", with_class ? ",class" : "");
+    while (has_more(file, workload)) {
+        struct flow flow;
+        if (!workload->ops->take(workload, &flow, err))
+            return false;
+        csv_put_node(&csv, topology, flow.src);
+        csv_put_node(&csv, topology, flow.dst);
+        csv_put_count(&csv, (uint64_t)flow.bytes);
+        csv_put_ns(&csv, flow.start);
+        if (with_class)
+            csv_put_count(&csv, flow.traffic_class);
+        csv_end_row(&csv);
+    }
+    csv_flush(&csv);
+    return true;
+}

@@ -1,0 +1,105 @@
+/* The content of summary.json and run.json. */
+#include <math.h>
+#include <stdio.h>
+
+#include "format/write_results.h"
+
+static const char *const endings[] = {
+    [END_WORKLOAD] = "workload",
+    [END_UNTIL] = "until",
+    [END_STALLED] = "stalled",
+    [END_INTERRUPTED] = "interrupted",
+};
+
+static json_t *json_of_ns(cw_time time)
+{
+    return json_real((double)time / CW_NS);
+}
+
+static json_t *json_of_figures(const struct figures *figures, uint64_t count, double unit)
+{
+    if (count == 0)
+        return json_pack("{sn sn sn sn sn}", "avg", "p50", "p95", "p99", "max");
+    return json_pack("{sf sf sf sf sf}", "avg", round(figures->avg) / unit, "p50",
+                     (double)figures->p50 / unit, "p95", (double)figures->p95 / unit, "p99",
+                     (double)figures->p99 / unit, "max", (double)figures->max / unit);
+}
+
+static json_t *with_group(json_t *object, const struct flow_group *group)
+{
+    object = json_with(object, "flows",
+                       json_pack("{sI sI}", "total", (json_int_t)group->total, "finished",
+                                 (json_int_t)group->finished));
+    object = json_with(object, "slowdown",
+                       json_of_figures(&group->slowdown, group->finished, SLOWDOWN_UNIT));
+    return json_with(object, "fct_ns", json_of_figures(&group->fct, group->finished, CW_NS));
+}
+
+static json_t *json_of_groups(const struct size_groups *groups)
+{
+    json_t *array = json_array();
+    for (const struct flow_group *group = groups->items; group < groups->items + groups->count;
+         group++) {
+        json_t *sizes = json_pack("{sI sI}", "min_bytes", (json_int_t)group->min_bytes, "max_bytes",
+                                  (json_int_t)group->max_bytes);
+        array = json_with_item(array, with_group(sizes, group));
+    }
+    return array;
+}
+
+static json_t *json_of_counters(const struct cw_counter *counters, const int64_t *values)
+{
+    json_t *object = json_object();
+    for (size_t i = 0; counters && counters[i].name; i++) {
+        bool is_time = counters[i].type == CW_COUNTER_TIME;
+        char key[128];
+        snprintf(key, sizeof key, "%s%s", counters[i].name, is_time ? "_ns" : "");
+        object = json_with(object, key, is_time ? json_of_ns(values[i]) : json_integer(values[i]));
+    }
+    return object;
+}
+
+static json_t *json_of_schemes(const struct results *results)
+{
+    json_t *object = json_object();
+    for (enum cw_role role = 0; role < CW_N_ROLES; role++) {
+        const struct cw_scheme *scheme = results->schemes->schemes[role];
+        json_t *counters = json_of_counters(scheme->counters, results->sim.scheme_counters[role]);
+        object = json_with(object, role_key(role),
+                           json_pack("{ss so ss?}", "name", scheme->name, "counters", counters,
+                                     "idle_reason", results_idle_reason(results, role)));
+    }
+    return object;
+}
+
+json_t *json_of_summary(const struct results *results)
+{
+    const struct sim_result *sim = &results->sim;
+    json_t *object = json_pack("{si sb ss}", "format", RESULTS_FORMAT, "complete",
+                               results_complete(results), "ending", endings[sim->ending]);
+    object = json_with(object, "simulated_ns", json_of_ns(results_span(results)));
+    object = with_group(object, &results->statistics.all);
+    object = json_with(object, "counters", json_of_counters(sim_counters, sim->counters));
+    object = json_with(object, "schemes", json_of_schemes(results));
+    object = json_with(object, "size_bins", json_of_groups(&results->statistics.bins));
+    object = json_with(object, "size_deciles", json_of_groups(&results->statistics.deciles));
+    object = json_with(object, "failed_checks", json_of_notes(&sim->failed_checks));
+    return json_with(object, "diagnosis", json_of_notes(&sim->diagnosis));
+}
+
+static double to_microseconds(double seconds)
+{
+    return round(seconds * 1e6) / 1e6;
+}
+
+json_t *json_of_cost(const struct results *results)
+{
+    const struct run_cost *cost = &results->cost;
+    double hops = (double)results->sim.counters[COUNT_DATA_PACKET_HOPS];
+    return json_pack("{si sf sf sf sI sI so}", "threads", (int)results->sim.threads, "wall_s",
+                     to_microseconds(cost->wall), "cpu_s", to_microseconds(cost->cpu), "setup_s",
+                     to_microseconds(cost->set_up), "peak_memory_bytes",
+                     (json_int_t)cost->peak_memory, "data_packet_hops_per_s",
+                     (json_int_t)(cost->wall > 0 ? hops / cost->wall : 0), "warnings",
+                     json_of_notes(&results->warnings));
+}

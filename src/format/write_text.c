@@ -1,0 +1,188 @@
+#include "format/write_text.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define LONGEST_NUMBER 24
+
+/* Returns the length, or 0 if the bytes are not UTF-8. */
+static size_t decode(const char *text, uint32_t *code)
+{
+    static const uint32_t least[] = { 0, 0, 0x80, 0x800, 0x10000 };
+    const unsigned char *bytes = (const unsigned char *)text;
+    *code = bytes[0];
+    if (*code < 0x80)
+        return 1;
+    if (*code < 0xc0 || *code > 0xf4)
+        return 0;
+    size_t length = *code < 0xe0 ? 2 : *code < 0xf0 ? 3 : 4;
+    uint32_t value = *code & (0x7fU >> length);
+    for (size_t i = 1; i < length; i++) {
+        if ((bytes[i] & 0xc0) != 0x80)
+            return 0;
+        value = value << 6 | (bytes[i] & 0x3fU);
+    }
+    if (value < least[length] || value > 0x10ffff || (value >= 0xd800 && value < 0xe000))
+        return 0;
+    *code = value;
+    return length;
+}
+
+size_t printable_length(const char *text)
+{
+    uint32_t code;
+    size_t length = decode(text, &code);
+    bool is_control = code < ' ' || (code >= 0x7f && code < 0xa0) || code == 0x2028 ||
+                      code == 0x2029 || code == 0xfeff || code == 0xfffe || code == 0xffff;
+    return is_control ? 0 : length;
+}
+
+void make_printable(char *text)
+{
+    while (*text) {
+        size_t length = printable_length(text);
+        if (!length)
+            *text++ = '?';
+        text += length;
+    }
+}
+
+static bool is_plain_yaml(const char *text)
+{
+    if ((!isalnum((unsigned char)*text) && *text != '/') || strcasecmp(text, "null") == 0)
+        return false;
+    for (const char *c = text; *c; c++)
+        if (!isalnum((unsigned char)*c) && !strchr("/._-+=,:", *c))
+            return false;
+    return text[strlen(text) - 1] != ':';
+}
+
+void write_yaml_scalar(FILE *file, const char *text)
+{
+    if (is_plain_yaml(text)) {
+        fputs(text, file);
+        return;
+    }
+    fputc('"', file);
+    for (size_t length; *text; text += length ? length : 1) {
+        uint32_t code;
+        length = decode(text, &code);
+        if (printable_length(text))
+            fprintf(file, "%s%.*s", strchr("\"\\", *text) ? "\\" : "", (int)length, text);
+        else
+            fprintf(file, "\\u%04x", (unsigned)code);
+    }
+    fputc('"', file);
+}
+
+json_t *json_of_text(const char *text)
+{
+    char *copy = strdup(text);
+    if (!copy)
+        return NULL;
+    make_printable(copy);
+    json_t *string = json_string(copy);
+    free(copy);
+    return string;
+}
+
+json_t *json_of_notes(const struct notes *notes)
+{
+    json_t *array = json_array();
+    for (size_t i = 0; i < notes->count; i++)
+        array = json_with_item(array, json_of_text(notes->lines[i]));
+    return array;
+}
+
+json_t *json_with(json_t *container, const char *key, json_t *value)
+{
+    if (json_object_set_new(container, key, value) == 0)
+        return container;
+    json_decref(container);
+    return NULL;
+}
+
+json_t *json_with_item(json_t *container, json_t *value)
+{
+    if (json_array_append_new(container, value) == 0)
+        return container;
+    json_decref(container);
+    return NULL;
+}
+
+bool write_json(FILE *file, json_t *value, struct cw_error *err)
+{
+    char *text = value ? json_dumps(value, JSON_INDENT(2) | JSON_REAL_PRECISION(15)) : NULL;
+    json_decref(value);
+    if (!text)
+        return fail_no_memory(err);
+    fprintf(file, "%s\n", text);
+    free(text);
+    return true;
+}
+
+void csv_flush(struct csv_writer *csv)
+{
+    fwrite(csv->buffer, 1, csv->used, csv->file);
+    csv->used = 0;
+}
+
+static void put_byte(struct csv_writer *csv, char byte)
+{
+    if (csv->used == sizeof csv->buffer)
+        csv_flush(csv);
+    csv->buffer[csv->used++] = byte;
+}
+
+void csv_put_fixed(struct csv_writer *csv, uint64_t value, unsigned decimals)
+{
+    /* Twice the room, so that the copy can have a fixed size. */
+    char digits[2 * LONGEST_NUMBER] = { 0 };
+    char *end = digits + LONGEST_NUMBER, *start = end;
+    *--start = ',';
+    for (unsigned i = 0; i < decimals; i++, value /= 10)
+        *--start = (char)('0' + value % 10);
+    if (decimals)
+        *--start = '.';
+    do
+        *--start = (char)('0' + value % 10);
+    while (value /= 10);
+
+    if (csv->used + LONGEST_NUMBER > sizeof csv->buffer)
+        csv_flush(csv);
+    memcpy(csv->buffer + csv->used, start, LONGEST_NUMBER);
+    csv->used += (size_t)(end - start);
+}
+
+void csv_put_text(struct csv_writer *csv, const char *text)
+{
+    bool is_formula = *text && strchr("=+-@\t\r", *text);
+    bool quoted = is_formula || strpbrk(text, ",;\"# \t\r\n");
+    if (quoted)
+        put_byte(csv, '"');
+    if (is_formula)
+        put_byte(csv, '\'');
+    for (; *text; text++) {
+        if (*text == '"')
+            put_byte(csv, '"');
+        put_byte(csv, *text);
+    }
+    if (quoted)
+        put_byte(csv, '"');
+    put_byte(csv, ',');
+}
+
+void csv_put_node(struct csv_writer *csv, const struct topology *topology, uint32_t node)
+{
+    if (topology->nodes[node].name)
+        csv_put_text(csv, topology->nodes[node].name);
+    else
+        csv_put_count(csv, node);
+}
+
+/* Every field ends with a comma, which is still in the buffer. */
+void csv_end_row(struct csv_writer *csv)
+{
+    csv->buffer[csv->used - 1] = '\n';
+}

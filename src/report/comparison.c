@@ -1,0 +1,151 @@
+#include <math.h>
+
+#include "base/array.h"
+#include "report/grid.h"
+#include "report/parts.h"
+#include "report/summary.h"
+
+#define RUNS_PER_TABLE 4
+
+/* Each run has two columns: a figure, and how far it is from the baseline's. */
+struct block {
+    struct grid grid;
+    const struct results *baseline;
+    const struct results *const *runs;
+    size_t count;
+};
+
+enum figure {
+    MEAN_SLOWDOWN,
+    P99_SLOWDOWN,
+    MEAN_FCT,
+    P99_FCT,
+};
+
+/* Bin 0 is all flows. NaN if there is no figure. */
+static double figure_of(const struct results *results, const struct results *baseline, size_t bin,
+                        enum figure figure)
+{
+    const struct flow_statistics *statistics = &results->statistics;
+    const struct flow_group *group = bin ? &statistics->bins.items[bin - 1] : &statistics->all;
+    /* An interrupted run has seen fewer flows, so its bins are not the baseline's. */
+    if (!group->finished || (bin && statistics->all.total != baseline->statistics.all.total))
+        return NAN;
+    const struct figures *figures = figure < MEAN_FCT ? &group->slowdown : &group->fct;
+    return figure == MEAN_SLOWDOWN || figure == MEAN_FCT ? figures->avg : (double)figures->p99;
+}
+
+static void add_figures(struct block *block, const char *label, size_t bin, enum figure figure)
+{
+    double base = figure_of(block->baseline, block->baseline, bin, figure);
+    grid_cell(&block->grid, "%s", label);
+    for (size_t i = 0; i < block->count; i++) {
+        const struct results *run = block->runs[i];
+        double value = figure_of(run, block->baseline, bin, figure);
+        if (isnan(value)) {
+            grid_cells(&block->grid, "-|");
+            continue;
+        }
+        grid_cell(&block->grid, "%s", (figure < MEAN_FCT ? show_slowdown : show_time)(value).text);
+        long change = base > 0 ? lround(100 * (value / base - 1)) : 0;
+        if (run != block->baseline && results_complete(run) && results_complete(block->baseline))
+            grid_cell(&block->grid, change ? "%+ld%%" : "%ld%%", change);
+        else
+            grid_cells(&block->grid, "");
+    }
+}
+
+static void add_title(struct block *block, const char *title)
+{
+    grid_cell(&block->grid, "%s", title);
+    for (size_t i = 0; i < block->count; i++)
+        grid_cells(&block->grid, "|");
+}
+
+static void add_by_size(struct block *block, const char *title, enum figure figure)
+{
+    const struct size_groups *bins = &block->baseline->statistics.bins;
+    add_figures(block, title, 0, figure);
+    for (size_t i = 0; bins->count > 1 && i < bins->count; i++) {
+        struct phrase label = { "" };
+        phrase_add(&label, "", "  flows of %s", show_sizes(&bins->items[i]).text);
+        add_figures(block, label.text, i + 1, figure);
+    }
+}
+
+static void add_counts(struct block *block)
+{
+    static const struct {
+        const char *label;
+        enum sim_counter counter;
+    } rows[] = {
+        { "Path moves", COUNT_PATH_MOVES },   { "Packets out of order", COUNT_OUT_OF_ORDER },
+        { "Retransmits", COUNT_RETRANSMITS }, { "ECN marks", COUNT_ECN_MARKS },
+        { "PFC pauses", COUNT_PFC_PAUSES },   { "Drops", COUNT_DROPS },
+    };
+    grid_cell(&block->grid, "Flows finished");
+    for (size_t i = 0; i < block->count; i++) {
+        grid_cell(&block->grid, "%s", show_count(block->runs[i]->statistics.all.finished).text);
+        grid_cells(&block->grid, results_complete(block->runs[i]) ? "" : "(!)");
+    }
+    for (size_t row = 0; row < ARRAY_COUNT(rows); row++) {
+        grid_cell(&block->grid, "%s", rows[row].label);
+        for (size_t i = 0; i < block->count; i++) {
+            int64_t value = block->runs[i]->sim.counters[rows[row].counter];
+            grid_cell(&block->grid, "%s", show_count((uint64_t)value).text);
+            grid_cells(&block->grid, "");
+        }
+    }
+}
+
+static const char *lb_of(const struct results *results)
+{
+    return results->schemes->schemes[CW_ROLE_LB]->name;
+}
+
+static void print_block(struct page *page, struct block *block)
+{
+    char layout[2 + 2 * RUNS_PER_TABLE] = "l";
+    for (size_t i = 0; i < block->count; i++) {
+        layout[1 + 2 * i] = 'r';
+        layout[2 + 2 * i] = 'r';
+    }
+    block->grid = (struct grid){ .page = page, .layout = layout };
+    grid_cells(&block->grid, "");
+    for (size_t i = 0; i < block->count; i++) {
+        grid_cell(&block->grid, "%s", lb_of(block->runs[i]));
+        grid_cells(&block->grid, "");
+    }
+    add_by_size(block, "Mean slowdown", MEAN_SLOWDOWN);
+    add_by_size(block, "p99 slowdown", P99_SLOWDOWN);
+    add_figures(block, "Mean completion time", 0, MEAN_FCT);
+    add_figures(block, "p99 completion time", 0, P99_FCT);
+    add_title(block, "");
+    add_counts(block);
+    grid_print(&block->grid);
+    block->grid.layout = NULL;
+}
+
+void report_comparison(struct page *page, const struct results *const *results, size_t count)
+{
+    report_setup(page, results, count);
+    page_heading(page, "Load balancers on the same %s flow%s",
+                 show_count(results[0]->statistics.all.total).text,
+                 plural(results[0]->statistics.all.total));
+    for (size_t first = 0; first < count; first += RUNS_PER_TABLE) {
+        struct block block = { .baseline = results[0], .runs = results + first };
+        block.count = (size_t)cw_min(RUNS_PER_TABLE, (int64_t)(count - first));
+        if (first)
+            page_gap(page);
+        print_block(page, &block);
+    }
+    report_slowdown_meaning(page);
+    page_text(page, 2,
+              "Percentages are against %s. This is one seed: try others (--seed) before you trust "
+              "a small gap.",
+              lb_of(results[0]));
+
+    page_heading(page, "What each did (`closwork describe NAME` explains the counters)");
+    for (size_t i = 0; i < count; i++)
+        report_scheme(page, results[i], CW_ROLE_LB);
+}

@@ -1,0 +1,146 @@
+#include "report/fabric.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "format/write_text.h"
+#include "report/parts.h"
+
+/* Breadth first, from all hosts at once. */
+static bool count_tiers(struct fabric_facts *facts, struct cw_error *err)
+{
+    const struct topology *topology = facts->topology;
+    uint32_t *tiers = calloc(2 * (size_t)topology->n_nodes + 1, sizeof *tiers);
+    if (!tiers)
+        return fail_no_memory(err);
+    uint32_t *queue = tiers + topology->n_nodes, end = topology->n_hosts;
+    memcpy(queue, topology->hosts, end * sizeof *queue);
+    for (uint32_t i = 0; i < end; i++) {
+        for (uint32_t port = 0; port < topology->nodes[queue[i]].n_ports; port++) {
+            uint32_t peer = topology_port(topology, queue[i], port)->peer;
+            if (!topology->nodes[peer].is_switch || tiers[peer])
+                continue;
+            facts->n_tiers = tiers[peer] = tiers[queue[i]] + 1;
+            facts->tier_sizes[cw_min(facts->n_tiers, MAX_LISTED) - 1]++;
+            queue[end++] = peer;
+        }
+    }
+    free(tiers);
+    return true;
+}
+
+static void count_rate(struct fabric_facts *facts, int64_t rate)
+{
+    uint32_t i = 0;
+    while (i < facts->n_rates && facts->rates[i] < rate)
+        i++;
+    if (i == facts->n_rates || facts->rates[i] != rate) {
+        if (facts->n_rates == MAX_LISTED) {
+            facts->links_at_other_rates++;
+            return;
+        }
+        for (uint32_t j = facts->n_rates++; j > i; j--) {
+            facts->rates[j] = facts->rates[j - 1];
+            facts->links_at_rate[j] = facts->links_at_rate[j - 1];
+        }
+        facts->rates[i] = rate;
+        facts->links_at_rate[i] = 0;
+    }
+    facts->links_at_rate[i]++;
+}
+
+bool fabric_facts_of(const struct routes *routes, struct wire_format wire,
+                     struct fabric_facts *facts, struct cw_error *err)
+{
+    const struct topology *topology = routes->topology;
+    *facts = (struct fabric_facts){ .topology = topology,
+                                    .oversubscription = topology_oversubscription(topology) };
+    int64_t line_rate = 0;
+    for (uint32_t i = 0; i < topology->n_links; i++) {
+        const struct link *link = &topology->links[i];
+        count_rate(facts, link->rate);
+        facts->min_delay = i ? cw_min(facts->min_delay, link->delay) : link->delay;
+        facts->max_delay = cw_max(facts->max_delay, link->delay);
+        facts->lossy_links += link->loss > 0;
+        if (!topology->nodes[link->a].is_switch || !topology->nodes[link->b].is_switch)
+            line_rate = cw_max(line_rate, link->rate);
+    }
+    for (uint32_t i = 1; i < topology->n_hosts; i++)
+        facts->cut_off_hosts += !routes_distance(routes, topology->hosts[0], topology->hosts[i]);
+
+    struct lone_model *model = lone_model_new(routes, wire, false);
+    if (!model)
+        return fail_no_memory(err);
+    bool ok = lone_extremes(model, &facts->extremes, err);
+    lone_model_free(model);
+    facts->bdp =
+        (int64_t)((double)line_rate * (double)facts->extremes.rtt / (8 * (double)CW_SECOND));
+    return ok && count_tiers(facts, err);
+}
+
+void report_fabric(struct page *page, const struct fabric_facts *facts)
+{
+    const struct topology *topology = facts->topology;
+    struct phrase tiers = { "" }, rates = { "" }, delays = { "" };
+    for (uint32_t i = 0; i < facts->n_tiers && i < MAX_LISTED; i++)
+        phrase_add(&tiers, " + ", "%s", show_count(facts->tier_sizes[i]).text);
+    for (uint32_t i = 0; i < facts->n_rates; i++)
+        phrase_add(&rates, ", ", "%s at %s", show_count(facts->links_at_rate[i]).text,
+                   format_rounded(facts->rates[i], DIM_RATE).text);
+    if (facts->links_at_other_rates)
+        phrase_add(&rates, ", ", "%s at other rates", show_count(facts->links_at_other_rates).text);
+    phrase_add(&delays, "", "%s", show_time((double)facts->min_delay).text);
+    if (facts->max_delay != facts->min_delay)
+        phrase_add(&delays, " to ", "%s", show_time((double)facts->max_delay).text);
+
+    page_field(page, "Size", "%s", show_topology(topology).text);
+    if (facts->n_tiers)
+        page_field(page, "Tiers", "%u (switches, from the hosts up: %s)", (unsigned)facts->n_tiers,
+                   tiers.text);
+    page_field(page, "Links", "%s; delay %s", rates.text, delays.text);
+    if (facts->lossy_links)
+        page_field(page, "Lossy links", "%s", show_count(facts->lossy_links).text);
+    page_field(page, "Capacity", "oversubscription %.3g:1 (the hosts against the narrowest tier)",
+               facts->oversubscription);
+    page_field(page, "Longest path", "%u link%s", (unsigned)facts->extremes.max_links,
+               plural(facts->extremes.max_links));
+    page_field(page, "Base RTT", "%s (a full packet and its ACK between the farthest hosts)",
+               show_time((double)facts->extremes.rtt).text);
+    page_field(page, "BDP", "%s (what the fastest NIC sends in that time)",
+               format_rounded(facts->bdp, DIM_BYTES).text);
+    struct short_text scratch;
+    if (facts->cut_off_hosts)
+        page_field(page, "Cut off", "%s host%s cannot be reached from host %s",
+                   show_count(facts->cut_off_hosts).text, plural(facts->cut_off_hosts),
+                   topology_name(topology, topology->hosts[0], &scratch));
+}
+
+json_t *json_of_fabric(const struct fabric_facts *facts)
+{
+    const struct topology *topology = facts->topology;
+    json_t *tiers = json_array(), *rates = json_array();
+    for (uint32_t i = 0; i < facts->n_tiers && i < MAX_LISTED; i++)
+        tiers = json_with_item(tiers, json_integer(facts->tier_sizes[i]));
+    for (uint32_t i = 0; i < facts->n_rates; i++)
+        rates = json_with_item(rates, json_pack("{sI si}", "rate_bps", (json_int_t)facts->rates[i],
+                                                "links", (int)facts->links_at_rate[i]));
+    /* clang-format off */
+    return json_pack("{si si si si si so so si sf sf si si sf si sf sI}",
+        "format", RESULTS_FORMAT,
+        "hosts", (int)topology->n_hosts,
+        "switches", (int)topology->n_switches,
+        "links", (int)topology->n_links,
+        "tiers", (int)facts->n_tiers,
+        "switches_by_tier", tiers,
+        "rates", rates,
+        "links_at_other_rates", (int)facts->links_at_other_rates,
+        "min_delay_ns", (double)facts->min_delay / CW_NS,
+        "max_delay_ns", (double)facts->max_delay / CW_NS,
+        "lossy_links", (int)facts->lossy_links,
+        "cut_off_hosts", (int)facts->cut_off_hosts,
+        "oversubscription", facts->oversubscription,
+        "longest_path_links", (int)facts->extremes.max_links,
+        "base_rtt_ns", (double)facts->extremes.rtt / CW_NS,
+        "bdp_bytes", (json_int_t)facts->bdp);
+    /* clang-format on */
+}

@@ -1,0 +1,34 @@
+/* The figures that describe a topology. */
+#ifndef REPORT_FABRIC_H
+#define REPORT_FABRIC_H
+
+#include <jansson.h>
+
+#include "fabric/lone.h"
+#include "report/page.h"
+
+/* Beyond this many, the rest are counted in the last. */
+#define MAX_LISTED 8
+
+struct fabric_facts {
+    const struct topology *topology;
+    uint32_t n_tiers;                /* a switch's tier is its distance from the nearest host */
+    uint32_t tier_sizes[MAX_LISTED]; /* switches */
+    uint32_t n_rates;
+    int64_t rates[MAX_LISTED]; /* rising */
+    uint32_t links_at_rate[MAX_LISTED], links_at_other_rates;
+    cw_time min_delay, max_delay;
+    uint32_t lossy_links;
+    uint32_t cut_off_hosts; /* that the first cannot reach */
+    double oversubscription;
+    struct lone_extremes extremes;
+    int64_t bdp;
+};
+
+bool fabric_facts_of(const struct routes *routes, struct wire_format wire,
+                     struct fabric_facts *facts, struct cw_error *err) CW_CHECKED;
+void report_fabric(struct page *page, const struct fabric_facts *facts);
+/* NULL without memory. */
+json_t *json_of_fabric(const struct fabric_facts *facts);
+
+#endif

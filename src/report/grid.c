@@ -1,0 +1,83 @@
+#include "report/grid.h"
+
+#include <ctype.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/array.h"
+#include "format/write_text.h"
+
+#define WIDEST_CELL 40
+
+static void shorten(char *text)
+{
+    if (text_width(text) <= WIDEST_CELL)
+        return;
+    char *end = text;
+    for (size_t i = 0; i < WIDEST_CELL - strlen("..."); i++)
+        end += printable_length(end);
+    memcpy(end, "...", sizeof "...");
+}
+
+void grid_cell(struct grid *grid, const char *format, ...)
+{
+    char *text;
+    va_list args;
+    va_start(args, format);
+    bool ok = ARRAY_RESERVE(grid->cells, grid->capacity, grid->count + 1) &&
+              vasprintf(&text, format, args) >= 0;
+    va_end(args);
+    if (!ok) {
+        grid->page->no_memory = true;
+        return;
+    }
+    make_printable(text);
+    if (tolower(grid->layout[grid->count % strlen(grid->layout)]) != 'w')
+        shorten(text);
+    grid->cells[grid->count++] = text;
+}
+
+void grid_cells(struct grid *grid, const char *parts)
+{
+    do {
+        size_t length = strcspn(parts, "|");
+        grid_cell(grid, "%.*s", (int)length, parts);
+        parts += length;
+    } while (*parts++);
+}
+
+static void print_row(const struct grid *grid, char *const *cells, const size_t *widths)
+{
+    size_t written = 0, start = 0;
+    for (size_t i = 0; grid->layout[i]; start += widths[i++]) {
+        int kind = tolower(grid->layout[i]);
+        size_t width = text_width(cells[i]);
+        start += isupper(grid->layout[i]) ? 4 : 2;
+        if (width == 0)
+            continue;
+        size_t at = kind == 'r' ? start + widths[i] - width : start;
+        fprintf(grid->page->file, "%*s", (int)(at - written), "");
+        if (kind == 'w') {
+            page_wrap(grid->page, at, cells[i]);
+            return;
+        }
+        fputs(cells[i], grid->page->file);
+        written = at + width;
+    }
+    page_wrap(grid->page, written, "");
+}
+
+void grid_print(struct grid *grid)
+{
+    size_t n_columns = strlen(grid->layout), widths[MAX_GRID_COLUMNS] = { 0 };
+    for (size_t i = 0; i < grid->count; i++)
+        if (text_width(grid->cells[i]) > widths[i % n_columns])
+            widths[i % n_columns] = text_width(grid->cells[i]);
+    for (size_t i = 0; !grid->page->no_memory && i + n_columns <= grid->count; i += n_columns)
+        print_row(grid, grid->cells + i, widths);
+    for (size_t i = 0; i < grid->count; i++)
+        free(grid->cells[i]);
+    free(grid->cells);
+    *grid = (struct grid){ .page = grid->page, .layout = grid->layout };
+}

@@ -1,0 +1,179 @@
+#include "report/summary.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "report/grid.h"
+#include "report/parts.h"
+
+#define N_BUSIEST 5
+
+static void add_group(struct grid *grid, const char *label, const struct flow_group *group)
+{
+    const struct figures *slowdown = &group->slowdown;
+    grid_cell(grid, "%s", label);
+    grid_cell(grid, "%s", show_count(group->finished).text);
+    if (!group->finished) {
+        grid_cells(grid, "-|-|-|-|-|-");
+        return;
+    }
+    grid_cell(grid, "%s", show_slowdown(slowdown->avg).text);
+    grid_cell(grid, "%s", show_slowdown((double)slowdown->p50).text);
+    grid_cell(grid, "%s", show_slowdown((double)slowdown->p99).text);
+    grid_cell(grid, "%s", show_slowdown((double)slowdown->max).text);
+    grid_cell(grid, "%s", show_time(group->fct.avg).text);
+    grid_cell(grid, "%s", show_time((double)group->fct.p99).text);
+}
+
+static void report_flows(struct page *page, const struct results *results)
+{
+    const struct flow_statistics *statistics = &results->statistics;
+    page_heading(page, "Flows: %s of %s finished in %s of simulated time",
+                 show_count(statistics->all.finished).text, show_count(statistics->all.total).text,
+                 show_time((double)results_span(results)).text);
+    if (!statistics->all.finished)
+        return;
+    struct grid grid = { .page = page, .layout = "lrRrrrRr" };
+    grid_cells(&grid, "Size|Flows|Slowdown: mean|median|p99|worst|Time: mean|p99");
+    for (size_t i = 0; i < statistics->bins.count; i++)
+        add_group(&grid, show_sizes(&statistics->bins.items[i]).text, &statistics->bins.items[i]);
+    if (statistics->bins.count > 1)
+        add_group(&grid, "all", &statistics->all);
+    grid_print(&grid);
+    report_slowdown_meaning(page);
+}
+
+/* Indices into `topology->ports`, the busiest first. Returns how many carried anything. */
+static size_t find_busiest(const struct results *results, size_t busiest[N_BUSIEST + 1])
+{
+    size_t count = 0;
+    for (size_t port = 0; port < 2 * (size_t)results->topology->n_links; port++) {
+        double load = results_utilisation(results, port);
+        size_t i = count;
+        for (; i && results_utilisation(results, busiest[i - 1]) < load; i--)
+            busiest[i] = busiest[i - 1];
+        busiest[i] = port;
+        count += load > 0 && count < N_BUSIEST;
+    }
+    return count;
+}
+
+static void add_node(struct phrase *phrase, const struct topology *topology, uint32_t node)
+{
+    struct short_text scratch;
+    const struct node *facts = &topology->nodes[node];
+    const char *kind = facts->is_switch ? "switch " : "host ";
+    phrase_add(phrase, " -> ", "%s%s", facts->name ? "" : kind,
+               topology_name(topology, node, &scratch));
+}
+
+static void report_links(struct page *page, const struct results *results)
+{
+    const struct topology *topology = results->topology;
+    size_t busiest[N_BUSIEST + 1], count = find_busiest(results, busiest);
+    if (!count)
+        return;
+    page_heading(page, "Busiest links");
+    struct grid grid = { .page = page, .layout = "lrrrrrr" };
+    grid_cells(&grid, "Link|Busy|Mean queue|Peak queue|Marks|Drops|Paused");
+    for (size_t i = 0; i < count; i++) {
+        const struct link_end *end = &topology->ports[busiest[i]];
+        const struct port_record *port = &results->sim.ports[busiest[i]];
+        struct phrase name = { "" };
+        add_node(&name, topology, topology_port(topology, end->peer, end->peer_port)->peer);
+        add_node(&name, topology, end->peer);
+        grid_cell(&grid, "%s", name.text);
+        grid_cell(&grid, "%s", show_percent(results_utilisation(results, busiest[i])).text);
+        grid_cell(&grid, "%s", format_rounded(llround(port->mean_queue), DIM_BYTES).text);
+        grid_cell(&grid, "%s", format_rounded(port->peak_queue, DIM_BYTES).text);
+        grid_cell(&grid, "%s", show_count((uint64_t)port->marks).text);
+        grid_cell(&grid, "%s", show_count((uint64_t)port->drops).text);
+        grid_cell(&grid, "%s", show_time((double)port->paused).text);
+    }
+    grid_print(&grid);
+}
+
+/* "12 (3 of one kind, 9 of another)", without the kinds that never came. */
+struct tally_line {
+    const char *label;
+    enum sim_counter total;
+    struct {
+        enum sim_counter counter;
+        const char *words;
+    } parts[4];
+};
+
+static const struct tally_line tally_lines[] = {
+    { "ECN marks", COUNT_ECN_MARKS, { { COUNT_CNPS, "congestion notices" } } },
+    { "PFC pauses", COUNT_PFC_PAUSES, { { COUNT_PFC_RESUMES, "resumes" } } },
+    { "Drops",
+      COUNT_DROPS,
+      { { COUNT_BUFFER_DROPS, "for want of buffer" },
+        { COUNT_LINK_LOSSES, "lost on links" },
+        { COUNT_UNROUTABLE, "without a route" } } },
+    { "Retransmits",
+      COUNT_RETRANSMITS,
+      { { COUNT_NEEDLESS_RETRANSMITS, "needless" },
+        { COUNT_NACKS, "NACKs" },
+        { COUNT_TIMEOUTS, "timeouts" },
+        { COUNT_FAILED_QPS, "queue pairs failed" } } },
+    { "Out of order", COUNT_OUT_OF_ORDER, { { 0 } } },
+    { "Path moves", COUNT_PATH_MOVES, { { COUNT_SAME_PATH_MOVES, "onto the same path" } } },
+};
+
+static void report_counters(struct page *page, const struct results *results)
+{
+    const int64_t *counters = results->sim.counters;
+    page_heading(page, "Fabric");
+    for (size_t i = 0; i < sizeof tally_lines / sizeof *tally_lines; i++) {
+        const struct tally_line *line = &tally_lines[i];
+        struct phrase parts = { "" };
+        for (size_t j = 0; j < 4 && line->parts[j].words; j++)
+            if (counters[line->parts[j].counter])
+                phrase_add(&parts, ", ", "%s %s",
+                           show_count((uint64_t)counters[line->parts[j].counter]).text,
+                           line->parts[j].words);
+        page_field(page, line->label, parts.text[0] ? "%s (%s)" : "%s%s",
+                   show_count((uint64_t)counters[line->total]).text, parts.text);
+    }
+}
+
+void report_run(struct page *page, const struct results *results)
+{
+    report_setup(page, &results, 1);
+    report_flows(page, results);
+    report_links(page, results);
+    report_counters(page, results);
+    page_heading(page, "Schemes (`closwork describe NAME` explains the counters)");
+    for (enum cw_role role = 0; role < CW_N_ROLES; role++)
+        report_scheme(page, results, role);
+}
+
+void report_problems(struct page *page, const struct results *results)
+{
+    static const char *const causes[] = {
+        [END_WORKLOAD] = "the run ended",
+        [END_UNTIL] = "the run stopped at its `until`",
+        [END_STALLED] = "the run stalled",
+        [END_INTERRUPTED] = "the run was interrupted",
+    };
+    const struct sim_result *sim = &results->sim;
+    const struct flow_group *all = &results->statistics.all;
+    const char *lb = results->schemes->schemes[CW_ROLE_LB]->name;
+    if (sim->ending != END_WORKLOAD || all->finished < all->total) {
+        page_heading(page, "PARTIAL RESULTS with %s: %s with %s of %s %sflow%s unfinished", lb,
+                     causes[sim->ending], show_count(all->total - all->finished).text,
+                     show_count(all->total).text, sim->ending == END_INTERRUPTED ? "started " : "",
+                     plural(all->total));
+        for (size_t i = 0; i < sim->diagnosis.count; i++)
+            page_text(page, 2, "%s", sim->diagnosis.lines[i]);
+        if (all->finished)
+            page_text(page, 2,
+                      "The figures count only the flows that finished, so they leave out the "
+                      "slowest.");
+    }
+    if (sim->failed_checks.count)
+        page_heading(page, "FAILED CHECKS with %s: do not trust these results", lb);
+    for (size_t i = 0; i < sim->failed_checks.count; i++)
+        page_text(page, 2, "%s", sim->failed_checks.lines[i]);
+}

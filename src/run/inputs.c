@@ -1,0 +1,149 @@
+#include "run/inputs.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "fabric/generate.h"
+#include "format/input.h"
+#include "workload/traffic.h"
+
+static bool exists(const char *path)
+{
+    return access(path, F_OK) == 0;
+}
+
+/* Records `text` under `key`, with the `path` that starts at `at` in it made absolute. */
+static bool put_absolute(struct inputs *inputs, const char *key, const char *text, const char *at,
+                         struct cw_error *err)
+{
+    char folder[PATH_MAX] = "", *value;
+    bool relative = *at != '/' && getcwd(folder, sizeof folder);
+    if (asprintf(&value, "%.*s%s%s%s", (int)(at - text), text, relative ? folder : "",
+                 relative && folder[1] ? "/" : "", at) < 0)
+        return fail_no_memory(err);
+    bool ok = settings_put(&inputs->sources, key, value, NO_PLACE, err);
+    free(value);
+    return ok;
+}
+
+static bool note_source_file(struct inputs *inputs, const char *key, const char *path,
+                             struct cw_error *err)
+{
+    return note_file(&inputs->files, path, err) && put_absolute(inputs, key, path, path, err);
+}
+
+/* A reader names its file. For one that is missing, the place that asked for it matters too. */
+static bool fail_reading(const struct inputs *inputs, const char *key, const char *path,
+                         struct cw_error *err)
+{
+    return !exists(path) && fail_within(err, place_of_key(&inputs->settings, key), NULL);
+}
+
+/* A mistyped SPEC has no file of its name, and its kind has nothing that a file's name would. */
+static bool looks_like_spec(const char *text)
+{
+    char after_kind = text[strcspn(text, ":/.")];
+    return after_kind == ':' && !exists(text);
+}
+
+static bool load_topology(struct inputs *inputs, struct cw_error *err)
+{
+    const char *source = inputs->run.topology;
+    struct place place = place_of_key(&inputs->settings, "topology");
+    if (topology_is_spec(source) || looks_like_spec(source))
+        return (topology_generate(source, &inputs->topology, err) ||
+                fail_within(err, place, NULL)) &&
+               settings_put(&inputs->sources, "topology", source, NO_PLACE, err);
+    if (!strpbrk(source, "/.") && !exists(source)) {
+        struct suggestion suggestion = { .typed = source };
+        for (size_t i = 0; topology_kind(i); i++)
+            suggestion_offer(&suggestion, topology_kind(i)->name);
+        return fail_at(err, place,
+                       "'%.200s' is neither a file nor a kind of topology%s; `closwork list` shows "
+                       "the kinds",
+                       source, suggestion.hint);
+    }
+    if (!read_topology(source, &inputs->topology, inputs->warnings, err))
+        return fail_reading(inputs, "topology", source, err);
+    return note_source_file(inputs, "topology", source, err);
+}
+
+bool inputs_load_fabric(struct inputs *inputs, const struct scenario *scenario,
+                        struct notes *warnings, struct cw_error *err)
+{
+    inputs->warnings = warnings;
+    for (size_t i = 0; i < scenario->warnings.count; i++)
+        notes_add(warnings, NO_PLACE, "%s", scenario->warnings.lines[i]);
+    return settings_put_all(&inputs->files, &scenario->files, err) &&
+           scenario_resolve(scenario, &inputs->settings, &inputs->run, err) &&
+           settings_apply(&inputs->settings, NULL, sim_params, &inputs->sim, err) &&
+           load_topology(inputs, err) &&
+           routes_build(&inputs->routes, &inputs->topology, NULL, err);
+}
+
+/* Where `path` stands as a whole value in a SPEC, or NULL. */
+static const char *find_value(const char *spec, const char *path)
+{
+    size_t length = strlen(path);
+    for (const char *at = strchr(spec, '='); at; at = strchr(at, '=')) {
+        at += 1 + strspn(at + 1, " \t");
+        if (strncmp(at, path, length) == 0 && strchr(", \t", at[length]))
+            return at;
+    }
+    return NULL;
+}
+
+static bool load_sizes(void *argument, const char *path, struct size_distribution *sizes,
+                       struct cw_error *err)
+{
+    struct inputs *inputs = argument;
+    const char *spec = inputs->run.traffic, *at = find_value(spec, path);
+    return read_sizes(path, sizes, inputs->warnings, err) && note_file(&inputs->files, path, err) &&
+           (!at || put_absolute(inputs, "traffic", spec, at, err));
+}
+
+static bool generate_traffic(struct inputs *inputs, struct cw_error *err)
+{
+    const char *spec = inputs->run.traffic;
+    struct place place = place_of_key(&inputs->settings, "traffic");
+    struct traffic_context context = { &inputs->routes, (uint64_t)inputs->sim.seed, load_sizes,
+                                       inputs };
+    if (!settings_put(&inputs->sources, "traffic", spec, NO_PLACE, err))
+        return false;
+    if (traffic_generate(spec, &context, &inputs->workload, err))
+        return true;
+    if (exists(spec) && strpbrk(spec, "/."))
+        return fail_at(err, place, "'%.200s' is a file, not a SPEC; give it to `run` as --flows",
+                       spec);
+    return fail_within(err, place, NULL);
+}
+
+bool inputs_load_workload(struct inputs *inputs, struct cw_error *err)
+{
+    const char *path = inputs->run.flows;
+    struct place place = place_of_key(&inputs->settings, "flows");
+    workload_free(inputs->workload);
+    inputs->workload = NULL;
+    if (!settings_find(&inputs->settings, "flows"))
+        return generate_traffic(inputs, err);
+    if (!*path)
+        return fail_at(err, place, "the name of the file of flows is empty");
+    if (looks_like_spec(path))
+        return fail_at(err, place, "there is no file '%.200s'; a SPEC goes in --traffic", path);
+    if (!read_flows(path, &inputs->routes, &inputs->workload, inputs->warnings, err))
+        return fail_reading(inputs, "flows", path, err);
+    return note_source_file(inputs, "flows", path, err);
+}
+
+void inputs_free(struct inputs *inputs)
+{
+    workload_free(inputs->workload);
+    routes_free(&inputs->routes);
+    topology_free(&inputs->topology);
+    settings_free(&inputs->settings);
+    settings_free(&inputs->sources);
+    settings_free(&inputs->files);
+}

@@ -1,0 +1,31 @@
+/* The fabric and the workload that a scenario names, generated or read. */
+#ifndef RUN_INPUTS_H
+#define RUN_INPUTS_H
+
+#include "fabric/routes.h"
+#include "run/scenario.h"
+#include "sim/config.h"
+#include "workload/workload.h"
+
+/* Start from zero and do not move it. The caller frees it, also after a failure. */
+struct inputs {
+    struct settings settings; /* resolved */
+    struct run_config run;
+    struct sim_config sim;
+    struct topology topology;
+    struct routes routes;
+    struct workload *workload;
+
+    struct settings sources; /* topology, and flows or traffic, with absolute paths */
+    struct settings files;   /* all that were read, the scenario's too, as values */
+    struct notes *warnings;
+};
+
+/* Everything but the workload. `warnings` may be NULL; it is kept for the next call. */
+bool inputs_load_fabric(struct inputs *inputs, const struct scenario *scenario,
+                        struct notes *warnings, struct cw_error *err) CW_CHECKED;
+/* Each call starts the workload afresh. */
+bool inputs_load_workload(struct inputs *inputs, struct cw_error *err) CW_CHECKED;
+void inputs_free(struct inputs *inputs);
+
+#endif

@@ -1,0 +1,101 @@
+#include "run/keys.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/param.h"
+#include "sim/config.h"
+
+#define FIELD(member) .offset = offsetof(struct run_config, member)
+
+/* clang-format off */
+const struct cw_param run_params[] = {
+    { "preset", CW_PARAM_TEXT, FIELD(preset), .preset = "none",
+      .help = "a named set of settings, which a file and the options override" },
+    { "topology", CW_PARAM_TEXT, FIELD(topology), .preset = DEFAULT_TOPOLOGY,
+      .help = "the fabric: a SPEC, or an ns-3 or CSV file" },
+    { "traffic", CW_PARAM_TEXT, FIELD(traffic), .preset = DEFAULT_TRAFFIC,
+      .help = "the flows, as a SPEC; replaces an earlier `flows`" },
+    { "flows", CW_PARAM_TEXT, FIELD(flows), .preset = "",
+      .help = "the flows, as an ns-3 or CSV file; replaces an earlier `traffic`" },
+    { "lb", CW_PARAM_TEXT, FIELD(lb), .preset = "ecmp",
+      .help = "load balancer; several, as a list, are compared on the same traffic" },
+    { "cc", CW_PARAM_TEXT, FIELD(cc), .preset = "dcqcn", .help = "congestion control" },
+    { "recovery", CW_PARAM_TEXT, FIELD(recovery), .preset = "irn", .help = "loss recovery" },
+    { "mode", CW_PARAM_CHOICE, FIELD(mode), .preset = "packet", .choices = "packet|fast",
+      .help = "level of detail; only packet is available" },
+    { "threads", CW_PARAM_COUNT, FIELD(threads), .preset = "auto", .min = "1", .max = "256",
+      .help = "threads of one run, which never change its results; auto: as many as pay off" },
+    { "compat", CW_PARAM_BOOL, FIELD(compat), .preset = "on",
+      .help = "off turns off every compat.* setting of the preset and every one given earlier" },
+    { 0 },
+};
+/* clang-format on */
+
+struct key_table key_table_of_scheme(const struct cw_scheme *scheme)
+{
+    return (struct key_table){ scheme->name, scheme->params, scheme->config_size };
+}
+
+bool key_table_at(const struct scheme_catalog *catalog, size_t index, struct key_table *table)
+{
+    const struct cw_scheme *scheme = index >= 2 ? catalog_scheme(catalog, index - 2) : NULL;
+    if (index == 0)
+        *table = (struct key_table){ NULL, run_params, sizeof(struct run_config) };
+    else if (index == 1)
+        *table = (struct key_table){ NULL, sim_params, sizeof(struct sim_config) };
+    else if (scheme)
+        *table = key_table_of_scheme(scheme);
+    return index < 2 || scheme;
+}
+
+const struct cw_param *key_find(const struct scheme_catalog *catalog, struct suggestion *suggestion,
+                                struct key_table *table)
+{
+    for (size_t i = 0; key_table_at(catalog, i, table); i++)
+        for (const struct cw_param *param = table->params; param && param->name; param++)
+            if (strcasecmp(param_key(table->owner, param).text, suggestion->typed) == 0)
+                return param;
+    for (size_t i = 0; key_table_at(catalog, i, table); i++)
+        for (const struct cw_param *param = table->params; param && param->name; param++)
+            suggestion_offer(suggestion, param_key(table->owner, param).text);
+    return NULL;
+}
+
+bool key_check(const struct scheme_catalog *catalog, const struct setting *setting,
+               struct cw_error *err)
+{
+    struct suggestion suggestion = { .typed = setting->key };
+    struct key_table table;
+    const struct cw_param *param = key_find(catalog, &suggestion, &table);
+    if (!param)
+        return fail_at(err, setting_place(setting),
+                       "no setting '%.80s'%s; `closwork describe settings` shows them all",
+                       setting->key, suggestion.hint);
+    void *scratch = calloc(1, table.config_size + 1);
+    if (!scratch)
+        return fail_no_memory(err);
+    bool ok = param_set(param, scratch, setting->value, err);
+    free(scratch);
+    /* An option has its key's name already. */
+    bool named = setting->file && strncmp(setting->file, "--", 2) == 0 &&
+                 strcmp(setting->file + 2, setting->key) == 0;
+    return ok || fail_within(err, setting_place(setting), named ? NULL : setting->key);
+}
+
+bool key_record_changes(struct settings *changed, struct key_table table, const void *config,
+                        struct cw_error *err)
+{
+    void *defaults = calloc(1, table.config_size + 1);
+    if (!defaults)
+        return fail_no_memory(err);
+    bool ok = params_reset(table.params, defaults, err);
+    for (const struct cw_param *param = table.params; ok && param && param->name; param++) {
+        struct short_text scratch, default_scratch;
+        const char *value = param_get(param, config, &scratch);
+        if (strcmp(value, param_get(param, defaults, &default_scratch)) != 0)
+            ok = settings_put(changed, param_key(table.owner, param).text, value, NO_PLACE, err);
+    }
+    free(defaults);
+    return ok;
+}

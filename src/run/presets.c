@@ -1,0 +1,66 @@
+#include "run/presets.h"
+
+#include <strings.h>
+
+#include "base/array.h"
+#include "base/suggest.h"
+
+static const struct preset_value no_values[] = { { 0 } };
+
+static const struct preset_value conweave_values[] = {
+    { "packet.header", "48B" },
+    { "packet.ack", "60B" },
+    { "hash", "ns3" },
+    { "switch.buffer", "9MiB" },
+    { "pfc.hysteresis", "1B" },
+    { "recovery", "gbn" },
+    { "gbn.timeout", "4ms" },
+    { "gbn.nack_interval", "4us" },
+    { "irn.timeout_low", "100us" },
+    { "irn.timeout_high", "320us" },
+    { "compat.whole_ns", "on" },
+    { "compat.pause_lapse", "5us" },
+    { "compat.cnp_in_ack", "on" },
+    { "compat.reordering_marks", "on" },
+    { "compat.ns3_ports", "on" },
+    { "compat.irn_resend_all", "on" },
+    { 0 },
+};
+
+static const struct preset_value hpcc_values[] = {
+    { "packet.header", "48B" },
+    { "packet.ack", "60B" },
+    { "hash", "ns3" },
+    { "switch.buffer", "32MiB" },
+    { "pfc.alpha", "1/8" },
+    { "recovery", "gbn" },
+    { "compat.whole_ns", "on" },
+    { "compat.cnp_in_ack", "on" },
+    { "compat.ns3_ports", "on" },
+    { 0 },
+};
+
+static const struct preset presets[] = {
+    { "none", "the defaults, which are physically right and derived from the fabric", no_values },
+    { "conweave", "the settings of conweave-ns3, with the artefacts that agreement needs",
+      conweave_values },
+    { "hpcc", "the settings of the HPCC ns-3 simulator, with the artefacts that agreement needs",
+      hpcc_values },
+};
+
+const struct preset *preset_at(size_t index)
+{
+    return index < ARRAY_COUNT(presets) ? &presets[index] : NULL;
+}
+
+const struct preset *preset_find(const char *name, struct cw_error *err)
+{
+    struct suggestion suggestion = { .typed = name };
+    for (size_t i = 0; i < ARRAY_COUNT(presets); i++) {
+        if (strcasecmp(presets[i].name, name) == 0)
+            return &presets[i];
+        suggestion_offer(&suggestion, presets[i].name);
+    }
+    cw_fail(err, "no preset '%.60s'%s; `closwork list` shows them", name, suggestion.hint);
+    return NULL;
+}

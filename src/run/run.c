@@ -1,0 +1,197 @@
+#include "run/run.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <time.h>
+
+#include "run/inputs.h"
+#include "run/statistics.h"
+
+struct run {
+    struct inputs inputs;
+    struct scheme_set schemes;
+    struct sim *sim;
+    struct results results;
+    const struct run_watcher *watcher;
+    char traffic[sizeof((struct workload){ 0 }).summary];
+};
+
+struct clocks {
+    double wall, thread, process;
+};
+
+static double read_clock(clockid_t clock)
+{
+    struct timespec time = { 0 };
+    clock_gettime(clock, &time);
+    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
+}
+
+double wall_clock(void)
+{
+    return read_clock(CLOCK_MONOTONIC);
+}
+
+static struct clocks read_clocks(void)
+{
+    return (struct clocks){ wall_clock(), read_clock(CLOCK_THREAD_CPUTIME_ID),
+                            read_clock(CLOCK_PROCESS_CPUTIME_ID) };
+}
+
+/* Linux carries ru_maxrss over from the program that started this one, but not VmHWM. */
+static int64_t peak_memory(void)
+{
+    int64_t kibibytes = 0;
+    char line[256];
+    FILE *status = fopen("/proc/self/status", "re");
+    while (status && fgets(line, sizeof line, status))
+        if (strncmp(line, "VmHWM:", strlen("VmHWM:")) == 0)
+            kibibytes = strtoll(line + strlen("VmHWM:"), NULL, 10);
+    if (status)
+        fclose(status);
+    struct rusage usage;
+    if (!kibibytes && getrusage(RUSAGE_SELF, &usage) == 0)
+        kibibytes = usage.ru_maxrss;
+    return kibibytes * 1024;
+}
+
+/* Work on one thread is charged that thread's time alone, since other runs may share the process.
+ */
+static void charge(struct run_cost *cost, struct clocks start, unsigned threads)
+{
+    struct clocks now = read_clocks();
+    cost->wall += now.wall - start.wall;
+    cost->cpu += threads > 1 ? now.process - start.process : now.thread - start.thread;
+}
+
+/* Before the simulator derives anything. */
+static bool record_changes(struct run *run, struct cw_error *err)
+{
+    struct key_table table = { NULL, sim_params, sizeof(struct sim_config) };
+    bool ok = key_record_changes(&run->results.changed, table, &run->inputs.sim, err);
+    for (enum cw_role role = 0; ok && role < CW_N_ROLES; role++)
+        ok = key_record_changes(&run->results.changed,
+                                key_table_of_scheme(run->schemes.schemes[role]),
+                                run->schemes.configs[role], err);
+    return ok;
+}
+
+/* All but `threads`, on which nothing depends. */
+static bool record_settings(struct run *run, struct cw_error *err)
+{
+    struct settings *settings = &run->results.settings;
+    const struct inputs *inputs = &run->inputs;
+    return settings_put(settings, "preset", inputs->run.preset, NO_PLACE, err) &&
+           settings_put(settings, "mode", "packet", NO_PLACE, err) &&
+           (inputs->run.compat || settings_put(settings, "compat", "off", NO_PLACE, err)) &&
+           settings_put_all(settings, &inputs->sources, err) &&
+           scheme_set_record(&run->schemes, settings, err) &&
+           settings_record(settings, NULL, sim_params, &inputs->sim, err);
+}
+
+static bool prepare(struct run *run, const struct scenario *scenario, struct cw_error *err)
+{
+    struct inputs *inputs = &run->inputs;
+    struct notes *warnings = &run->results.warnings;
+    if (!inputs_load_fabric(inputs, scenario, warnings, err))
+        return false;
+    if (strchr(inputs->run.lb, ','))
+        return fail_at(err, place_of_key(&inputs->settings, "lb"),
+                       "a run has one load balancer, not '%.100s'; make a run for each",
+                       inputs->run.lb);
+    if (!scheme_set_choose(&run->schemes, &scenario->catalog, &inputs->settings, warnings, err) ||
+        !record_changes(run, err) || !inputs_load_workload(inputs, err))
+        return false;
+
+    struct sim_setup setup = { &inputs->routes, &inputs->sim, &run->schemes, inputs->workload,
+                               (unsigned)cw_max(inputs->run.threads, 0) };
+    if (!sim_new(&setup, &run->sim, warnings, err))
+        return false;
+    memcpy(run->traffic, inputs->workload->summary, sizeof run->traffic);
+    run->results.topology = &inputs->topology;
+    run->results.schemes = &run->schemes;
+    run->results.traffic = run->traffic;
+    run->results.network = *sim_network(run->sim);
+    run->results.flows = spill_new(sizeof(struct flow_record), RECORD_MEMORY);
+    return (run->results.flows || fail_no_memory(err)) && record_settings(run, err);
+}
+
+bool run_prepare(const struct scenario *scenario, struct run **run, struct cw_error *err)
+{
+    struct clocks start = read_clocks();
+    *run = calloc(1, sizeof **run);
+    if (!*run)
+        return fail_no_memory(err);
+    bool ok = prepare(*run, scenario, err);
+    struct run_cost *cost = &(*run)->results.cost;
+    charge(cost, start, 1);
+    cost->set_up = cost->wall;
+    return ok;
+}
+
+static bool keep_flow(void *argument, const struct flow_record *record, struct cw_error *err)
+{
+    const struct run *run = argument;
+    return spill_add(run->results.flows, record, err);
+}
+
+static bool pass_progress(void *argument, const struct sim_progress *progress)
+{
+    const struct run *run = argument;
+    double of_bytes = (double)progress->bytes_delivered / fmax(run->inputs.workload->bytes, 1);
+    double of_time = (double)progress->now / (double)run->inputs.sim.until;
+    return run->watcher->on_progress(run->watcher->argument, fmin(fmax(of_bytes, of_time), 1),
+                                     progress);
+}
+
+/* The results may be kept for long, and need none of this. */
+static void release_model(struct run *run)
+{
+    if (run->sim)
+        sim_free(run->sim);
+    run->sim = NULL;
+    workload_free(run->inputs.workload);
+    run->inputs.workload = NULL;
+}
+
+bool run_execute(struct run *run, const struct run_watcher *watcher, struct cw_error *err)
+{
+    struct clocks start = read_clocks();
+    struct results *results = &run->results;
+    struct sim_observer observer = { keep_flow, watcher ? pass_progress : NULL, run };
+    run->watcher = watcher;
+    bool ok = sim_run(run->sim, &observer, &results->sim, err);
+    release_model(run);
+    ok = ok && flow_statistics_of(results->flows, &results->statistics, err);
+    charge(&results->cost, start, results->sim.threads);
+    results->cost.peak_memory = peak_memory();
+    return ok;
+}
+
+const struct results *run_results(const struct run *run)
+{
+    return &run->results;
+}
+
+const struct settings *run_input_files(const struct run *run)
+{
+    return &run->inputs.files;
+}
+
+void run_free(struct run *run)
+{
+    if (!run)
+        return;
+    release_model(run);
+    sim_result_free(&run->results.sim);
+    spill_free(run->results.flows);
+    settings_free(&run->results.settings);
+    settings_free(&run->results.changed);
+    notes_free(&run->results.warnings);
+    scheme_set_free(&run->schemes);
+    inputs_free(&run->inputs);
+    free(run);
+}

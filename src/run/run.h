@@ -1,0 +1,35 @@
+/* One run: a scenario is prepared, then executed. Runs share nothing, so threads may have one each.
+ */
+#ifndef RUN_RUN_H
+#define RUN_RUN_H
+
+#include "format/results.h"
+#include "run/scenario.h"
+
+struct run;
+
+struct run_watcher {
+    /* Comes every few milliseconds, with the share done as far as known. False interrupts. */
+    bool (*on_progress)(void *argument, double share, const struct sim_progress *progress);
+    void *argument;
+};
+
+/*
+ * Loads and checks everything: no input is refused later. The run keeps nothing of the scenario
+ * but its catalog's schemes. The caller frees it, also after a failure.
+ */
+bool run_prepare(const struct scenario *scenario, struct run **run, struct cw_error *err)
+    CW_CHECKED;
+/* Once per run. It succeeds with unfinished flows too. `watcher` may be NULL. */
+bool run_execute(struct run *run, const struct run_watcher *watcher, struct cw_error *err)
+    CW_CHECKED;
+/* The settings and warnings are there once it is prepared, and the rest once it is executed. */
+const struct results *run_results(const struct run *run);
+/* The paths of its input files, as values. */
+const struct settings *run_input_files(const struct run *run);
+void run_free(struct run *run);
+
+/* Seconds on a clock that never jumps. */
+double wall_clock(void);
+
+#endif

@@ -1,0 +1,167 @@
+/*
+ * The flows are sorted three times. By size, which gives the groups and their counts; then by
+ * slowdown and by completion time, where a group's n-th member is its value of rank n.
+ */
+#include "run/statistics.h"
+
+#include "base/array.h"
+
+/* Each bin ends at one of these. */
+static const int64_t bin_ends[] = {
+    1000, 10000, 100000, 1000000, 10000000, 100000000, 1000000000, INT64_MAX,
+};
+
+enum measure {
+    BY_SIZE,
+    BY_SLOWDOWN,
+    BY_FCT,
+};
+
+struct sample {
+    int64_t value;
+    int64_t bytes; /* by size: whether the flow finished */
+};
+
+/* A group's figures while its values come, rising. */
+struct tally {
+    struct figures *figures;
+    uint64_t seen, p50, p95, p99; /* ranks */
+    __extension__ unsigned __int128 sum;
+};
+
+/* Counts from 1. */
+static uint64_t nearest_rank(uint64_t count, uint64_t percent)
+{
+    return (count * percent + 99) / 100;
+}
+
+static bool sort_samples(struct spill *flows, enum measure measure, struct spill *samples,
+                         struct cw_error *err)
+{
+    if (!spill_rewind(flows, err))
+        return false;
+    for (uint64_t left = spill_count(flows); left; left--) {
+        const void *record;
+        if (!spill_next(flows, &record, err))
+            return false;
+        const struct flow_record *flow = record;
+        bool finished = flow->fct != CW_NEVER;
+        struct sample sample = { flow->bytes, finished };
+        if (measure != BY_SIZE && !finished)
+            continue;
+        if (measure != BY_SIZE)
+            sample =
+                (struct sample){ measure == BY_FCT ? flow->fct : flow_slowdown(flow), flow->bytes };
+        if (!spill_add(samples, &sample, err))
+            return false;
+    }
+    return spill_rewind(samples, err);
+}
+
+static void count_flow(struct flow_group *group, const struct sample *sample)
+{
+    if (group->total++ == 0)
+        group->min_bytes = sample->value;
+    group->max_bytes = sample->value;
+    group->finished += (uint64_t)sample->bytes;
+}
+
+static bool form_groups(struct spill *sizes, struct flow_statistics *statistics,
+                        struct cw_error *err)
+{
+    struct size_groups *bins = &statistics->bins, *deciles = &statistics->deciles;
+    uint64_t count = spill_count(sizes), decile = 0;
+    size_t bin = 0;
+    for (uint64_t rank = 1; rank <= count; rank++) {
+        const void *record;
+        if (!spill_next(sizes, &record, err))
+            return false;
+        const struct sample *sample = record;
+        /* Flows of one size stay together, even if that makes a decile larger than a tenth. */
+        if (rank == 1 || sample->value > statistics->all.max_bytes) {
+            bins->count += rank == 1 || sample->value > bin_ends[bin];
+            while (sample->value > bin_ends[bin])
+                bin++;
+            deciles->count += rank > nearest_rank(count, 10 * decile);
+            while (rank > nearest_rank(count, 10 * decile))
+                decile++;
+        }
+        count_flow(&statistics->all, sample);
+        count_flow(&bins->items[bins->count - 1], sample);
+        count_flow(&deciles->items[deciles->count - 1], sample);
+    }
+    return true;
+}
+
+static struct tally tally_of(struct flow_group *group, enum measure measure)
+{
+    return (struct tally){
+        .figures = measure == BY_FCT ? &group->fct : &group->slowdown,
+        .p50 = nearest_rank(group->finished, 50),
+        .p95 = nearest_rank(group->finished, 95),
+        .p99 = nearest_rank(group->finished, 99),
+    };
+}
+
+static void tally_add(struct tally *tally, int64_t value)
+{
+    tally->sum += (uint64_t)value;
+    tally->seen++;
+    if (tally->seen == tally->p50)
+        tally->figures->p50 = value;
+    if (tally->seen == tally->p95)
+        tally->figures->p95 = value;
+    if (tally->seen == tally->p99)
+        tally->figures->p99 = value;
+    tally->figures->max = value;
+}
+
+/* Without an early exit, since sizes come in no order that a branch predictor could learn. */
+static size_t group_of(const struct size_groups *groups, int64_t bytes)
+{
+    size_t index = 0;
+    for (size_t i = 0; i < groups->count; i++)
+        index += bytes > groups->items[i].max_bytes;
+    return index;
+}
+
+static bool take_figures(struct spill *samples, enum measure measure,
+                         struct flow_statistics *statistics, struct cw_error *err)
+{
+    struct tally tallies[1 + 2 * MAX_SIZE_GROUPS] = { tally_of(&statistics->all, measure) };
+    struct tally *bins = tallies + 1, *deciles = bins + MAX_SIZE_GROUPS;
+    for (size_t i = 0; i < MAX_SIZE_GROUPS; i++) {
+        bins[i] = tally_of(&statistics->bins.items[i], measure);
+        deciles[i] = tally_of(&statistics->deciles.items[i], measure);
+    }
+    for (uint64_t left = spill_count(samples); left; left--) {
+        const void *record;
+        if (!spill_next(samples, &record, err))
+            return false;
+        const struct sample *sample = record;
+        tally_add(&tallies[0], sample->value);
+        tally_add(&bins[group_of(&statistics->bins, sample->bytes)], sample->value);
+        tally_add(&deciles[group_of(&statistics->deciles, sample->bytes)], sample->value);
+    }
+    for (size_t i = 0; i < ARRAY_COUNT(tallies); i++)
+        if (tallies[i].seen)
+            tallies[i].figures->avg = (double)tallies[i].sum / (double)tallies[i].seen;
+    return true;
+}
+
+bool flow_statistics_of(struct spill *flows, struct flow_statistics *statistics,
+                        struct cw_error *err)
+{
+    *statistics = (struct flow_statistics){ 0 };
+    bool ok = true;
+    for (enum measure measure = BY_SIZE; ok && measure <= BY_FCT; measure++) {
+        struct spill *samples = spill_new(sizeof(struct sample), RECORD_MEMORY);
+        if (!samples)
+            return fail_no_memory(err);
+        ok = sort_samples(flows, measure, samples, err) &&
+             (measure == BY_SIZE ? form_groups(samples, statistics, err)
+                                 : take_figures(samples, measure, statistics, err));
+        spill_free(samples);
+    }
+    return ok;
+}
