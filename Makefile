@@ -1,0 +1,44 @@
+# The usual commands. CMake does the building.
+
+PREFIX ?= /usr/local
+BUILD ?= build
+JOBS ?= $(shell getconf _NPROCESSORS_ONLN 2>/dev/null || echo 2)
+CMAKE_FLAGS ?=
+
+MAKEFLAGS += --no-print-directory
+.NOTPARALLEL:
+.PHONY: all run test install lint bench clean everything
+
+# $(call configure,ON|OFF), with or without the tests
+configure = cmake -S . -B $(BUILD) --log-level=WARNING -DCLOSWORK_TESTS=$(1) $(CMAKE_FLAGS)
+
+all:
+	@sh scripts/dependencies.sh build
+	@test -f $(BUILD)/CMakeCache.txt -a -f $(BUILD)/cmake_install.cmake || $(call configure,OFF)
+	@cmake --build $(BUILD) --parallel $(JOBS) --target closwork
+
+run: all
+	$(BUILD)/closwork run examples/compare.yaml
+
+everything:
+	@sh scripts/dependencies.sh build test
+	@$(call configure,ON)
+	@cmake --build $(BUILD) --parallel $(JOBS)
+
+test: everything
+	cd $(BUILD) && ctest --output-on-failure --parallel $(JOBS) $(CTEST_FLAGS)
+
+install: all
+	DESTDIR="$(DESTDIR)" cmake --install $(BUILD) --prefix "$(PREFIX)"
+
+lint:
+	@sh scripts/dependencies.sh build test lint
+	@$(call configure,ON)
+	sh scripts/lint.sh $(BUILD) $(JOBS)
+
+bench: everything
+	@sh scripts/dependencies.sh bench
+	python3 bench/run.py
+
+clean:
+	rm -rf $(BUILD)

@@ -1,0 +1,77 @@
+#!/bin/sh
+# Installs the system packages that are missing for some of: build, test, lint, sanitize, bench.
+set -eu
+
+apt='' dnf=''
+
+# need DEBIAN_PACKAGE FEDORA_PACKAGE COMMAND...: the command succeeds if the package is there.
+need() {
+    debian=$1 fedora=$2
+    shift 2
+    "$@" >/dev/null 2>&1 || { apt="$apt $debian" dnf="$dnf $fedora"; }
+}
+
+# shellcheck disable=SC2086 # the flags are separate words
+can_link() {
+    compiler=$1
+    shift
+    program=$(mktemp)
+    status=0
+    printf '#include <stdio.h>\nint main(void) { return 0; }\n' |
+        $compiler "$@" -x c - -o "$program" || status=1
+    rm -f "$program"
+    return $status
+}
+
+for purpose in "$@"; do
+    case $purpose in
+    build)
+        need 'gcc libc6-dev' gcc can_link "${CC:-cc}"
+        need cmake cmake command -v cmake
+        need pkg-config pkgconf-pkg-config command -v pkg-config
+        need libyaml-dev libyaml-devel pkg-config --exists yaml-0.1
+        need libjansson-dev jansson-devel pkg-config --exists jansson
+        ;;
+    test)
+        need libcmocka-dev libcmocka-devel pkg-config --exists cmocka
+        ;;
+    lint)
+        need clang-format clang-tools-extra command -v clang-format
+        need clang-tidy clang-tools-extra command -v clang-tidy
+        need flake8 python3-flake8 command -v flake8
+        need mypy python3-mypy command -v mypy
+        ;;
+    sanitize)
+        need 'clang libclang-rt-dev' 'clang compiler-rt' can_link clang -fsanitize=address
+        ;;
+    bench)
+        need python3 python3 command -v python3
+        ;;
+    *)
+        echo "$0: no purpose '$purpose'; give build, test, lint, sanitize or bench" >&2
+        exit 2
+        ;;
+    esac
+done
+[ -n "$apt" ] || exit 0
+
+give_up() {
+    {
+        echo "$1 Install these, or your system's equivalents, and try again:"
+        echo "  Debian, Ubuntu: apt-get install$apt"
+        echo "  Fedora, RHEL:   dnf install$dnf"
+    } >&2
+    exit 1
+}
+
+command -v apt-get >/dev/null || give_up "Some packages are missing."
+sudo=''
+if [ "$(id -u)" != 0 ]; then
+    command -v sudo >/dev/null || give_up "Some packages are missing, and there is no sudo."
+    sudo=sudo
+fi
+echo "Installing missing packages with ${sudo:+sudo }apt-get:$apt"
+$sudo apt-get update -qq || echo "apt-get update failed; trying with the lists at hand." >&2
+# shellcheck disable=SC2086 # the packages are separate words
+$sudo env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends $apt ||
+    give_up "The installation failed."

@@ -1,0 +1,20 @@
+#!/bin/sh
+# Checks the format and runs the linters. Usage: lint.sh CONFIGURED_BUILD_FOLDER JOBS
+set -eu
+build=$1 jobs=$2
+
+sources() {
+    for folder in src include tests bench examples scripts; do
+        [ ! -d $folder ] || find $folder -name "$1"
+    done | sort
+}
+
+sources '*.[ch]' | xargs clang-format --dry-run -Werror
+
+sources '*.py' | xargs -r flake8 --max-line-length 100
+sources '*.py' | grep -v '^tests/' | xargs -r mypy --strict
+
+# Each file's findings are printed in one piece, and only if it has any.
+# shellcheck disable=SC2016 # the inner shell expands these
+sources '*.c' | xargs -P "$jobs" -n 1 sh -c \
+    'found=$(clang-tidy --quiet -p "$0" "$1" 2>&1) || { printf "%s\n" "$found"; exit 1; }' "$build"
