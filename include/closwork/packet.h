@@ -41,7 +41,7 @@ struct cw_packet {
     uint8_t kind;
     uint8_t flags;
     uint8_t traffic_class; /* numbered from 0 among those in use */
-    uint8_t hops;          /* switches passed, modulo 256 */
+    uint8_t hops;          /* links crossed, modulo 256 */
     uint32_t tag[3];       /* the load balancer's; zero when the packet is made */
 };
 

@@ -1,0 +1,15 @@
+/* Hints to the compiler, for code that runs once per packet. */
+#ifndef BASE_HINTS_H
+#define BASE_HINTS_H
+
+#include <stddef.h>
+
+#define LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+#define NOT_INLINED __attribute__((noinline))
+
+#define CONTAINER_OF(pointer, type, member)                                                        \
+    ((type *)(void *)((char *)(pointer)-offsetof(type, member)))
+
+#endif

@@ -1,0 +1,318 @@
+#include "sim/blueprint.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#define SHORT_DELAY (100 * CW_NS)
+#define LONGEST_WINDOW (4 * CW_US)
+#define BUFFER_TIME (30 * CW_US)
+#define KMIN_TIME (8 * CW_US)
+#define KMAX_OVER_KMIN 4
+
+_Static_assert(LONGEST_WINDOW < 1 << WINDOW_BITS, "offsets in a window must fit their field");
+
+static int64_t bytes_in(cw_time time, int64_t rate)
+{
+    __extension__ __int128 bit_picoseconds = (__int128)time * rate;
+    return (int64_t)((bit_picoseconds + 8 * CW_SECOND - 1) / (8 * CW_SECOND));
+}
+
+int64_t blueprint_largest_packet(const struct blueprint *blueprint)
+{
+    const struct wire_format *wire = &blueprint->config.wire;
+    return cw_max(cw_max(wire->payload + wire->header, wire->ack), PAUSE_FRAME_BYTES);
+}
+
+double blueprint_loss(const struct blueprint *blueprint, const struct link *link)
+{
+    return link->loss > 0 ? link->loss : blueprint->config.link_loss;
+}
+
+/*
+ * After the packet that trips the threshold: the pause waits for one packet and earlier frames,
+ * and crosses the link; the neighbour finishes one packet; and the link was full, of which one
+ * packet had partly arrived.
+ */
+static int64_t headroom_needed(const struct blueprint *blueprint, const struct link *link)
+{
+    return bytes_in(2 * link->delay, link->rate) + 4 * blueprint_largest_packet(blueprint) +
+           (int64_t)PAUSE_FRAME_BYTES * (2 * blueprint->n_classes + 1);
+}
+
+int64_t blueprint_headroom(const struct blueprint *blueprint, const struct link *link)
+{
+    const struct sim_config *config = &blueprint->config;
+    if (!config->pfc)
+        return 0;
+    return config->pfc_headroom == CW_AUTO ? headroom_needed(blueprint, link)
+                                           : config->pfc_headroom;
+}
+
+struct buffer_size blueprint_buffer(const struct blueprint *blueprint, uint32_t node)
+{
+    const struct topology *topology = blueprint->routes->topology;
+    struct buffer_size size = { 0 };
+    for (uint32_t i = 0; i < topology->nodes[node].n_ports; i++) {
+        const struct link *link = &topology->links[topology_port(topology, node, i)->link];
+        size.headroom += blueprint->n_classes * blueprint_headroom(blueprint, link);
+        size.total +=
+            cw_max(bytes_in(BUFFER_TIME, link->rate), 32 * blueprint_largest_packet(blueprint));
+    }
+    size.total += size.headroom;
+    if (blueprint->config.buffer != CW_AUTO)
+        size.total = blueprint->config.buffer;
+    return size;
+}
+
+static struct marking general_marking(const struct blueprint *blueprint, int64_t rate)
+{
+    const struct sim_config *config = &blueprint->config;
+    struct marking marking = { config->ecn_kmin, config->ecn_kmax, config->ecn_pmax };
+    if (marking.kmin == CW_AUTO) {
+        marking.kmin = cw_max(bytes_in(KMIN_TIME, rate), 4 * blueprint_largest_packet(blueprint));
+        if (marking.kmax != CW_AUTO && marking.kmax < marking.kmin)
+            marking.kmin = marking.kmax / KMAX_OVER_KMIN;
+    }
+    if (marking.kmax == CW_AUTO)
+        marking.kmax = KMAX_OVER_KMIN * marking.kmin;
+    return marking;
+}
+
+struct marking blueprint_marking(const struct blueprint *blueprint, int64_t rate)
+{
+    if (!blueprint->config.ecn)
+        return (struct marking){ .kmin = INT64_MAX, .kmax = INT64_MAX };
+    for (size_t i = 0; i < blueprint->n_rules; i++)
+        if (blueprint->rules[i].rate == rate)
+            return blueprint->rules[i].marking;
+    return general_marking(blueprint, rate);
+}
+
+static bool check_marking(const struct marking *marking, struct cw_error *err)
+{
+    if (marking->kmin > marking->kmax)
+        return cw_fail(err, "kmin (%s) is above kmax (%s); lower it",
+                       format_exact(marking->kmin, DIM_BYTES).text,
+                       format_exact(marking->kmax, DIM_BYTES).text);
+    return (marking->pmax >= 0 && marking->pmax <= 1) || cw_fail(err, "pmax must be 0 to 1");
+}
+
+static bool parse_marking_rule(char *text, struct marking_rule *rule, struct cw_error *err)
+{
+    char *fields[4];
+    for (size_t i = 0; i < ARRAY_COUNT(fields); i++)
+        fields[i] = strsep(&text, ":");
+    if (!fields[3] || text)
+        return cw_fail(err, "write each rule as RATE:KMIN:KMAX:PMAX, like 25G:100KB:400KB:0.2");
+    return parse_quantity(fields[0], DIM_RATE, 0, &rule->rate, err) &&
+           parse_quantity(fields[1], DIM_BYTES, 0, &rule->marking.kmin, err) &&
+           parse_quantity(fields[2], DIM_BYTES, 0, &rule->marking.kmax, err) &&
+           parse_real(fields[3], &rule->marking.pmax, err) && check_marking(&rule->marking, err);
+}
+
+static bool parse_marking_rules(struct blueprint *blueprint, struct cw_error *err)
+{
+    const char *text = blueprint->config.ecn_by_rate;
+    while (text && *(text += strspn(text, " ,"))) {
+        char word[128];
+        size_t length = strcspn(text, " ,");
+        if (blueprint->n_rules == MAX_MARKING_RULES || length >= sizeof word)
+            return cw_fail(err, "give at most %d short rules", MAX_MARKING_RULES);
+        snprintf(word, sizeof word, "%.*s", (int)length, text);
+        if (!parse_marking_rule(word, &blueprint->rules[blueprint->n_rules++], err))
+            return false;
+        text += length;
+    }
+    return true;
+}
+
+static void derive_classes(struct blueprint *blueprint, uint8_t classes)
+{
+    for (unsigned i = 0; i < CW_MAX_CLASSES; i++)
+        if (classes >> i & 1)
+            blueprint->class_index[i] = (uint8_t)blueprint->n_classes++;
+    blueprint->n_classes += !blueprint->n_classes;
+}
+
+static bool derive_window(struct blueprint *blueprint, struct cw_error *err)
+{
+    const struct topology *topology = blueprint->routes->topology;
+    cw_time longest = 0;
+    for (uint32_t i = 0; i < topology->n_links; i++)
+        longest = cw_max(longest, topology->links[i].delay);
+    blueprint->short_delay = cw_max(cw_min(SHORT_DELAY, longest / 4), CW_NS);
+    blueprint->window = LONGEST_WINDOW;
+    for (uint32_t i = 0; i < topology->n_links; i++)
+        if (topology->links[i].delay >= blueprint->short_delay)
+            blueprint->window = cw_min(blueprint->window, topology->links[i].delay);
+
+    struct sim_config *config = &blueprint->config;
+    if (config->signal_delay == CW_AUTO)
+        config->signal_delay = blueprint->window;
+    if (config->signal_delay < blueprint->window)
+        return cw_fail(err,
+                       "signal_delay: nothing crosses this fabric's links in %s; give at "
+                       "least %s, or auto",
+                       format_exact(config->signal_delay, DIM_TIME).text,
+                       format_exact(blueprint->window, DIM_TIME).text);
+    return true;
+}
+
+static void survey_hosts(struct cw_network *network, const struct topology *topology)
+{
+    for (uint32_t node = 0; node < topology->n_nodes; node++) {
+        bool is_switch = topology->nodes[node].is_switch, has_host = false;
+        for (uint32_t i = 0; i < topology->nodes[node].n_ports; i++) {
+            const struct link_end *end = topology_port(topology, node, i);
+            has_host |= !topology->nodes[end->peer].is_switch;
+            if (is_switch)
+                continue;
+            network->line_rate = cw_max(network->line_rate, topology->links[end->link].rate);
+            network->multi_homed |= end->peer != topology_port(topology, node, 0)->peer;
+        }
+        network->n_edges += is_switch && has_host;
+    }
+}
+
+static bool derive_network(struct blueprint *blueprint, struct lone_model *lone,
+                           struct cw_error *err)
+{
+    const struct topology *topology = blueprint->routes->topology;
+    struct sim_config *config = &blueprint->config;
+    struct lone_extremes extremes;
+    if (!lone_extremes(lone, &extremes, err))
+        return false;
+    if (!extremes.rtt)
+        return cw_fail(err, "no two hosts of the topology reach each other; add links");
+
+    struct cw_network *network = &blueprint->network;
+    *network = (struct cw_network){ .base_rtt = extremes.rtt,
+                                    .payload = config->wire.payload,
+                                    .header = config->wire.header,
+                                    .n_hosts = topology->n_hosts,
+                                    .max_links = extremes.max_links,
+                                    .lossless = config->pfc,
+                                    .ecn = config->ecn,
+                                    .reordering_marks = config->reordering_marks,
+                                    .traits = blueprint->schemes->traits };
+    survey_hosts(network, topology);
+    for (uint32_t i = 0; i < topology->n_links; i++)
+        network->lossless &= blueprint_loss(blueprint, &topology->links[i]) == 0;
+
+    if (config->bdp == CW_AUTO)
+        config->bdp = bytes_in(network->base_rtt, network->line_rate);
+    network->bdp = config->bdp;
+    if (config->ack_delay == CW_AUTO)
+        config->ack_delay = network->base_rtt;
+    if (config->stall_time == CW_AUTO)
+        config->stall_time = cw_max(CW_SECOND, 1000 * cw_min(network->base_rtt, 100 * CW_SECOND));
+    if (config->pfc_hysteresis == CW_AUTO)
+        config->pfc_hysteresis = 2 * blueprint_largest_packet(blueprint);
+    return true;
+}
+
+/* Notes whether a per-port or per-switch value is the same everywhere. */
+struct common_value {
+    int64_t value;
+    bool seen, differs;
+};
+
+static void note_value(struct common_value *common, int64_t value)
+{
+    common->differs |= common->seen && common->value != value;
+    common->value = value;
+    common->seen = true;
+}
+
+static void adopt_if_common(int64_t *setting, struct common_value common)
+{
+    if (*setting == CW_AUTO && common.seen && !common.differs)
+        *setting = common.value;
+}
+
+static bool check_buffer(const struct blueprint *blueprint, uint32_t node, struct buffer_size size,
+                         struct cw_error *err)
+{
+    const struct topology *topology = blueprint->routes->topology;
+    int64_t least = size.headroom + blueprint_largest_packet(blueprint);
+    if (size.total >= least || !topology->nodes[node].n_ports)
+        return true;
+    struct short_text scratch;
+    return cw_fail(err,
+                   "switch.buffer: %s is too small for switch %.60s, which needs %s for one packet "
+                   "and the PFC headroom of its %u ports; raise it, or set it to auto",
+                   format_exact(size.total, DIM_BYTES).text,
+                   topology_name(topology, node, &scratch), format_exact(least, DIM_BYTES).text,
+                   topology->nodes[node].n_ports);
+}
+
+static bool derive_switches(struct blueprint *blueprint, struct notes *warnings,
+                            struct cw_error *err)
+{
+    const struct topology *topology = blueprint->routes->topology;
+    struct sim_config *config = &blueprint->config;
+    struct common_value buffer = { 0 }, headroom = { 0 }, kmin = { 0 }, kmax = { 0 };
+    int64_t most_needed = 0;
+    for (uint32_t s = 0; s < topology->n_switches; s++) {
+        uint32_t node = topology->switches[s];
+        struct buffer_size size = blueprint_buffer(blueprint, node);
+        if (!check_buffer(blueprint, node, size, err))
+            return false;
+        note_value(&buffer, size.total);
+        for (uint32_t i = 0; i < topology->nodes[node].n_ports; i++) {
+            const struct link *link = &topology->links[topology_port(topology, node, i)->link];
+            struct marking marking = general_marking(blueprint, link->rate);
+            if (!check_marking(&marking, err))
+                return fail_within(err, NO_PLACE, "ecn");
+            note_value(&kmin, marking.kmin);
+            note_value(&kmax, marking.kmax);
+            note_value(&headroom, headroom_needed(blueprint, link));
+            most_needed = cw_max(most_needed, headroom.value);
+        }
+    }
+    blueprint->headroom_is_short =
+        config->pfc && config->pfc_headroom != CW_AUTO && config->pfc_headroom < most_needed;
+    if (blueprint->headroom_is_short)
+        notes_add(warnings, NO_PLACE,
+                  "pfc.headroom is too small to rule out drops: these links need %s",
+                  format_exact(most_needed, DIM_BYTES).text);
+    /* Only what the parameter table would take back. */
+    if (buffer.value >= 1000 && buffer.value <= INT64_C(100000000000)) {
+        adopt_if_common(&config->buffer, buffer);
+        if (config->pfc)
+            adopt_if_common(&config->pfc_headroom, headroom);
+    }
+    adopt_if_common(&config->ecn_kmin, kmin);
+    adopt_if_common(&config->ecn_kmax, kmax);
+    return true;
+}
+
+static bool check_needs(const struct blueprint *blueprint, struct cw_error *err)
+{
+    for (int role = 0; role < CW_N_ROLES; role++) {
+        const struct cw_scheme *scheme = blueprint->schemes->schemes[role];
+        if ((scheme->traits & CW_NEEDS_ECN) && !blueprint->config.ecn)
+            return cw_fail(err,
+                           "%s needs ECN marks, but ecn is off; turn it on or choose another %s",
+                           scheme->name, role_key(role));
+    }
+    return true;
+}
+
+bool blueprint_derive(struct blueprint *blueprint, const struct sim_setup *setup,
+                      struct lone_model *lone, struct notes *warnings, struct cw_error *err)
+{
+    *blueprint = (struct blueprint){ .routes = setup->routes,
+                                     .schemes = setup->schemes,
+                                     .config = *setup->config };
+    derive_classes(blueprint, setup->workload->classes);
+    if (!parse_marking_rules(blueprint, err))
+        return fail_within(err, NO_PLACE, "ecn.by_rate");
+    if (!check_needs(blueprint, err) || !derive_window(blueprint, err) ||
+        !derive_network(blueprint, lone, err) || !derive_switches(blueprint, warnings, err) ||
+        !scheme_set_configure(setup->schemes, &blueprint->network, err))
+        return false;
+    *setup->config = blueprint->config;
+    return true;
+}

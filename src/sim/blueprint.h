@@ -1,0 +1,49 @@
+/* Derives from rates and delays all that the user did not set, and checks the rest. */
+#ifndef SIM_BLUEPRINT_H
+#define SIM_BLUEPRINT_H
+
+#include "fabric/lone.h"
+#include "sim/model/port.h"
+
+#define MAX_MARKING_RULES 16
+
+/* An arrival's offset in its window must fit in so many bits. */
+#define WINDOW_BITS 22
+
+struct marking_rule {
+    int64_t rate;
+    struct marking marking;
+};
+
+struct blueprint {
+    const struct routes *routes;
+    const struct scheme_set *schemes;
+    struct sim_config config;
+    struct cw_network network;
+    unsigned n_classes;
+    uint8_t class_index[CW_MAX_CLASSES];
+    cw_time window;
+    cw_time short_delay;    /* links below it do not bound the window */
+    bool headroom_is_short; /* the user was told that PFC may drop */
+    struct marking_rule rules[MAX_MARKING_RULES];
+    size_t n_rules;
+};
+
+/* Also configures the schemes, and writes derived values back to `setup->config`. */
+bool blueprint_derive(struct blueprint *blueprint, const struct sim_setup *setup,
+                      struct lone_model *lone, struct notes *warnings, struct cw_error *err)
+    CW_CHECKED;
+
+int64_t blueprint_largest_packet(const struct blueprint *blueprint);
+double blueprint_loss(const struct blueprint *blueprint, const struct link *link);
+struct marking blueprint_marking(const struct blueprint *blueprint, int64_t rate);
+/* Of one class of one input; 0 without PFC. */
+int64_t blueprint_headroom(const struct blueprint *blueprint, const struct link *link);
+
+struct buffer_size {
+    int64_t total, headroom;
+};
+
+struct buffer_size blueprint_buffer(const struct blueprint *blueprint, uint32_t node);
+
+#endif

@@ -1,0 +1,249 @@
+#include "sim/connections.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/random.h"
+
+#define NS3_FIRST_SPORT 10000
+#define NS3_FIRST_DPORT 100
+#define PAGE_SLOTS (UINT32_C(1) << CONNECTION_PAGE_BITS)
+
+#define MAX_PROFILED_PORTS 64
+#define PROFILE_PATIENCE 256 /* ports tried without finding a new path */
+#define MAX_PROFILED_LINKS 32
+
+struct profile {
+    uint32_t count;
+    uint16_t ports[MAX_PROFILED_PORTS];
+};
+
+static struct connection *take_slot(struct connections *all)
+{
+    struct connection_table *table = &all->model->connections;
+    struct connection *connection = all->free;
+    uint32_t slot = connection ? connection->slot : all->n_slots;
+    if (connection) {
+        all->free = connection->next;
+    } else {
+        if (slot % PAGE_SLOTS == 0) {
+            if (!ARRAY_RESERVE(table->pages, table->capacity, table->n_pages + 1))
+                return NULL;
+            table->pages[table->n_pages] = aligned_alloc(CACHE_LINE, PAGE_SLOTS * table->slot_size);
+            if (!table->pages[table->n_pages])
+                return NULL;
+            table->n_pages++;
+        }
+        connection = connection_at(table, all->n_slots++);
+    }
+    memset(connection, 0, table->slot_size);
+    connection->slot = slot;
+    return connection;
+}
+
+static void *find_or_make(struct map *map, uint64_t a, uint64_t b, size_t size)
+{
+    void *value = map_find(map, a, b);
+    if (value)
+        return value;
+    value = array_aligned(size, 1);
+    if (value && map_add(map, a, b, value))
+        return value;
+    free(value);
+    return NULL;
+}
+
+/* As an operator would before the run, with the routes and hashes of that time. */
+static void profile_paths(const struct blueprint *blueprint, struct five_tuple tuple,
+                          struct profile *profile)
+{
+    struct hashing hashing = { blueprint->config.hash, (uint64_t)blueprint->config.seed };
+    uint32_t paths[MAX_PROFILED_PORTS + 1][MAX_PROFILED_LINKS] = { 0 };
+    uint32_t since_new = 0;
+    for (tuple.sport = CW_FIRST_PORT;
+         tuple.sport && since_new++ < PROFILE_PATIENCE && profile->count < MAX_PROFILED_PORTS;
+         tuple.sport++) {
+        uint32_t *path = paths[profile->count], same = 0;
+        hash_path(blueprint->routes, hashing, tuple, path, MAX_PROFILED_LINKS);
+        while (memcmp(paths[same], path, sizeof paths[0]) != 0)
+            same++;
+        if (same == profile->count) {
+            profile->ports[profile->count++] = tuple.sport;
+            since_new = 0;
+        }
+    }
+}
+
+static bool give_shared_state(struct connections *all, struct sender *sender, uint32_t src)
+{
+    const struct model *model = all->model;
+    for (uint64_t role = 0; role < CW_N_ROLES; role++) {
+        const struct role *facts = &model->roles[role];
+        const struct cw_sender_ops *ops = &facts->sender;
+        size_t size = ops->peer_state_size ? ops->peer_state_size(facts->config) : 0;
+        if (size) {
+            sender->peer_states[role] =
+                find_or_make(&all->peers, role << 32 | src, model->edge_of_host[sender->dst], size);
+            if (!sender->peer_states[role])
+                return false;
+        }
+        if (!ops->wants_profile || !ops->wants_profile(facts->config))
+            continue;
+        struct profile *profile = find_or_make(&all->profiles, (uint64_t)src << 32 | sender->dst,
+                                               sender->dport, sizeof *profile);
+        if (!profile)
+            return false;
+        if (!profile->count)
+            profile_paths(all->blueprint, (struct five_tuple){ src, sender->dst, 0, sender->dport },
+                          profile);
+        sender->qp.profiled_ports = profile->ports;
+        sender->qp.n_profiled_ports = profile->count;
+    }
+    return true;
+}
+
+static void choose_ports(const struct model *model, struct sender *sender, const struct flow *flow)
+{
+    sender->qp.port = cw_random_port(&sender->qp.random);
+    sender->dport = ROCE_PORT;
+    if (model->config.ns3_ports) {
+        sender->qp.port = (uint16_t)(NS3_FIRST_SPORT + model_host(model, flow->src)->next_sport++);
+        sender->dport = (uint16_t)(NS3_FIRST_DPORT + model_host(model, flow->dst)->next_dport++);
+    }
+    if (flow->sport)
+        sender->qp.port = flow->sport;
+    if (flow->dport)
+        sender->dport = flow->dport;
+    sender->port_in_use = sender->qp.port;
+}
+
+static void open_sender(struct connections *all, struct connection *connection,
+                        const struct flow *flow, cw_time base_rtt)
+{
+    const struct model *model = all->model;
+    const struct host *host = model_host(model, flow->src);
+    struct sender *sender = sender_of(&model->connections, connection);
+    *sender = (struct sender){
+        .generation = all->generation,
+        .slot = connection->slot,
+        .dst = flow->dst,
+        .traffic_class = all->blueprint->class_index[flow->traffic_class],
+        .persistent = flow->queue_pair,
+        .timer.order = 2 * all->generation,
+        .timeout_at = CW_NEVER,
+        .routes_epoch = model->routes_epoch,
+        .qp = { .base_rtt = base_rtt,
+                .limit = UINT64_MAX,
+                .timeout = CW_NEVER,
+                .window = model->config.window == WINDOW_NONE ? INT64_MAX : model->config.bdp,
+                .random = random_stream((uint64_t)model->config.seed, RANDOM_CONNECTION, flow->id),
+                .probes = &host->worker->probes },
+    };
+    for (int role = 0; role < CW_N_ROLES; role++)
+        sender->scheme_timers[role] = CW_NEVER;
+    choose_ports(model, sender, flow);
+    sender->nic_port = host_pick_port(
+        host, (struct five_tuple){ flow->src, flow->dst, sender->qp.port, sender->dport });
+    const struct cw_port_facts *ports = &model->port_facts[host->ports - model->ports];
+    for (uint32_t i = 0; i < host->n_ports; i++)
+        sender->qp.line_rate = cw_max(sender->qp.line_rate, ports[i].rate);
+    sender->qp.rate = sender->qp.line_rate;
+}
+
+static bool add_end(struct host *host)
+{
+    return timers_reserve(&host->timers, ++host->n_ends);
+}
+
+struct connection *connections_for(struct connections *all, const struct flow *flow,
+                                   cw_time base_rtt)
+{
+    const struct model *model = all->model;
+    uint64_t pair = (uint64_t)flow->src << 32 | flow->dst;
+    struct connection *connection =
+        flow->queue_pair ? map_find(&all->shared, pair, flow->queue_pair) : NULL;
+    if (connection)
+        return connection;
+
+    connection = take_slot(all);
+    if (!connection || !add_end(model_host(model, flow->src)) ||
+        !add_end(model_host(model, flow->dst)))
+        return NULL;
+    all->generation++;
+    connection->src = flow->src;
+    connection->dst = flow->dst;
+    connection->in_use = true;
+    connection->persistent = flow->queue_pair;
+    *receiver_of(connection) =
+        (struct receiver){ .generation = all->generation,
+                           .closes_at = CW_NEVER,
+                           .timer.order = 2 * all->generation + RECEIVER_TIMER };
+    open_sender(all, connection, flow, base_rtt);
+    if (!give_shared_state(all, sender_of(&model->connections, connection), flow->src) ||
+        (flow->queue_pair && !map_add(&all->shared, pair, flow->queue_pair, connection)))
+        return NULL;
+    return connection;
+}
+
+void connections_close(struct connections *all, struct connection *connection, cw_time ended_at)
+{
+    receiver_of(connection)->closes_at = ended_at + all->model->config.signal_delay;
+    connection->next = NULL;
+    *(all->closing ? &all->last_closing->next : &all->closing) = connection;
+    all->last_closing = connection;
+}
+
+static void audit(struct connections *all, struct connection *connection)
+{
+    const struct receiver *receiver = receiver_of(connection);
+    int64_t missing = (int64_t)connection->packets - receiver->packets;
+    if (connection->failed || connection->n_open)
+        all->misdelivered += missing < 0 || receiver->bytes > connection->bytes;
+    else
+        all->misdelivered += missing != 0 || receiver->bytes != connection->bytes;
+}
+
+void connections_reclaim(struct connections *all, cw_time now)
+{
+    while (all->closing && receiver_of(all->closing)->closes_at <= now) {
+        struct connection *connection = all->closing;
+        struct host *dst = model_host(all->model, connection->dst);
+        all->closing = connection->next;
+        audit(all, connection);
+        if (receiver_of(connection)->timer.position)
+            timers_set(&dst->timers, &receiver_of(connection)->timer, CW_NEVER);
+        dst->n_ends--;
+        model_host(all->model, connection->src)->n_ends--;
+        connection->in_use = false;
+        connection->next = all->free;
+        all->free = connection;
+    }
+}
+
+void connections_audit(struct connections *all)
+{
+    for (uint32_t slot = 0; slot < all->n_slots; slot++) {
+        struct connection *connection = connection_at(&all->model->connections, slot);
+        if (connection->in_use)
+            audit(all, connection);
+    }
+}
+
+void connections_free(struct connections *all)
+{
+    struct connection_table *table = &all->model->connections;
+    for (uint32_t slot = 0; slot < all->n_slots; slot++) {
+        struct sender *sender = sender_of(table, connection_at(table, slot));
+        while (sender->oldest) {
+            struct message *message = sender->oldest;
+            sender->oldest = message->next;
+            free(message);
+        }
+    }
+    for (size_t i = 0; i < table->n_pages; i++)
+        free(table->pages[i]);
+    free(table->pages);
+    map_free(&all->shared, NULL);
+    map_free(&all->peers, free);
+    map_free(&all->profiles, free);
+}

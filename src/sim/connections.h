@@ -1,0 +1,32 @@
+/* Opens connections and reclaims them, between windows. Memory follows those that are alive. */
+#ifndef SIM_CONNECTIONS_H
+#define SIM_CONNECTIONS_H
+
+#include "base/map.h"
+#include "sim/blueprint.h"
+#include "sim/model/model.h"
+
+struct connections {
+    struct model *model;
+    const struct blueprint *blueprint;
+    struct connection *free;
+    struct connection *closing, *last_closing; /* their receivers still answer duplicates */
+    uint32_t n_slots;
+    uint32_t generation;
+    struct map shared;     /* queue pairs that carry several messages */
+    struct map peers;      /* schemes' state per host and destination edge */
+    struct map profiles;   /* a source port per path, by pair of hosts */
+    uint64_t misdelivered; /* connections whose receiver got other than what was sent */
+};
+
+/* The flow's connection, opened if need be. NULL without memory. */
+struct connection *connections_for(struct connections *all, const struct flow *flow,
+                                   cw_time base_rtt);
+/* Its last message ended at `ended_at`. The receiver learns it after the signal delay. */
+void connections_close(struct connections *all, struct connection *connection, cw_time ended_at);
+void connections_reclaim(struct connections *all, cw_time now);
+/* At the end of a run: checks the connections that are still in use. */
+void connections_audit(struct connections *all);
+void connections_free(struct connections *all);
+
+#endif

@@ -1,0 +1,191 @@
+#include "sim/diagnose.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define FLOWS_NAMED 5
+#define NO_QUEUE UINT32_MAX
+
+struct phrase {
+    char text[200];
+};
+
+static struct phrase name_flow(const struct model *model, const struct flow_record *record)
+{
+    struct phrase phrase;
+    struct short_text src, dst;
+    snprintf(phrase.text, sizeof phrase.text, "flow %" PRIu64 " (%.60s to %.60s)", record->id,
+             topology_name(model->topology, record->src, &src),
+             topology_name(model->topology, record->dst, &dst));
+    return phrase;
+}
+
+void diagnose_failed_flow(const struct model *model, const struct message *message,
+                          uint64_t n_before, struct notes *diagnosis)
+{
+    if (n_before < FLOWS_NAMED)
+        notes_add(diagnosis, NO_PLACE,
+                  "%s failed at %s: its queue pair got no answer in %" PRId64
+                  " retries (nic.retries)",
+                  name_flow(model, &message->record).text,
+                  format_rounded(message->ended_at, DIM_TIME).text, model->config.retries);
+}
+
+static struct phrase what_it_waits_for(const struct model *model, const struct sender *sender,
+                                       cw_time now)
+{
+    struct phrase phrase;
+    struct short_text scratch;
+    uint32_t src = sender->oldest->record.src;
+    const struct port *port = &model_host(model, src)->ports[sender->nic_port];
+    uint32_t peer = topology_port(model->topology, src, sender->nic_port)->peer;
+    if (port->classes[sender->traffic_class].paused_until > now)
+        snprintf(phrase.text, sizeof phrase.text, "its NIC is paused by %.60s",
+                 topology_name(model->topology, peer, &scratch));
+    else if (sender->timeouts_in_a_row)
+        snprintf(phrase.text, sizeof phrase.text, "it has timed out %u times in a row",
+                 sender->timeouts_in_a_row);
+    else if (sender->qp.hold_until > now)
+        snprintf(phrase.text, sizeof phrase.text, "its load balancer holds it back");
+    else if (sender->is_ready || sender->due > now)
+        snprintf(phrase.text, sizeof phrase.text, "it is sending at up to %s",
+                 format_rounded(sender->qp.rate, DIM_RATE).text);
+    else
+        snprintf(phrase.text, sizeof phrase.text, "it waits for an ACK");
+    return phrase;
+}
+
+/* Keeps the senders of the lowest flow ids, since slots depend on the engine's timing. */
+static void keep_if_early(const struct sender **first, const struct sender *sender)
+{
+    for (size_t i = 0; sender && i < FLOWS_NAMED; i++) {
+        if (first[i] && first[i]->oldest->record.id < sender->oldest->record.id)
+            continue;
+        const struct sender *displaced = first[i];
+        first[i] = sender;
+        sender = displaced;
+    }
+}
+
+static void name_open_flows(const struct connections *connections, cw_time now,
+                            struct notes *diagnosis)
+{
+    const struct model *model = connections->model;
+    const struct sender *first[FLOWS_NAMED] = { 0 };
+    for (uint32_t slot = 0; slot < connections->n_slots; slot++) {
+        const struct sender *sender =
+            sender_of(&model->connections, connection_at(&model->connections, slot));
+        if (sender->oldest)
+            keep_if_early(first, sender);
+    }
+    for (size_t i = 0; i < FLOWS_NAMED && first[i]; i++) {
+        const struct message *message = first[i]->oldest;
+        notes_add(diagnosis, NO_PLACE, "%s has %" PRIu64 " of %" PRIu64 " packets acknowledged; %s",
+                  name_flow(model, &message->record).text, first[i]->qp.acked - message->first_psn,
+                  message->end_psn - message->first_psn,
+                  what_it_waits_for(model, first[i], now).text);
+    }
+}
+
+/* A paused port waits for the paused ports of its neighbour that hold its packets. */
+struct cycle_search {
+    const struct model *model;
+    unsigned traffic_class;
+    cw_time now;
+    uint32_t *path, *tried; /* ports, and how many of its neighbour's each has tried */
+    uint8_t *state;         /* by port */
+};
+
+enum {
+    UNSEEN,
+    ON_PATH,
+    DONE,
+};
+
+static bool is_stuck(const struct cycle_search *search, uint32_t port)
+{
+    const struct class_queue *queue = &search->model->ports[port].classes[search->traffic_class];
+    return queue->packets.head && queue->paused_until > search->now;
+}
+
+static uint32_t next_blocker(const struct cycle_search *search, uint32_t port, uint32_t *tried)
+{
+    const struct link_end *end = &search->model->topology->ports[port];
+    const struct node *peer = &search->model->topology->nodes[end->peer];
+    while (peer->is_switch && *tried < peer->n_ports) {
+        uint32_t other = peer->first_port + (*tried)++;
+        if (search->state[other] == DONE || !is_stuck(search, other))
+            continue;
+        const struct class_queue *queue =
+            &search->model->ports[other].classes[search->traffic_class];
+        for (const struct parcel *parcel = queue->packets.head; parcel; parcel = parcel->next)
+            if (parcel->packet.in_port == end->peer_port)
+                return other;
+    }
+    return NO_QUEUE;
+}
+
+static void name_cycle(const struct topology *topology, const uint32_t *ports, size_t count,
+                       struct notes *diagnosis)
+{
+    char text[800] = "";
+    for (size_t i = 0; i <= count; i++) {
+        struct short_text scratch;
+        size_t used = strlen(text);
+        snprintf(text + used, sizeof text - used, "%s%.60s", i ? " -> " : "",
+                 topology_name(topology, topology->ports[ports[i % count]].peer, &scratch));
+    }
+    notes_add(diagnosis, NO_PLACE, "a cycle of pauses, each switch held by the next: %s", text);
+}
+
+static bool find_cycle_from(struct cycle_search *search, uint32_t start, struct notes *diagnosis)
+{
+    size_t depth = 0;
+    for (uint32_t next = start;;) {
+        if (next == NO_QUEUE) {
+            search->state[search->path[--depth]] = DONE;
+            if (!depth)
+                return false;
+        } else if (search->state[next] == ON_PATH) {
+            size_t from = 0;
+            while (search->path[from] != next)
+                from++;
+            name_cycle(search->model->topology, search->path + from, depth - from, diagnosis);
+            return true;
+        } else {
+            search->state[next] = ON_PATH;
+            search->tried[depth] = 0;
+            search->path[depth++] = next;
+        }
+        next = next_blocker(search, search->path[depth - 1], &search->tried[depth - 1]);
+    }
+}
+
+static void name_pause_cycle(const struct model *model, unsigned traffic_class, cw_time now,
+                             struct notes *diagnosis)
+{
+    uint32_t n_ports = 2 * model->topology->n_links;
+    struct cycle_search search = { model,
+                                   traffic_class,
+                                   now,
+                                   calloc(n_ports, sizeof *search.path),
+                                   calloc(n_ports, sizeof *search.tried),
+                                   calloc(n_ports, sizeof *search.state) };
+    for (uint32_t port = 0; search.path && search.tried && search.state && port < n_ports; port++)
+        if (search.state[port] == UNSEEN && is_stuck(&search, port) &&
+            find_cycle_from(&search, port, diagnosis))
+            break;
+    free(search.path);
+    free(search.tried);
+    free(search.state);
+}
+
+void diagnose_open_flows(const struct connections *connections, cw_time now,
+                         struct notes *diagnosis)
+{
+    name_open_flows(connections, now, diagnosis);
+    for (unsigned i = 0; diagnosis->count && i < connections->model->n_classes; i++)
+        name_pause_cycle(connections->model, i, now, diagnosis);
+}

@@ -1,0 +1,304 @@
+#include "sim/ledger.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "sim/diagnose.h"
+
+/* In data packet-hops, a window counting as a few: some milliseconds. */
+#define WORK_PER_REPORT 50000
+#define WORK_PER_WINDOW 4
+
+static bool record(struct ledger *ledger, const struct flow_record *flow)
+{
+    return ledger->observer->on_flow(ledger->observer->argument, flow, ledger->err);
+}
+
+/* ---- Flows that end ---- */
+
+static int by_end(const void *left, const void *right)
+{
+    const struct message *a = *(struct message *const *)left, *b = *(struct message *const *)right;
+    if (a->ended_at != b->ended_at)
+        return a->ended_at < b->ended_at ? -1 : 1;
+    return (a->record.id > b->record.id) - (a->record.id < b->record.id);
+}
+
+static bool settle_message(struct ledger *ledger, const struct message *message)
+{
+    const struct model *model = ledger->model;
+    struct connection *connection = message->connection;
+    ledger->n_open--;
+    ledger->last_end = cw_max(ledger->last_end, message->ended_at);
+    if (message->record.fct == CW_NEVER) {
+        connection->failed = true;
+        diagnose_failed_flow(model, message, ledger->n_failed++, &ledger->result->diagnosis);
+    } else {
+        ledger->n_too_fast += message->record.fct < message->fastest;
+        if (ledger->workload->ops->finished)
+            ledger->workload->ops->finished(ledger->workload, message->record.id,
+                                            message->ended_at + model->config.signal_delay);
+    }
+    if (--connection->n_open == 0 && !connection->persistent)
+        connections_close(&ledger->connections, connection, message->ended_at);
+    return record(ledger, &message->record);
+}
+
+static bool settle_ended(struct ledger *ledger)
+{
+    for (unsigned i = 0; i < ledger->model->n_workers; i++) {
+        struct worker *worker = ledger->model->workers[i];
+        for (; worker->ended; worker->ended = worker->ended->next) {
+            if (!ARRAY_RESERVE(ledger->ended, ledger->ended_capacity, ledger->n_ended + 1))
+                return fail_no_memory(ledger->err);
+            ledger->ended[ledger->n_ended++] = worker->ended;
+        }
+    }
+    if (ledger->n_ended > 1)
+        qsort(ledger->ended, ledger->n_ended, sizeof(struct message *), by_end);
+    bool ok = true;
+    for (size_t i = 0; i < ledger->n_ended; i++) {
+        ok = ok && settle_message(ledger, ledger->ended[i]);
+        free(ledger->ended[i]);
+    }
+    ledger->n_ended = 0;
+    return ok;
+}
+
+/* ---- Flows that start ---- */
+
+static bool take_flow(struct ledger *ledger, struct flow *flow, struct lone_times *times,
+                      struct flow_record *unfinished)
+{
+    if (!ledger->workload->ops->take(ledger->workload, flow, ledger->err) ||
+        !lone_flow(ledger->lone, flow->src, flow->dst, flow->bytes, times, ledger->err))
+        return false;
+    bool spreads = ledger->model->traits & CW_SPREADS;
+    *unfinished = (struct flow_record){ .id = flow->id,
+                                        .bytes = flow->bytes,
+                                        .start = flow->start,
+                                        .fct = CW_NEVER,
+                                        .ideal = spreads ? times->all_paths : times->one_path,
+                                        .src = flow->src,
+                                        .dst = flow->dst,
+                                        .traffic_class = flow->traffic_class };
+    return true;
+}
+
+static bool start_flow(struct ledger *ledger)
+{
+    const struct model *model = ledger->model;
+    const struct wire_format *wire = &model->config.wire;
+    struct flow flow;
+    struct lone_times times;
+    struct flow_record unfinished;
+    if (!take_flow(ledger, &flow, &times, &unfinished))
+        return false;
+    if (!ledger->n_started++)
+        ledger->result->first_start = flow.start;
+    ledger->last_progress = cw_max(ledger->last_progress, flow.start);
+
+    struct connection *connection = connections_for(&ledger->connections, &flow, times.rtt);
+    if (connection && connection->failed) {
+        ledger->n_failed++;
+        ledger->last_end = cw_max(ledger->last_end, flow.start);
+        return record(ledger, &unfinished);
+    }
+    struct message *message = connection ? malloc(sizeof *message) : NULL;
+    if (!message)
+        return fail_no_memory(ledger->err);
+    uint64_t n_packets = wire_packets(wire, flow.bytes);
+    *message = (struct message){
+        .first_psn = connection->packets,
+        .end_psn = connection->packets + n_packets,
+        .last_payload = (uint32_t)(flow.bytes - (int64_t)(n_packets - 1) * wire->payload),
+        .connection = connection,
+        .fastest = model->keeps_to_one_path ? times.one_path : times.all_paths,
+        .record = unfinished,
+    };
+    connection->packets += n_packets;
+    connection->bytes += flow.bytes;
+    connection->n_open++;
+    ledger->n_open++;
+
+    struct host *host = model_host(model, flow.src);
+    sender_add_message(host, sender_of(&model->connections, connection), message);
+    host->worker->driver->wake(host->worker, flow.src);
+    return true;
+}
+
+static cw_time next_flow_start(const struct ledger *ledger)
+{
+    return ledger->workload->ops->next_start(ledger->workload);
+}
+
+/* ---- Windows ---- */
+
+/* False if the observer wants the run to stop. */
+static bool note_progress(struct ledger *ledger)
+{
+    const struct model *model = ledger->model;
+    int64_t packets = 0, bytes = 0, work = WORK_PER_WINDOW * ++ledger->n_windows;
+    for (unsigned i = 0; i < model->n_workers; i++) {
+        packets += model->workers[i]->packets_delivered;
+        bytes += model->workers[i]->bytes_delivered;
+        work += model->workers[i]->counters[COUNT_DATA_PACKET_HOPS];
+    }
+    if (packets != ledger->packets_delivered)
+        ledger->last_progress = ledger->reached;
+    ledger->packets_delivered = packets;
+
+    if (!ledger->observer->on_progress || work - ledger->work_reported < WORK_PER_REPORT)
+        return true;
+    ledger->work_reported = work;
+    struct sim_progress progress = { ledger->reached, ledger->n_started - ledger->n_open, bytes };
+    return ledger->observer->on_progress(ledger->observer->argument, &progress);
+}
+
+/* When the run ends unless something changes, and why. */
+static cw_time horizon(const struct ledger *ledger, enum sim_ending *ending)
+{
+    const struct model *model = ledger->model;
+    cw_time until = cw_min(model->config.until, 2 * TIME_LIMIT);
+    *ending = END_UNTIL;
+    if (next_flow_start(ledger) != CW_NEVER)
+        return until;
+    if (!ledger->n_open) {
+        *ending = END_WORKLOAD;
+        return cw_min(until, ledger->last_end + model->config.signal_delay);
+    }
+    cw_time stalled = ledger->last_progress + model->config.stall_time;
+    stalled = (stalled / model->window + 1) * model->window;
+    if (stalled < until)
+        *ending = END_STALLED;
+    return cw_min(stalled, until);
+}
+
+static bool memory_lasted(struct ledger *ledger)
+{
+    for (unsigned i = 0; i < ledger->model->n_workers; i++)
+        if (ledger->model->workers[i]->parcels.exhausted)
+            return fail_no_memory(ledger->err);
+    return true;
+}
+
+static bool fail(struct ledger *ledger)
+{
+    ledger->failed = true;
+    return false;
+}
+
+bool ledger_turn(struct ledger *ledger, cw_time next_event, struct span *span)
+{
+    struct sim_result *result = ledger->result;
+    cw_time window = ledger->model->window;
+    if (!memory_lasted(ledger) || !settle_ended(ledger))
+        return fail(ledger);
+    bool go_on = note_progress(ledger);
+
+    result->end = horizon(ledger, &result->ending);
+    cw_time next = cw_max(cw_min(next_event, next_flow_start(ledger)), ledger->reached);
+    if (next >= result->end)
+        return false;
+    if (!go_on) {
+        result->ending = END_INTERRUPTED;
+        result->end = ledger->reached;
+        return false;
+    }
+
+    span->start = next - next % window;
+    ledger->reached = span->start + window;
+    span->end = cw_min(ledger->reached, result->end);
+    connections_reclaim(&ledger->connections, span->start);
+    while (next_flow_start(ledger) < span->end)
+        if (!start_flow(ledger))
+            return fail(ledger);
+    return true;
+}
+
+/* ---- The end ---- */
+
+static bool record_open_flows(struct ledger *ledger)
+{
+    const struct connection_table *table = &ledger->model->connections;
+    for (uint32_t slot = 0; slot < ledger->connections.n_slots; slot++) {
+        const struct sender *sender = sender_of(table, connection_at(table, slot));
+        for (struct message *message = sender->oldest; message; message = message->next) {
+            if (message == sender->oldest) {
+                message->record.retransmits = sender->retransmits;
+                message->record.timeouts = sender->timeouts;
+                message->record.path_moves = sender->path_moves;
+            }
+            if (!record(ledger, &message->record))
+                return false;
+        }
+    }
+    return true;
+}
+
+static bool record_unstarted_flows(struct ledger *ledger)
+{
+    const struct sim_observer *observer = ledger->observer;
+    struct sim_progress progress = { .now = ledger->result->end };
+    for (uint64_t n = 1; next_flow_start(ledger) != CW_NEVER; n++) {
+        struct flow flow;
+        struct lone_times times;
+        struct flow_record unfinished;
+        if (!take_flow(ledger, &flow, &times, &unfinished) || !record(ledger, &unfinished))
+            return false;
+        if (n % WORK_PER_REPORT == 0 && observer->on_progress &&
+            !observer->on_progress(observer->argument, &progress)) {
+            ledger->result->ending = END_INTERRUPTED;
+            break;
+        }
+    }
+    return true;
+}
+
+static void check_run(struct ledger *ledger)
+{
+    const struct model *model = ledger->model;
+    struct notes *failed = &ledger->result->failed_checks;
+    connections_audit(&ledger->connections);
+    if (ledger->connections.misdelivered)
+        notes_add(failed, NO_PLACE, "%" PRIu64 " connections did not get each byte exactly once",
+                  ledger->connections.misdelivered);
+    if (ledger->n_too_fast)
+        notes_add(failed, NO_PLACE, "%" PRIu64 " flows finished faster than the links allow",
+                  ledger->n_too_fast);
+
+    int64_t drops = 0;
+    for (unsigned i = 0; i < model->n_workers; i++)
+        drops += model->workers[i]->lossless_drops;
+    if (drops && !ledger->connections.blueprint->headroom_is_short)
+        notes_add(
+            failed, NO_PLACE, "%" PRId64 " packets overflowed a buffer although PFC is on%s", drops,
+            model->config.pause_lapse ? ": compat.pause_lapse lets paused links send; set it to 0"
+                                      : "");
+}
+
+bool ledger_close(struct ledger *ledger)
+{
+    struct sim_result *result = ledger->result;
+    if (result->ending != END_INTERRUPTED)
+        diagnose_open_flows(&ledger->connections, result->end, &result->diagnosis);
+    check_run(ledger);
+    return record_open_flows(ledger) &&
+           (result->ending != END_UNTIL || record_unstarted_flows(ledger));
+}
+
+void ledger_free(struct ledger *ledger)
+{
+    for (size_t i = 0; i < ledger->n_ended; i++)
+        free(ledger->ended[i]);
+    for (unsigned i = 0; i < ledger->model->n_workers; i++) {
+        struct worker *worker = ledger->model->workers[i];
+        while (worker->ended) {
+            struct message *message = worker->ended;
+            worker->ended = message->next;
+            free(message);
+        }
+    }
+    free(ledger->ended);
+    connections_free(&ledger->connections);
+}

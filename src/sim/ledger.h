@@ -1,0 +1,46 @@
+/*
+ * What happens between windows, while no node runs: finished flows are recorded, new ones are
+ * handed to their hosts, and the next window is chosen. Nothing here depends on how the nodes are
+ * divided among threads, or on how many empty windows were opened.
+ */
+#ifndef SIM_LEDGER_H
+#define SIM_LEDGER_H
+
+#include "sim/connections.h"
+
+/* Nodes do all that is due from `start` up to, but not at, `end`. */
+struct span {
+    cw_time start, end;
+};
+
+struct ledger {
+    struct model *model;
+    struct workload *workload;
+    struct lone_model *lone;
+    const struct sim_observer *observer;
+    struct sim_result *result;
+    struct cw_error *err;
+    bool failed; /* `err` says why */
+
+    struct connections connections;
+    struct message **ended; /* in the last window */
+    size_t n_ended, ended_capacity;
+
+    cw_time reached;       /* the end of the last window, on the grid */
+    cw_time last_progress; /* of delivery */
+    cw_time last_end;      /* of a flow */
+    int64_t packets_delivered;
+    uint64_t n_started, n_open, n_failed, n_too_fast;
+    int64_t work_reported, n_windows;
+};
+
+/*
+ * Ends the last window and opens the next. No node has anything to do before `next_event`. False
+ * if the run is over or has failed.
+ */
+bool ledger_turn(struct ledger *ledger, cw_time next_event, struct span *span);
+/* Records the flows that are left, and checks the run. */
+bool ledger_close(struct ledger *ledger) CW_CHECKED;
+void ledger_free(struct ledger *ledger);
+
+#endif

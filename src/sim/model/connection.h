@@ -1,0 +1,104 @@
+/*
+ * A connection is a queue pair at each of two hosts. It is set up and taken down out of band, as
+ * in RDMA. Each end is touched only by its own host, so the two share no cache line.
+ */
+#ifndef SIM_MODEL_CONNECTION_H
+#define SIM_MODEL_CONNECTION_H
+
+#include "base/timers.h"
+#include "sim/model/parcel.h"
+#include "sim/sim.h"
+
+struct host;
+
+struct message {
+    uint64_t first_psn, end_psn;
+    uint32_t last_payload;
+    struct message *next;
+    struct connection *connection;
+    cw_time ended_at;
+    cw_time fastest; /* no completion time can be less */
+    struct flow_record record;
+};
+
+/* A timer's order is twice its connection's generation, plus this bit at the receiver. */
+#define RECEIVER_TIMER 1
+
+struct sender {
+    _Alignas(CACHE_LINE) uint32_t generation; /* tells its packets from a former tenant's */
+    uint32_t slot, dst;
+    uint16_t dport;
+    uint16_t port_in_use;
+    uint16_t nic_port;
+    uint8_t traffic_class;
+    bool started, closed, is_ready, persistent;
+    struct timer timer;
+    struct sender *next_ready;
+    struct message *oldest;  /* not acknowledged; the rest follow by `next` */
+    struct message *current; /* of the last packet sent */
+    cw_time due;             /* by the pacer */
+    cw_time timeout_at;
+    cw_time other_at; /* the next message, probe or scheme timer */
+    int64_t paced_rate;
+    uint64_t paced_byte_time;
+    uint32_t timeouts_in_a_row;
+    uint32_t routes_epoch;
+    struct cw_qp qp;
+    cw_time scheme_timers[CW_N_ROLES];
+    void *peer_states[CW_N_ROLES];
+
+    struct message *unposted, *newest;
+    struct fifo probes; /* waiting until their `sent_at` */
+    uint32_t retransmits, timeouts, path_moves;
+};
+
+struct receiver {
+    _Alignas(CACHE_LINE) uint32_t generation;
+    uint32_t unanswered;
+    cw_time closes_at;
+    uint64_t expected;
+    int64_t packets, bytes; /* placed */
+    cw_time next_cnp;
+    struct timer timer;
+    uint32_t routes_epoch;
+    uint16_t nic_port, nic_port_for; /* by which replies to one source port leave */
+    struct cw_packet late_ack;
+};
+
+/* The ledger's part. The receiver, the sender and their schemes' states follow it in memory. */
+struct connection {
+    _Alignas(CACHE_LINE) struct connection *next;
+    uint32_t slot, src, dst;
+    uint32_t n_open; /* messages */
+    uint64_t packets;
+    int64_t bytes;
+    bool in_use, persistent, failed;
+};
+
+#define CONNECTION_PAGE_BITS 6
+
+/* Where everything lies within a slot, and the slots. Pages never move. */
+struct connection_table {
+    char **pages;
+    size_t slot_size, sender_at;
+    size_t n_pages, capacity;
+};
+
+static inline struct connection *connection_at(const struct connection_table *table, uint32_t slot)
+{
+    char *page = table->pages[slot >> CONNECTION_PAGE_BITS];
+    return (void *)(page + (slot & ((1U << CONNECTION_PAGE_BITS) - 1)) * table->slot_size);
+}
+
+static inline struct receiver *receiver_of(struct connection *connection)
+{
+    return (void *)(connection + 1);
+}
+
+static inline struct sender *sender_of(const struct connection_table *table,
+                                       struct connection *connection)
+{
+    return (void *)((char *)connection + table->sender_at);
+}
+
+#endif

@@ -1,0 +1,253 @@
+#include "sim/model/model.h"
+
+#include <stdlib.h>
+
+#include "base/random.h"
+#include "sim/blueprint.h"
+
+static size_t round_up(size_t size, size_t step)
+{
+    return (size + step - 1) / step * step;
+}
+
+static size_t state_size(size_t (*size_of)(const void *), const void *config)
+{
+    return size_of ? round_up(size_of(config), _Alignof(max_align_t)) : 0;
+}
+
+static void adopt_schemes(struct model *model, const struct scheme_set *schemes)
+{
+    size_t sender_size = sizeof(struct sender);
+    for (int role = 0; role < CW_N_ROLES; role++) {
+        const struct cw_sender_ops *ops = &schemes->schemes[role]->sender;
+        model->roles[role] = (struct role){ schemes->configs[role], sender_size, *ops };
+        sender_size += state_size(ops->state_size, schemes->configs[role]);
+    }
+    model->at_receiver = schemes->schemes[CW_ROLE_RECOVERY]->receiver;
+    model->in_switch = schemes->schemes[CW_ROLE_LB]->in_switch;
+    model->traits = schemes->traits;
+    model->keeps_to_one_path =
+        !(model->traits & (CW_MOVES_FLOWS | CW_SPREADS | CW_STEERS_IN_SWITCHES));
+    model->marks_are_cnps = (model->traits & CW_NEEDS_CNP) && model->config.cnp_in_ack;
+    model->sends_cnps = (model->traits & CW_NEEDS_CNP) && !model->config.cnp_in_ack;
+
+    size_t receiver_size = sizeof(struct receiver) + state_size(model->at_receiver.state_size,
+                                                                schemes->configs[CW_ROLE_RECOVERY]);
+    struct connection_table *table = &model->connections;
+    table->sender_at = sizeof(struct connection) + round_up(receiver_size, CACHE_LINE);
+    table->slot_size = table->sender_at + round_up(sender_size, CACHE_LINE);
+}
+
+static void build_ports(struct model *model, const struct blueprint *blueprint, uint32_t node,
+                        struct class_queue *queues)
+{
+    const struct topology *topology = model->topology;
+    uint64_t seed = (uint64_t)model->config.seed;
+    for (uint32_t i = 0; i < topology->nodes[node].n_ports; i++) {
+        uint32_t index = topology->nodes[node].first_port + i;
+        const struct link_end *end = &topology->ports[index];
+        const struct link *link = &topology->links[end->link];
+        model->ports[index] = (struct port){
+            .next_at = CW_NEVER,
+            .byte_time = wire_byte_time(link->rate),
+            .delay = link->delay,
+            .peer_port = end->peer_port,
+            .classes = &queues[(size_t)i * model->n_classes],
+            .marking = blueprint_marking(blueprint, link->rate),
+            .marking_random = random_stream(seed, RANDOM_MARKING, index),
+            .loss_random = random_stream(seed, RANDOM_LOSS, index),
+            .short_link = link->delay < blueprint->short_delay,
+        };
+        port_set_loss(&model->ports[index], blueprint_loss(blueprint, link));
+        model->port_facts[index] = (struct cw_port_facts){ link->rate, link->delay,
+                                                           !topology->nodes[end->peer].is_switch };
+    }
+}
+
+static void build_host(struct model *model, uint32_t node, struct ready_list *ready)
+{
+    const struct node *facts = &model->topology->nodes[node];
+    *model_host(model, node) = (struct host){ .model = model,
+                                              .ports = &model->ports[facts->first_port],
+                                              .ready = ready,
+                                              .node = node,
+                                              .n_ports = facts->n_ports,
+                                              .timers = TIMERS_EMPTY };
+}
+
+static void build_switch(struct model *model, const struct blueprint *blueprint, uint32_t node,
+                         struct ingress *ingress)
+{
+    const struct topology *topology = model->topology;
+    const struct sim_config *config = &model->config;
+    const struct node *facts = &topology->nodes[node];
+    size_t n_queues = (size_t)facts->n_ports * model->n_classes;
+    for (size_t i = 0; i < n_queues; i++) {
+        uint32_t link = topology_port(topology, node, (uint32_t)(i / model->n_classes))->link;
+        ingress[i].headroom = blueprint_headroom(blueprint, &topology->links[link]);
+    }
+    struct buffer_size size = blueprint_buffer(blueprint, node);
+    double alpha = config->pfc ? config->pfc_alpha : config->drop_alpha;
+    *model_switch(model, node) = (struct switch_node){
+        .ports = &model->ports[facts->first_port],
+        .ingress = ingress,
+        .backlogged = (uint64_t *)(ingress + n_queues),
+        .buffer = { .free = size.total - size.headroom,
+                    .alpha = (int64_t)(alpha * (1 << ALPHA_BITS)),
+                    .guaranteed = 2 * blueprint_largest_packet(blueprint),
+                    .hysteresis = config->pfc_hysteresis,
+                    .lossless = config->pfc },
+        .n_classes = model->n_classes,
+        .scheme_kinds = model->in_switch.on_packet ? model->in_switch.kinds : 0,
+        .earliest = CW_NEVER,
+        .timer_at = CW_NEVER,
+        .view = { .edge = CW_NO_EDGE,
+                  .n_ports = facts->n_ports,
+                  .ports = &model->port_facts[facts->first_port],
+                  .edge_of_host = model->edge_of_host,
+                  .random = random_stream((uint64_t)config->seed, RANDOM_SWITCH, node) },
+    };
+}
+
+/* Whole cache lines, so that nodes of different threads share none. */
+static size_t node_memory_size(const struct model *model, const struct node *node)
+{
+    size_t each = sizeof(struct class_queue) +
+                  (node->is_switch ? sizeof(struct ingress) : sizeof(struct ready_list));
+    size_t bits = node->is_switch ? (node->n_ports + 63) / 64 * sizeof(uint64_t) : 0;
+    return round_up(each * node->n_ports * model->n_classes + bits, CACHE_LINE);
+}
+
+static bool build_nodes(struct model *model, const struct blueprint *blueprint)
+{
+    const struct topology *topology = model->topology;
+    size_t total = 0;
+    for (uint32_t node = 0; node < topology->n_nodes; node++)
+        total += node_memory_size(model, &topology->nodes[node]);
+    char *memory = model->node_memory = array_aligned(total, 1);
+    if (!memory)
+        return false;
+    for (uint32_t node = 0; node < topology->n_nodes; node++) {
+        const struct node *facts = &topology->nodes[node];
+        struct class_queue *queues = (void *)memory;
+        void *rest = queues + (size_t)facts->n_ports * model->n_classes;
+        build_ports(model, blueprint, node, queues);
+        if (facts->is_switch)
+            build_switch(model, blueprint, node, rest);
+        else
+            build_host(model, node, rest);
+        memory += node_memory_size(model, facts);
+    }
+    return true;
+}
+
+static void number_edges(struct model *model)
+{
+    const struct topology *topology = model->topology;
+    for (uint32_t node = 0; node < topology->n_nodes; node++)
+        model->edge_of_host[node] = CW_NO_EDGE;
+    uint32_t n_edges = 0;
+    for (uint32_t s = 0; s < topology->n_switches; s++) {
+        struct cw_switch *view = &model->switches[s].view;
+        for (uint32_t i = 0; i < view->n_ports; i++) {
+            if (!view->ports[i].faces_host)
+                continue;
+            if (view->edge == CW_NO_EDGE)
+                view->edge = n_edges++;
+            uint32_t host = topology_port(topology, topology->switches[s], i)->peer;
+            if (model->edge_of_host[host] == CW_NO_EDGE)
+                model->edge_of_host[host] = view->edge;
+        }
+    }
+}
+
+bool model_build(struct model *model, const struct blueprint *blueprint, struct cw_error *err)
+{
+    const struct topology *topology = blueprint->routes->topology;
+    *model = (struct model){ .config = blueprint->config,
+                             .n_classes = blueprint->n_classes,
+                             .topology = topology,
+                             .window = blueprint->window };
+    adopt_schemes(model, blueprint->schemes);
+
+    size_t n_ports = 2 * (size_t)topology->n_links;
+    model->hosts = array_aligned(topology->n_hosts, sizeof *model->hosts);
+    model->switches = array_aligned(topology->n_switches, sizeof *model->switches);
+    model->ports = array_aligned(n_ports, sizeof *model->ports);
+    model->port_facts = array_aligned(n_ports, sizeof *model->port_facts);
+    model->edge_of_host = array_aligned(topology->n_nodes, sizeof *model->edge_of_host);
+    if (!model->hosts || !model->switches || !model->ports || !model->port_facts ||
+        !model->edge_of_host || !build_nodes(model, blueprint))
+        return fail_no_memory(err);
+    number_edges(model);
+    model_set_forwarding(model, blueprint->routes,
+                         (struct hashing){ model->config.hash, (uint64_t)model->config.seed });
+    return true;
+}
+
+void model_set_forwarding(struct model *model, const struct routes *routes, struct hashing hashing)
+{
+    const struct topology *topology = model->topology;
+    model->routes = routes;
+    model->hashing = hashing;
+    model->routes_epoch++;
+    for (uint32_t i = 0; i < topology->n_hosts; i++)
+        model->hosts[i].hash_seed = hash_seed_of(hashing, topology->hosts[i]);
+    for (uint32_t i = 0; i < topology->n_switches; i++) {
+        model->switches[i].hash_seed = hash_seed_of(hashing, topology->switches[i]);
+        model->switches[i].routes = routes_of_switch(routes, topology->switches[i]);
+    }
+}
+
+static bool start_switch_scheme(const struct model *model, struct switch_node *sw)
+{
+    const struct cw_switch_ops *ops = &model->in_switch;
+    if (ops->state_size) {
+        size_t size = ops->state_size(model->roles[CW_ROLE_LB].config, &sw->view);
+        sw->scheme_state = array_aligned(size, 1);
+        if (!sw->scheme_state)
+            return false;
+    }
+    if (ops->on_start) {
+        struct cw_self self = switch_scheme_self(sw, 0);
+        ops->on_start(&self, &sw->view);
+    }
+    return true;
+}
+
+bool model_attach(struct model *model, struct worker **workers, unsigned n_workers,
+                  const uint16_t *owners, struct cw_error *err)
+{
+    const struct topology *topology = model->topology;
+    model->workers = workers;
+    model->n_workers = n_workers;
+    for (unsigned i = 0; i < n_workers; i++) {
+        workers[i]->model = model;
+        workers[i]->whole_ns = model->config.wire.whole_ns;
+    }
+    for (uint32_t i = 0; i < topology->n_hosts; i++)
+        model->hosts[i].worker = workers[owners ? owners[topology->hosts[i]] : 0];
+    for (uint32_t i = 0; i < topology->n_switches; i++) {
+        struct switch_node *sw = &model->switches[i];
+        sw->worker = workers[owners ? owners[topology->switches[i]] : 0];
+        if (!start_switch_scheme(model, sw))
+            return fail_no_memory(err);
+        if (sw->timer_at != CW_NEVER)
+            sw->worker->driver->wake(sw->worker, topology->switches[i]);
+    }
+    return true;
+}
+
+void model_free(struct model *model)
+{
+    for (uint32_t i = 0; model->hosts && i < model->topology->n_hosts; i++)
+        timers_free(&model->hosts[i].timers);
+    for (uint32_t i = 0; model->switches && i < model->topology->n_switches; i++)
+        free(model->switches[i].scheme_state);
+    free(model->hosts);
+    free(model->switches);
+    free(model->ports);
+    free(model->port_facts);
+    free(model->edge_of_host);
+    free(model->node_memory);
+}

@@ -1,0 +1,83 @@
+/* The simulated fabric: its nodes and ports, and the settings and schemes that they follow. */
+#ifndef SIM_MODEL_MODEL_H
+#define SIM_MODEL_MODEL_H
+
+#include "sim/model/host.h"
+#include "sim/model/switch.h"
+
+struct role {
+    const void *config;
+    size_t sender_state_at; /* from the start of struct sender */
+    struct cw_sender_ops sender;
+};
+
+/* It changes only between windows, apart from what each node owns. */
+struct model {
+    struct sim_config config;
+    unsigned n_classes;
+    unsigned traits;
+    uint32_t routes_epoch; /* grows when routes or hash seeds change */
+    bool sends_cnps, marks_are_cnps;
+    bool keeps_to_one_path; /* each connection does, for all its life */
+    struct connection_table connections;
+    struct role roles[CW_N_ROLES];
+    struct cw_receiver_ops at_receiver;
+    struct cw_switch_ops in_switch;
+
+    const struct topology *topology;
+    const struct routes *routes;
+    struct hashing hashing;
+    cw_time window;
+
+    struct host *hosts;           /* by ordinal */
+    struct switch_node *switches; /* by ordinal */
+    struct port *ports;           /* as `topology->ports` */
+    struct cw_port_facts *port_facts;
+    uint32_t *edge_of_host;
+    void *node_memory; /* the heads of their queues, and their counters */
+
+    struct worker **workers;
+    unsigned n_workers;
+};
+
+static inline bool model_is_switch(const struct model *model, uint32_t node)
+{
+    return model->topology->nodes[node].is_switch;
+}
+
+static inline struct host *model_host(const struct model *model, uint32_t node)
+{
+    return &model->hosts[model->topology->nodes[node].ordinal];
+}
+
+static inline struct switch_node *model_switch(const struct model *model, uint32_t node)
+{
+    return &model->switches[model->topology->nodes[node].ordinal];
+}
+
+static inline struct worker *model_worker(const struct model *model, uint32_t node)
+{
+    return model_is_switch(model, node) ? model_switch(model, node)->worker
+                                        : model_host(model, node)->worker;
+}
+
+/* The PSN with these low bits that is nearest to another. */
+static inline uint64_t widen_psn(uint32_t low_bits, uint64_t near)
+{
+    return near + (uint64_t)(int64_t)(int32_t)(low_bits - (uint32_t)near);
+}
+
+struct blueprint;
+
+/* The caller frees the model, also after a failure. */
+bool model_build(struct model *model, const struct blueprint *blueprint, struct cw_error *err)
+    CW_CHECKED;
+/* Gives each node to workers[owners[node]]; `owners` is NULL if there is one. Starts the schemes.
+ */
+bool model_attach(struct model *model, struct worker **workers, unsigned n_workers,
+                  const uint16_t *owners, struct cw_error *err) CW_CHECKED;
+/* Makes all nodes use other routes or hash seeds. */
+void model_set_forwarding(struct model *model, const struct routes *routes, struct hashing hashing);
+void model_free(struct model *model);
+
+#endif

@@ -1,0 +1,56 @@
+#include "sim/model/port.h"
+
+#include "sim/model/model.h"
+
+static cw_time latest_pause_length(const struct class_queue *queue, cw_time now)
+{
+    return cw_min(queue->paused_until, now) - queue->paused_since;
+}
+
+void port_obey(const struct model *model, struct port *port, const struct cw_packet *frame,
+               cw_time now)
+{
+    struct class_queue *queue = &port->classes[frame->traffic_class];
+    cw_time lapse = model->config.pause_lapse;
+    port->time_paused += latest_pause_length(queue, now);
+    queue->paused_since = now;
+    if (frame->kind == CW_PACKET_RESUME)
+        queue->paused_until = now;
+    else
+        queue->paused_until = lapse ? now + lapse : CW_NEVER;
+
+    port->paused_until = 0;
+    for (unsigned i = 0; i < model->n_classes; i++)
+        port->paused_until = cw_max(port->paused_until, port->classes[i].paused_until);
+    port_plan(port, model->n_classes, now);
+}
+
+/* A real switch repeats its pause frames; sending one that cannot be lost stands for that. */
+bool port_loses(struct worker *worker, struct port *port, const struct cw_packet *packet)
+{
+    if (port->loss == 0 || is_pause_frame(packet) ||
+        cw_random_unit(&port->loss_random) >= port->loss)
+        return false;
+    port->drops++;
+    worker->counters[COUNT_LINK_LOSSES]++;
+    return true;
+}
+
+void port_set_loss(struct port *port, double loss)
+{
+    port->loss = loss;
+    port->detours = port->short_link || loss > 0;
+}
+
+double port_queue_area(const struct port *port, cw_time now)
+{
+    return (double)(port->queue_area + (byte_picoseconds)now * port->queued);
+}
+
+cw_time port_time_paused(const struct port *port, unsigned n_classes, cw_time now)
+{
+    cw_time total = port->time_paused;
+    for (unsigned i = 0; i < n_classes; i++)
+        total += latest_pause_length(&port->classes[i], now);
+    return total;
+}

@@ -1,0 +1,397 @@
+/* The sending end of a connection: it tells the schemes the facts and carries out their orders. */
+#include <string.h>
+
+#include "sim/model/model.h"
+
+#define MAX_BACKOFF_BITS 3
+#define MAX_COMPARED_LINKS 32
+
+static ALWAYS_INLINE struct cw_self self_of(struct host *host, struct sender *sender,
+                                            enum cw_role role, cw_time now)
+{
+    const struct role *facts = &host->model->roles[role];
+    return (struct cw_self){ .config = facts->config,
+                             .state = (char *)sender + facts->sender_state_at,
+                             .counters = host->worker->scheme_counters[role],
+                             .timer = &sender->scheme_timers[role],
+                             .peer_state = sender->peer_states[role],
+                             .now = now };
+}
+
+/* Calls one scheme's hook, if it has it. The arguments after `self` follow. */
+#define CALL(role, hook, ...)                                                                      \
+    do {                                                                                           \
+        const struct cw_sender_ops *ops = &host->model->roles[role].sender;                        \
+        if (ops->hook) {                                                                           \
+            struct cw_self self = self_of(host, sender, role, now);                                \
+            ops->hook(&self, __VA_ARGS__);                                                         \
+        }                                                                                          \
+    } while (0)
+
+#define CALL_RECOVERY_FIRST(hook, ...)                                                             \
+    do {                                                                                           \
+        CALL(CW_ROLE_RECOVERY, hook, __VA_ARGS__);                                                 \
+        CALL(CW_ROLE_CC, hook, __VA_ARGS__);                                                       \
+        CALL(CW_ROLE_LB, hook, __VA_ARGS__);                                                       \
+    } while (0)
+
+static struct five_tuple tuple_of(const struct host *host, const struct sender *sender,
+                                  uint16_t sport)
+{
+    return (struct five_tuple){ host->node, sender->dst, sport, sender->dport };
+}
+
+static ALWAYS_INLINE struct cw_packet packet_of(const struct host *host,
+                                                const struct sender *sender,
+                                                enum cw_packet_kind kind, int64_t payload)
+{
+    return (struct cw_packet){
+        .src = host->node,
+        .dst = sender->dst,
+        .connection = sender->slot,
+        .generation = sender->generation,
+        .sport = sender->qp.port,
+        .dport = sender->dport,
+        .bytes = (uint16_t)(payload + host->model->config.wire.header),
+        .kind = (uint8_t)kind,
+        .traffic_class = sender->traffic_class,
+    };
+}
+
+static void note_other_events(struct sender *sender)
+{
+    sender->other_at = sender->unposted ? sender->unposted->record.start : CW_NEVER;
+    if (sender->probes.head)
+        sender->other_at = cw_min(sender->other_at, sender->probes.head->packet.sent_at);
+}
+
+/* ---- Carrying out decisions ---- */
+
+static void prepare_probe(struct host *host, struct sender *sender, struct cw_probe probe,
+                          cw_time now)
+{
+    const struct wire_format *wire = &host->model->config.wire;
+    uint64_t n_packets = wire_packets(wire, probe.bytes);
+    for (uint64_t i = 0; i < n_packets; i++, probe.bytes -= wire->payload) {
+        struct cw_packet packet =
+            packet_of(host, sender, CW_PACKET_PROBE, cw_min(probe.bytes, wire->payload));
+        packet.sport = probe.port;
+        packet.sent_at = now + probe.delay;
+        packet.flags = (i == 0 ? CW_FLAG_FIRST : 0) | (i + 1 == n_packets ? CW_FLAG_ANSWER : 0);
+        struct parcel *parcel = parcel_new(&host->worker->parcels, &packet);
+        if (!parcel)
+            return;
+        fifo_push(&sender->probes, parcel);
+    }
+}
+
+static NOT_INLINED void prepare_probes(struct host *host, struct sender *sender, cw_time now)
+{
+    struct cw_probe_list *list = &host->worker->probes;
+    for (uint32_t i = 0; i < list->count; i++)
+        prepare_probe(host, sender, list->items[i], now);
+    list->count = 0;
+    note_other_events(sender);
+}
+
+/* For the record only: no host can know this. */
+static bool same_path(const struct host *host, const struct sender *sender, uint16_t a, uint16_t b)
+{
+    const struct model *model = host->model;
+    uint32_t paths[2][MAX_COMPARED_LINKS] = { 0 };
+    hash_path(model->routes, model->hashing, tuple_of(host, sender, a), paths[0],
+              MAX_COMPARED_LINKS);
+    hash_path(model->routes, model->hashing, tuple_of(host, sender, b), paths[1],
+              MAX_COMPARED_LINKS);
+    return memcmp(paths[0], paths[1], sizeof paths[0]) == 0;
+}
+
+static NOT_INLINED void follow_path(struct host *host, struct sender *sender, cw_time now)
+{
+    uint16_t port = sender->qp.port;
+    if (port != sender->port_in_use && sender->qp.sent && !(host->model->traits & CW_SPREADS)) {
+        sender->path_moves++;
+        host->worker->counters[COUNT_PATH_MOVES]++;
+        host->worker->counters[COUNT_SAME_PATH_MOVES] +=
+            same_path(host, sender, port, sender->port_in_use);
+    }
+    sender->port_in_use = port;
+    sender->routes_epoch = host->model->routes_epoch;
+
+    uint16_t nic_port = host_pick_port(host, tuple_of(host, sender, port));
+    if (nic_port != sender->nic_port && sender->is_ready)
+        host_remove_ready(host, sender, now);
+    sender->nic_port = nic_port;
+}
+
+static NOT_INLINED void follow_rate(const struct model *model, struct sender *sender)
+{
+    struct cw_qp *qp = &sender->qp;
+    sender->paced_rate = qp->rate;
+    sender->paced_byte_time = wire_byte_time(cw_max(qp->rate, MIN_LINK_RATE));
+    if (model->config.window == WINDOW_SCALED)
+        qp->window =
+            (int64_t)((double)model->config.bdp * (double)qp->rate / (double)qp->line_rate);
+}
+
+static ALWAYS_INLINE bool window_is_open(const struct cw_qp *qp, int64_t payload)
+{
+    return qp->next < qp->limit && (qp->in_flight * payload < qp->window || qp->in_flight <= 0);
+}
+
+static ALWAYS_INLINE bool has_packet_to_send(const struct model *model, const struct cw_qp *qp)
+{
+    return qp->next < qp->posted && window_is_open(qp, model->config.wire.payload);
+}
+
+/*
+ * Ends every event: acts on what the hooks decided, and returns when the sender must be called
+ * next. It joins the ready list if it may send by `ready_by`.
+ */
+static ALWAYS_INLINE cw_time review(struct host *host, struct sender *sender, cw_time now,
+                                    cw_time ready_by)
+{
+    const struct model *model = host->model;
+    struct cw_qp *qp = &sender->qp;
+    if (UNLIKELY(qp->probes->count))
+        prepare_probes(host, sender, now);
+    if (UNLIKELY(qp->port != sender->port_in_use || sender->routes_epoch != model->routes_epoch))
+        follow_path(host, sender, now);
+    if (UNLIKELY(qp->rate != sender->paced_rate))
+        follow_rate(model, sender);
+
+    cw_time next = cw_min(sender->timeout_at, sender->other_at);
+    for (int role = 0; role < CW_N_ROLES; role++)
+        next = cw_min(next, sender->scheme_timers[role]);
+    if (!sender->is_ready && has_packet_to_send(model, qp)) {
+        cw_time allowed_at = cw_max(sender->due, qp->hold_until);
+        if (allowed_at <= ready_by)
+            host_add_ready(host, sender, now);
+        else
+            next = cw_min(next, allowed_at);
+    }
+    return cw_max(next, now);
+}
+
+static ALWAYS_INLINE void restart_timeout(struct sender *sender, cw_time now)
+{
+    cw_time timeout = sender->qp.timeout;
+    if (UNLIKELY(timeout > TIME_LIMIT >> MAX_BACKOFF_BITS) || sender->qp.acked == sender->qp.sent)
+        sender->timeout_at = CW_NEVER;
+    else
+        sender->timeout_at = now + (timeout << cw_min(sender->timeouts_in_a_row, MAX_BACKOFF_BITS));
+}
+
+/* ---- Messages ---- */
+
+void sender_add_message(struct host *host, struct sender *sender, struct message *message)
+{
+    *(sender->oldest ? &sender->newest->next : &sender->oldest) = message;
+    sender->newest = message;
+    if (!sender->unposted)
+        sender->unposted = message;
+    note_other_events(sender);
+    timers_no_later(&host->timers, &sender->timer, sender->other_at);
+}
+
+static void post_messages(struct host *host, struct sender *sender, cw_time now)
+{
+    while (sender->unposted && sender->unposted->record.start <= now) {
+        struct message *message = sender->unposted;
+        sender->unposted = message->next;
+        if (!sender->started)
+            CALL_RECOVERY_FIRST(on_start, &sender->qp);
+        sender->started = true;
+        sender->qp.posted = message->end_psn;
+        CALL_RECOVERY_FIRST(on_message, &sender->qp, message->record.bytes);
+    }
+}
+
+static void end_oldest_message(struct host *host, struct sender *sender, bool finished, cw_time now)
+{
+    struct message *message = sender->oldest;
+    sender->oldest = message->next;
+    sender->current = NULL;
+    message->ended_at = now;
+    message->record.fct = finished ? now - message->record.start : CW_NEVER;
+    message->record.retransmits = sender->retransmits;
+    message->record.timeouts = sender->timeouts;
+    message->record.path_moves = sender->path_moves;
+    sender->retransmits = sender->timeouts = sender->path_moves = 0;
+    message->next = host->worker->ended;
+    host->worker->ended = message;
+}
+
+static void close_sender(struct host *host, struct sender *sender, cw_time now)
+{
+    while (sender->oldest)
+        end_oldest_message(host, sender, false, now);
+    while (sender->probes.head)
+        parcel_release(&host->worker->parcels, fifo_pop(&sender->probes));
+    if (sender->is_ready)
+        host_remove_ready(host, sender, now);
+    timers_set(&host->timers, &sender->timer, CW_NEVER);
+    host->worker->probes.count = 0;
+    sender->closed = true;
+}
+
+/* ---- Events ---- */
+
+static ALWAYS_INLINE const struct message *message_of(struct sender *sender, uint64_t psn)
+{
+    struct message *message = sender->current;
+    if (UNLIKELY(!message || psn < message->first_psn))
+        message = sender->oldest;
+    while (UNLIKELY(psn >= message->end_psn))
+        message = message->next;
+    sender->current = message;
+    return message;
+}
+
+static ALWAYS_INLINE void send_data(struct host *host, struct sender *sender, struct port *port,
+                                    cw_time now)
+{
+    const struct model *model = host->model;
+    struct cw_qp *qp = &sender->qp;
+    uint64_t psn = qp->next;
+    const struct message *message = message_of(sender, psn);
+    bool is_last = psn + 1 == message->end_psn, is_resent = psn < qp->sent;
+    struct cw_packet packet = packet_of(
+        host, sender, CW_PACKET_DATA, is_last ? message->last_payload : model->config.wire.payload);
+    packet.sent_at = now;
+    packet.psn = (uint32_t)psn;
+    packet.flags = (is_last ? CW_FLAG_ANSWER : 0) | (is_resent ? CW_FLAG_RESENT : 0);
+
+    CALL(CW_ROLE_LB, on_send, qp, &packet);
+    CALL(CW_ROLE_CC, on_send, qp, &packet);
+    CALL(CW_ROLE_RECOVERY, on_send, qp, &packet);
+
+    packet.sport = qp->port;
+    if (UNLIKELY(model->config.ack_every > 1) &&
+        (!window_is_open(qp, model->config.wire.payload) || qp->hold_until > now))
+        packet.flags |= CW_FLAG_ANSWER;
+    if (UNLIKELY(is_resent)) {
+        sender->retransmits++;
+        host->worker->counters[COUNT_RETRANSMITS]++;
+    } else {
+        qp->sent = psn + 1;
+    }
+    qp->last_send = now;
+    if (UNLIKELY(qp->rate != sender->paced_rate))
+        follow_rate(model, sender);
+    sender->due = now + wire_time(sender->paced_byte_time, packet.bytes, host->worker->whole_ns);
+    restart_timeout(sender, now);
+    port_transmit(host->worker, port, &packet, now);
+}
+
+void sender_transmit(struct host *host, struct sender *sender, struct port *port, cw_time now)
+{
+    if (LIKELY(has_packet_to_send(host->model, &sender->qp) &&
+               cw_max(sender->due, sender->qp.hold_until) <= now))
+        send_data(host, sender, port, now);
+    /* On one of several ports, it could otherwise be picked before it is due, again and again. */
+    cw_time ready_by = LIKELY(host->n_ports == 1) ? cw_max(port->free_at, now) : now;
+    timers_no_later(&host->timers, &sender->timer, review(host, sender, now, ready_by));
+}
+
+/* False if that closed the connection. */
+static ALWAYS_INLINE bool take_ack(struct host *host, struct sender *sender,
+                                   const struct cw_packet *packet, uint16_t port, cw_time now)
+{
+    struct cw_qp *qp = &sender->qp;
+    struct cw_ack ack = { .psn = widen_psn(packet->psn, qp->acked),
+                          .cumulative = widen_psn(packet->cumulative, qp->acked),
+                          .sent_at = packet->sent_at,
+                          .rtt = now - packet->sent_at,
+                          .port = port,
+                          .flags = packet->flags };
+    ack.newly_acked = (uint64_t)cw_max((int64_t)(ack.cumulative - qp->acked), 0);
+    qp->acked += ack.newly_acked;
+    if (UNLIKELY(packet->flags & CW_FLAG_MARKED) && host->model->marks_are_cnps) {
+        host->worker->counters[COUNT_CNPS]++;
+        CALL(CW_ROLE_CC, on_cnp, qp);
+    }
+    CALL_RECOVERY_FIRST(on_ack, qp, &ack);
+    if (UNLIKELY(!ack.newly_acked))
+        return true;
+
+    sender->timeouts_in_a_row = 0;
+    restart_timeout(sender, now);
+    while (sender->oldest && UNLIKELY(sender->oldest->end_psn <= qp->acked))
+        end_oldest_message(host, sender, true, now);
+    if (LIKELY(sender->oldest) || sender->persistent)
+        return true;
+    close_sender(host, sender, now);
+    return false;
+}
+
+static NOT_INLINED void take_other_reply(struct host *host, struct sender *sender,
+                                         const struct cw_packet *packet, uint16_t port, cw_time now)
+{
+    if (packet->kind == CW_PACKET_CNP) {
+        CALL_RECOVERY_FIRST(on_cnp, &sender->qp);
+        return;
+    }
+    struct cw_probe_reply reply = { .sent_at = packet->sent_at,
+                                    .rtt = now - packet->sent_at,
+                                    .port = port,
+                                    .marked = packet->flags & CW_FLAG_MARKED };
+    CALL_RECOVERY_FIRST(on_probe_reply, &sender->qp, &reply);
+}
+
+void sender_receive(struct host *host, const struct cw_packet *packet, cw_time now)
+{
+    const struct connection_table *table = &host->model->connections;
+    struct connection *connection = connection_at(table, packet->connection);
+    struct sender *sender = sender_of(table, connection);
+    if (UNLIKELY(sender->generation != packet->generation || sender->closed))
+        return;
+    uint16_t port = host->model->config.ns3_ports ? packet->dport : packet->sport;
+    if (UNLIKELY(packet->kind != CW_PACKET_ACK))
+        take_other_reply(host, sender, packet, port, now);
+    else if (UNLIKELY(!take_ack(host, sender, packet, port, now)))
+        return;
+    timers_no_later(&host->timers, &sender->timer, review(host, sender, now, now));
+}
+
+static void launch_probes(struct host *host, struct sender *sender, cw_time now)
+{
+    while (sender->probes.head && sender->probes.head->packet.sent_at <= now) {
+        struct parcel *parcel = fifo_pop(&sender->probes);
+        uint16_t port = host_pick_port(host, tuple_of(host, sender, parcel->packet.sport));
+        port_push_data(&host->ports[port], parcel, now);
+    }
+}
+
+/* False if the queue pair has failed. */
+static bool time_out(struct host *host, struct sender *sender, cw_time now)
+{
+    sender->timeout_at = CW_NEVER;
+    sender->timeouts++;
+    host->worker->counters[COUNT_TIMEOUTS]++;
+    if (sender->timeouts_in_a_row++ == host->model->config.retries) {
+        host->worker->counters[COUNT_FAILED_QPS]++;
+        close_sender(host, sender, now);
+        return false;
+    }
+    CALL_RECOVERY_FIRST(on_timeout, &sender->qp);
+    return true;
+}
+
+void sender_fire_timer(struct host *host, struct sender *sender, cw_time now)
+{
+    if (sender->other_at <= now) {
+        post_messages(host, sender, now);
+        launch_probes(host, sender, now);
+        note_other_events(sender);
+    }
+    if (UNLIKELY(sender->timeout_at <= now) && !time_out(host, sender, now))
+        return;
+    for (enum cw_role role = 0; role < CW_N_ROLES; role++) {
+        if (UNLIKELY(sender->scheme_timers[role] <= now)) {
+            sender->scheme_timers[role] = CW_NEVER;
+            CALL(role, on_timer, &sender->qp);
+        }
+    }
+    timers_set(&host->timers, &sender->timer, review(host, sender, now, now));
+}

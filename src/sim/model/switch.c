@@ -1,0 +1,367 @@
+/*
+ * Why lazy is exact: while no input is paused, a departure only lowers counters, so departures
+ * commute and stale counters are upper bounds. An arrival therefore needs only its own output port
+ * brought up to date, unless the stale counters put it near a threshold. While an input is paused,
+ * any departure may send a resume on another port, so all are taken in order of time.
+ */
+#include "sim/model/switch.h"
+
+#include "fabric/hash.h"
+#include "sim/model/model.h"
+
+static inline struct ingress *ingress_of(struct switch_node *sw, const struct cw_packet *packet)
+{
+    return &sw->ingress[packet->in_port * sw->n_classes + packet->traffic_class];
+}
+
+static inline void note_backlog(struct switch_node *sw, const struct port *port)
+{
+    size_t index = (size_t)(port - sw->ports);
+    sw->backlogged[index / 64] |= UINT64_C(1) << index % 64;
+    sw->earliest = cw_min(sw->earliest, port->next_at);
+}
+
+/* ---- Pauses ---- */
+
+static void send_pause_frame(struct switch_node *sw, const struct cw_packet *cause,
+                             enum cw_packet_kind kind, cw_time now)
+{
+    struct cw_packet frame = { .kind = (uint8_t)kind,
+                               .bytes = PAUSE_FRAME_BYTES,
+                               .traffic_class = cause->traffic_class };
+    struct port *port = &sw->ports[cause->in_port];
+    sw->worker->counters[kind == CW_PACKET_PAUSE ? COUNT_PFC_PAUSES : COUNT_PFC_RESUMES]++;
+    if (port->free_at <= now && !port->pauses.head) {
+        port_transmit(sw->worker, port, &frame, now);
+        port_plan(port, sw->n_classes, now);
+        return;
+    }
+    struct parcel *parcel = parcel_new(&sw->worker->parcels, &frame);
+    if (parcel) {
+        port_push_control(port, parcel, now);
+        note_backlog(sw, port);
+    }
+}
+
+static void pause_input(struct switch_node *sw, const struct cw_packet *cause, cw_time now)
+{
+    struct ingress *ingress = ingress_of(sw, cause);
+    if (ingress->pausing_until == CW_NEVER)
+        return;
+    cw_time lapse = sw->worker->model->config.pause_lapse;
+    sw->n_pausing += !ingress->pausing_until;
+    ingress->pausing_until = lapse ? now + lapse : CW_NEVER;
+    send_pause_frame(sw, cause, CW_PACKET_PAUSE, now);
+}
+
+static NOT_INLINED void consider_resume(struct switch_node *sw, const struct cw_packet *cause,
+                                        cw_time now)
+{
+    struct ingress *ingress = ingress_of(sw, cause);
+    bool lapsed = ingress->pausing_until <= now;
+    if (lapsed ? ingress->in_headroom > 0 : !buffer_may_resume(&sw->buffer, ingress))
+        return;
+    ingress->pausing_until = 0;
+    sw->n_pausing--;
+    if (!lapsed)
+        send_pause_frame(sw, cause, CW_PACKET_RESUME, now);
+}
+
+/* ---- Departures ---- */
+
+static NOT_INLINED void consider_mark(struct switch_node *sw, struct port *port,
+                                      struct cw_packet *packet, int64_t behind)
+{
+    const struct marking *marking = &port->marking;
+    if (behind <= marking->kmax &&
+        cw_random_unit(&port->marking_random) * (double)(marking->kmax - marking->kmin) >=
+            marking->pmax * (double)(behind - marking->kmin))
+        return;
+    packet->flags |= CW_FLAG_MARKED;
+    port->marks++;
+    sw->worker->counters[COUNT_ECN_MARKS]++;
+}
+
+static ALWAYS_INLINE void refund(struct switch_node *sw, const struct cw_packet *packet,
+                                 cw_time now)
+{
+    struct ingress *ingress = ingress_of(sw, packet);
+    buffer_release(&sw->buffer, ingress, packet->bytes);
+    if (UNLIKELY(ingress->pausing_until))
+        consider_resume(sw, packet, now);
+}
+
+static ALWAYS_INLINE void depart(struct switch_node *sw, struct port *port)
+{
+    struct worker *worker = sw->worker;
+    cw_time now = port->next_at;
+    struct fifo *urgent = port_urgent(port);
+    struct parcel *parcel;
+    if (urgent) {
+        parcel = fifo_pop(urgent);
+        port_transmit(worker, port, &parcel->packet, now);
+    } else {
+        struct class_queue *queue = &port->classes[port_next_class(port, sw->n_classes, now)];
+        parcel = port_pop_data(port, queue, now);
+        if (queue->bytes > port->marking.kmin)
+            consider_mark(sw, port, &parcel->packet, queue->bytes);
+        port_transmit(worker, port, &parcel->packet, now);
+        refund(sw, &parcel->packet, now);
+    }
+    parcel_release(&worker->parcels, parcel);
+    port_plan(port, sw->n_classes, now);
+}
+
+void switch_depart(struct switch_node *sw, struct port *port)
+{
+    depart(sw, port);
+}
+
+/* Only while no input is paused. */
+static NOT_INLINED void drain(struct switch_node *sw, struct port *port, cw_time now)
+{
+    do
+        depart(sw, port);
+    while (port->next_at <= now);
+}
+
+/* Returns the port that sends first, after draining each up to `drain_until`. Sets `earliest`. */
+static ALWAYS_INLINE struct port *scan_backlog(struct switch_node *sw, cw_time drain_until)
+{
+    struct port *first = NULL;
+    cw_time earliest = CW_NEVER;
+    for (size_t word = 0; word * 64 < sw->view.n_ports; word++) {
+        uint64_t still_waiting = 0;
+        for (uint64_t bits = sw->backlogged[word]; bits; bits &= bits - 1) {
+            int bit = __builtin_ctzll(bits);
+            struct port *port = &sw->ports[word * 64 + bit];
+            if (drain_until >= 0 && port->next_at <= drain_until)
+                drain(sw, port, drain_until);
+            still_waiting |= (uint64_t)(port->next_at != CW_NEVER) << bit;
+            first = port->next_at < earliest ? port : first;
+            earliest = cw_min(earliest, port->next_at);
+        }
+        sw->backlogged[word] = still_waiting;
+    }
+    sw->earliest = earliest;
+    return first;
+}
+
+static NOT_INLINED void settle_all(struct switch_node *sw, cw_time now)
+{
+    while (sw->n_pausing && sw->earliest <= now) {
+        struct port *first = scan_backlog(sw, -1);
+        if (sw->earliest <= now)
+            switch_depart(sw, first);
+    }
+    if (sw->earliest <= now)
+        scan_backlog(sw, now);
+}
+
+void switch_settle_port(struct switch_node *sw, struct port *port, cw_time now)
+{
+    if (sw->n_pausing)
+        settle_all(sw, now);
+    else if (port->next_at <= now)
+        drain(sw, port, now);
+}
+
+/* ---- Arrivals ---- */
+
+static bool charge(struct switch_node *sw, const struct cw_packet *packet, int64_t queue,
+                   cw_time now)
+{
+    struct ingress *ingress = ingress_of(sw, packet);
+    if (!buffer_admit(&sw->buffer, ingress, queue, packet->bytes)) {
+        sw->worker->counters[COUNT_BUFFER_DROPS]++;
+        sw->worker->lossless_drops += sw->buffer.lossless;
+        return false;
+    }
+    if (buffer_must_pause(&sw->buffer, ingress))
+        pause_input(sw, packet, now);
+    else if (ingress->pausing_until)
+        consider_resume(sw, packet, now);
+    return true;
+}
+
+/* The plain way: the packet is counted and queued, even if it leaves at once. */
+static NOT_INLINED void enqueue(struct switch_node *sw, const struct cw_packet *packet,
+                                struct port *port, cw_time now)
+{
+    bool is_data = is_data_class(packet);
+    if (is_data && !charge(sw, packet, port->classes[packet->traffic_class].bytes, now)) {
+        port->drops++;
+        return;
+    }
+    struct parcel *parcel = parcel_new(&sw->worker->parcels, packet);
+    if (!parcel)
+        return;
+    if (is_data)
+        port_push_data(port, parcel, now);
+    else
+        port_push_control(port, parcel, now);
+    if (port->next_at <= now)
+        switch_depart(sw, port);
+    port->peak_queue = cw_max(port->peak_queue, port->queued);
+    note_backlog(sw, port);
+}
+
+static ALWAYS_INLINE void enqueue_lazily(struct switch_node *sw, const struct cw_packet *packet,
+                                         struct port *port, cw_time now)
+{
+    if (UNLIKELY(sw->n_pausing))
+        settle_all(sw, now);
+    else if (port->next_at <= now)
+        drain(sw, port, now);
+
+    if (!is_data_class(packet)) {
+        if (port->free_at <= now) {
+            port_transmit(sw->worker, port, packet, now);
+            port->next_at = cw_max(port->next_at, port->free_at);
+            return;
+        }
+        struct parcel *parcel = parcel_new(&sw->worker->parcels, packet);
+        if (LIKELY(parcel))
+            fifo_push(&port->control, parcel);
+        port->next_at = parcel ? port->free_at : port->next_at;
+        note_backlog(sw, port);
+        return;
+    }
+
+    struct ingress *ingress = ingress_of(sw, packet);
+    if (UNLIKELY(!buffer_is_roomy(&sw->buffer, ingress, port->queued, packet->bytes) ||
+                 ingress->pausing_until || port->paused_until > now)) {
+        settle_all(sw, now);
+        enqueue(sw, packet, port, now);
+    } else if (port->free_at <= now) {
+        port->last_class = packet->traffic_class;
+        port_transmit(sw->worker, port, packet, now);
+    } else {
+        struct parcel *parcel = parcel_new(&sw->worker->parcels, packet);
+        if (UNLIKELY(!parcel))
+            return;
+        sw->buffer.free -= packet->bytes;
+        ingress->bytes += packet->bytes;
+        port_push_data(port, parcel, now);
+        port->peak_queue = cw_max(port->peak_queue, port->queued);
+        note_backlog(sw, port);
+    }
+}
+
+static ALWAYS_INLINE struct port *
+port_by_hash(struct switch_node *sw, const struct cw_packet *packet, struct cw_next_hops hops)
+{
+    struct five_tuple tuple = { packet->src, packet->dst, packet->sport, packet->dport };
+    return &sw->ports[hash_pick(sw->hash_seed, tuple, hops)];
+}
+
+static NOT_INLINED void obey_pause_frame(struct switch_node *sw, const struct cw_packet *frame,
+                                         cw_time now)
+{
+    struct port *port = &sw->ports[frame->in_port];
+    switch_settle_port(sw, port, now);
+    port_obey(sw->worker->model, port, frame, now);
+    if (port->next_at <= now)
+        switch_depart(sw, port);
+    note_backlog(sw, port);
+}
+
+struct cw_self switch_scheme_self(struct switch_node *sw, cw_time now)
+{
+    sw->now = now;
+    return (struct cw_self){ .config = sw->worker->model->roles[CW_ROLE_LB].config,
+                             .state = sw->scheme_state,
+                             .counters = sw->worker->scheme_counters[CW_ROLE_LB],
+                             .timer = &sw->timer_at,
+                             .now = now };
+}
+
+/* Returns the output port, or NULL if the packet ends here. A scheme edits it in `copy`. */
+static ALWAYS_INLINE struct port *route(struct switch_node *sw, const struct cw_packet **packet,
+                                        struct cw_packet *copy, cw_time now)
+{
+    if (UNLIKELY(is_pause_frame(*packet))) {
+        obey_pause_frame(sw, *packet, now);
+        return NULL;
+    }
+    struct cw_next_hops hops = routes_lookup(&sw->routes, (*packet)->dst);
+    if (UNLIKELY(!hops.count)) {
+        sw->worker->counters[COUNT_UNROUTABLE]++;
+        return NULL;
+    }
+    if (LIKELY(!(sw->scheme_kinds >> (*packet)->kind & 1)))
+        return port_by_hash(sw, *packet, hops);
+
+    *copy = **packet;
+    *packet = copy;
+    struct cw_self self = switch_scheme_self(sw, now);
+    struct cw_next_hops offered = hops;
+    int choice = sw->worker->model->in_switch.on_packet(&self, &sw->view, copy, &offered);
+    if (choice == CW_TAKEN)
+        return NULL;
+    return (uint32_t)choice < sw->view.n_ports ? &sw->ports[choice] : port_by_hash(sw, copy, hops);
+}
+
+void switch_receive(struct switch_node *sw, const struct cw_packet *packet, cw_time now)
+{
+    struct cw_packet copy;
+    struct port *port = route(sw, &packet, &copy, now);
+    if (port)
+        enqueue(sw, packet, port, now);
+}
+
+void switch_fire_timer(struct switch_node *sw)
+{
+    struct cw_self self = switch_scheme_self(sw, sw->timer_at);
+    sw->timer_at = CW_NEVER;
+    sw->worker->model->in_switch.on_timer(&self, &sw->view);
+}
+
+void switch_run(struct switch_node *sw, const struct parcel *const *arrivals, size_t n_arrivals,
+                cw_time until)
+{
+    for (size_t i = 0; i < n_arrivals; i++) {
+        const struct cw_packet *packet = &arrivals[i]->packet;
+        cw_time now = arrivals[i]->time;
+        while (UNLIKELY(sw->timer_at <= now))
+            switch_fire_timer(sw);
+        struct cw_packet copy;
+        struct port *port = route(sw, &packet, &copy, now);
+        if (LIKELY(port))
+            enqueue_lazily(sw, packet, port, now);
+    }
+    while (UNLIKELY(sw->timer_at <= until))
+        switch_fire_timer(sw);
+    settle_all(sw, until);
+}
+
+/* ---- On behalf of a scheme ---- */
+
+void switch_forward(struct switch_node *sw, const struct cw_packet *packet, int port, cw_time now)
+{
+    if ((uint32_t)port < sw->view.n_ports) {
+        enqueue_lazily(sw, packet, &sw->ports[port], now);
+        return;
+    }
+    struct cw_next_hops hops = routes_lookup(&sw->routes, packet->dst);
+    if (hops.count)
+        switch_forward(sw, packet, (int)(port_by_hash(sw, packet, hops) - sw->ports), now);
+    else
+        sw->worker->counters[COUNT_UNROUTABLE]++;
+}
+
+bool switch_charge(struct switch_node *sw, const struct cw_packet *packet, int64_t queue,
+                   cw_time now)
+{
+    if (sw->n_pausing ||
+        !buffer_is_roomy(&sw->buffer, ingress_of(sw, packet), queue, packet->bytes))
+        settle_all(sw, now);
+    return charge(sw, packet, queue, now);
+}
+
+void switch_refund(struct switch_node *sw, const struct cw_packet *packet, cw_time now)
+{
+    if (sw->n_pausing)
+        settle_all(sw, now);
+    refund(sw, packet, now);
+}

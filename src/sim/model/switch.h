@@ -1,0 +1,64 @@
+/*
+ * A store-and-forward switch with output queues in a shared buffer.
+ *
+ * At equal times departures come first, by port, then the timer, then arrivals, by port.
+ */
+#ifndef SIM_MODEL_SWITCH_H
+#define SIM_MODEL_SWITCH_H
+
+#include "sim/model/buffer.h"
+#include "sim/model/port.h"
+
+struct switch_node {
+    _Alignas(CACHE_LINE) struct worker *worker;
+    struct port *ports;
+    struct ingress *ingress; /* by port, then class */
+    uint64_t *backlogged;    /* a bit per port; set at least where something waits */
+    struct buffer buffer;
+    struct switch_routes routes;
+    uint32_t hash_seed;
+    uint32_t n_classes;
+    uint32_t n_pausing;    /* inputs that it holds paused */
+    unsigned scheme_kinds; /* of the packets that the load balancer sees */
+    cw_time earliest;      /* no departure is due before */
+    cw_time timer_at;
+
+    cw_time now; /* while a hook runs */
+    struct cw_switch view;
+    void *scheme_state;
+};
+
+/* ---- Single steps. Whatever was due earlier has been done. ---- */
+
+void switch_receive(struct switch_node *sw, const struct cw_packet *packet, cw_time now);
+/* The port's `next_at` has come. */
+void switch_depart(struct switch_node *sw, struct port *port);
+/* `timer_at` has come. */
+void switch_fire_timer(struct switch_node *sw);
+
+/* ---- The lazy way, which gives the same result. ---- */
+
+/* Takes arrivals in order, and does all else that is due up to and including `until`. */
+void switch_run(struct switch_node *sw, const struct parcel *const *arrivals, size_t n_arrivals,
+                cw_time until);
+
+/* Valid after switch_run(). */
+static inline cw_time switch_next_event(const struct switch_node *sw)
+{
+    return cw_min(sw->earliest, sw->timer_at);
+}
+
+/* ---- For the services that a scheme calls. ---- */
+
+/* Brings one port up to `now`. */
+void switch_settle_port(struct switch_node *sw, struct port *port, cw_time now);
+/* Admits a packet to a port, a number or CW_BY_HASH. */
+void switch_forward(struct switch_node *sw, const struct cw_packet *packet, int port, cw_time now);
+/* Takes buffer for a packet that joins a queue of `queue` bytes. False if it is dropped. */
+bool switch_charge(struct switch_node *sw, const struct cw_packet *packet, int64_t queue,
+                   cw_time now);
+void switch_refund(struct switch_node *sw, const struct cw_packet *packet, cw_time now);
+
+struct cw_self switch_scheme_self(struct switch_node *sw, cw_time now);
+
+#endif

@@ -1,0 +1,79 @@
+/* What closwork/switch.h promises a scheme. */
+#include "sim/model/model.h"
+
+#define MAX_PATHS 65536
+
+static struct switch_node *node_of(const struct cw_switch *view)
+{
+    return CONTAINER_OF(view, struct switch_node, view);
+}
+
+int64_t cw_switch_queued(struct cw_switch *sw, uint32_t port)
+{
+    struct switch_node *node = node_of(sw);
+    switch_settle_port(node, &node->ports[port], node->now);
+    return node->ports[port].queued;
+}
+
+struct cw_next_hops cw_switch_next_hops(const struct cw_switch *sw, uint32_t host)
+{
+    return routes_lookup(&node_of(sw)->routes, host);
+}
+
+struct cw_paths cw_switch_paths(const struct cw_switch *sw, uint32_t host)
+{
+    const struct switch_node *node = node_of(sw);
+    const struct model *model = node->worker->model;
+    const struct topology *topology = model->topology;
+    struct cw_paths paths = { .count = 1 };
+    for (;;) {
+        struct cw_next_hops hops = routes_lookup(&node->routes, host);
+        if (!hops.count)
+            return paths;
+        const struct link_end *end = topology_port(topology, node->routes.node, hops.ports[0]);
+        if (end->peer == host)
+            return paths;
+        paths.count = (uint32_t)cw_min((int64_t)paths.count * hops.count, MAX_PATHS);
+        paths.delay += topology->links[end->link].delay;
+        node = model_switch(model, end->peer);
+    }
+}
+
+void cw_switch_send(struct cw_switch *sw, const struct cw_packet *packet, int port)
+{
+    struct switch_node *node = node_of(sw);
+    switch_forward(node, packet, port, node->now);
+}
+
+bool cw_switch_hold(struct cw_switch *sw, struct cw_hold *hold, const struct cw_packet *packet,
+                    bool charged)
+{
+    struct switch_node *node = node_of(sw);
+    if (charged && !switch_charge(node, packet, hold->bytes, node->now))
+        return false;
+    struct parcel *parcel = parcel_new(&node->worker->parcels, packet);
+    if (!parcel)
+        return false;
+    struct fifo fifo = { hold->head, hold->tail };
+    fifo_push(&fifo, parcel);
+    *hold = (struct cw_hold){ fifo.head, fifo.tail, hold->bytes + packet->bytes };
+    return true;
+}
+
+const struct cw_packet *cw_hold_peek(const struct cw_hold *hold)
+{
+    return hold->head ? &((const struct parcel *)hold->head)->packet : NULL;
+}
+
+struct cw_packet cw_switch_unhold(struct cw_switch *sw, struct cw_hold *hold, bool charged)
+{
+    struct switch_node *node = node_of(sw);
+    struct parcel *parcel = hold->head;
+    struct cw_packet packet = parcel->packet;
+    hold->head = parcel->next;
+    hold->bytes -= packet.bytes;
+    parcel_release(&node->worker->parcels, parcel);
+    if (charged)
+        switch_refund(node, &packet, node->now);
+    return packet;
+}

@@ -1,0 +1,195 @@
+#include "sim/sim.h"
+
+#include <sched.h>
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "sim/engine/engine.h"
+
+/* Below these, the barrier costs more than another thread gains. */
+#define BUSY_HOSTS_PER_THREAD 48
+#define PACKETS_FOR_THREADS 100000
+
+struct sim {
+    struct blueprint blueprint;
+    struct lone_model *lone;
+    struct model model;
+    struct workload *workload;
+    unsigned threads;
+};
+
+const struct cw_counter sim_counters[] = {
+    [COUNT_DATA_PACKET_HOPS] = { "data_packet_hops", .help = "data packets times links crossed" },
+    [COUNT_DROPS] = { "drops", .help = "packets lost, for any reason" },
+    [COUNT_BUFFER_DROPS] = { "buffer_drops", .help = "packets that found no room in a switch" },
+    [COUNT_LINK_LOSSES] = { "link_losses", .help = "packets lost on a lossy or dead link" },
+    [COUNT_UNROUTABLE] = { "unroutable", .help = "packets that had no route" },
+    [COUNT_RETRANSMITS] = { "retransmits", .help = "data packets sent again" },
+    [COUNT_NEEDLESS_RETRANSMITS] = { "needless_retransmits",
+                                     .help = "data packets that the receiver already had" },
+    [COUNT_TIMEOUTS] = { "timeouts", .help = "retransmission timeouts" },
+    [COUNT_NACKS] = { "nacks", .help = "replies that reported a loss" },
+    [COUNT_OUT_OF_ORDER] = { "out_of_order", .help = "data packets that came beyond a gap" },
+    [COUNT_ECN_MARKS] = { "ecn_marks", .help = "marks set by switches" },
+    [COUNT_CNPS] = { "cnps", .help = "congestion notifications" },
+    [COUNT_PFC_PAUSES] = { "pfc_pauses", .help = "pause frames sent" },
+    [COUNT_PFC_RESUMES] = { "pfc_resumes", .help = "resume frames sent" },
+    [COUNT_PATH_MOVES] = { "path_moves", .help = "changes of a flow's source port" },
+    [COUNT_SAME_PATH_MOVES] = { "same_path_moves", .help = "of those, onto the very same links" },
+    [COUNT_FAILED_QPS] = { "failed_qps", .help = "queue pairs that ran out of retries" },
+    [N_SIM_COUNTERS] = { 0 },
+};
+
+static unsigned threads_that_pay(const struct sim_setup *setup)
+{
+    const struct workload *workload = setup->workload;
+    cpu_set_t cores;
+    if (workload->bytes / (double)setup->config->wire.payload < PACKETS_FOR_THREADS ||
+        sched_getaffinity(0, sizeof cores, &cores) != 0)
+        return 1;
+    int64_t busy_hosts = setup->routes->topology->n_hosts;
+    if (workload->n_flows < (double)busy_hosts)
+        busy_hosts = (int64_t)workload->n_flows;
+    int64_t useful = cw_min(busy_hosts / BUSY_HOSTS_PER_THREAD, MAX_THREADS);
+    return (unsigned)cw_max(cw_min(useful, CPU_COUNT(&cores)), 1);
+}
+
+/* The nodes, and one flow in flight from each host that has one. Queues come on top. */
+static bool check_memory(const struct sim *sim, struct cw_error *err)
+{
+    const struct blueprint *blueprint = &sim->blueprint;
+    const struct topology *topology = blueprint->routes->topology;
+    double per_port =
+        (double)(sizeof(struct port) + sizeof(struct port_record) + sizeof(struct cw_port_facts) +
+                 blueprint->n_classes * (sizeof(struct class_queue) + sizeof(struct ingress)));
+    double senders = sim->workload->n_flows < topology->n_hosts ? sim->workload->n_flows
+                                                                : (double)topology->n_hosts;
+    double in_flight = senders * (double)blueprint->network.bdp;
+    if (in_flight > sim->workload->bytes)
+        in_flight = sim->workload->bytes;
+    double needed = 2.0 * topology->n_links * per_port +
+                    (double)topology->n_nodes * (double)sizeof(struct switch_node) +
+                    in_flight / (double)blueprint->network.payload * (double)sizeof(struct parcel);
+    int64_t available = memory_available();
+    if (needed <= (double)available)
+        return true;
+    return cw_fail(err,
+                   "this run needs at least %.0f MB of memory, but may use only %s; use a smaller "
+                   "fabric or larger packets, or raise the limit",
+                   needed / 1e6, format_rounded(available, DIM_BYTES).text);
+}
+
+bool sim_new(const struct sim_setup *setup, struct sim **made, struct notes *warnings,
+             struct cw_error *err)
+{
+    struct sim *sim = *made = calloc(1, sizeof *sim);
+    if (!sim)
+        return fail_no_memory(err);
+    sim->workload = setup->workload;
+    sim->threads =
+        setup->threads ? (unsigned)cw_min(setup->threads, MAX_THREADS) : threads_that_pay(setup);
+    sim->lone = lone_model_new(setup->routes, setup->config->wire, setup->config->ack_every > 1);
+    if ((sim->lone || fail_no_memory(err)) &&
+        blueprint_derive(&sim->blueprint, setup, sim->lone, warnings, err) &&
+        check_memory(sim, err) && model_build(&sim->model, &sim->blueprint, err))
+        return true;
+    sim_free(sim);
+    *made = NULL;
+    return false;
+}
+
+const struct cw_network *sim_network(const struct sim *sim)
+{
+    return &sim->blueprint.network;
+}
+
+static void add_counters(const struct cw_counter *table, int64_t *totals, const int64_t *part)
+{
+    for (size_t i = 0; table && table[i].name; i++)
+        totals[i] =
+            table[i].type == CW_COUNTER_PEAK ? cw_max(totals[i], part[i]) : totals[i] + part[i];
+}
+
+static void collect_counters(const struct sim *sim, struct sim_result *result)
+{
+    for (unsigned i = 0; i < sim->model.n_workers; i++) {
+        const struct worker *worker = sim->model.workers[i];
+        add_counters(sim_counters, result->counters, worker->counters);
+        for (int role = 0; role < CW_N_ROLES; role++)
+            add_counters(sim->blueprint.schemes->schemes[role]->counters,
+                         result->scheme_counters[role], worker->scheme_counters[role]);
+    }
+    int64_t *counters = result->counters;
+    counters[COUNT_DROPS] =
+        counters[COUNT_BUFFER_DROPS] + counters[COUNT_LINK_LOSSES] + counters[COUNT_UNROUTABLE];
+    result->threads = sim->model.n_workers;
+}
+
+static bool collect_ports(const struct model *model, struct sim_result *result,
+                          struct cw_error *err)
+{
+    size_t n_ports = 2 * (size_t)model->topology->n_links;
+    result->ports = calloc(n_ports, sizeof *result->ports);
+    if (!result->ports)
+        return fail_no_memory(err);
+    double span = (double)cw_max(result->end - result->first_start, 1);
+    for (size_t i = 0; i < n_ports; i++) {
+        const struct port *port = &model->ports[i];
+        result->ports[i] = (struct port_record){
+            .bytes = port->bytes_sent,
+            .peak_queue = port->peak_queue,
+            .mean_queue = port_queue_area(port, result->end) / span,
+            .marks = port->marks,
+            .drops = port->drops,
+            .paused = port_time_paused(port, model->n_classes, result->end),
+        };
+    }
+    return true;
+}
+
+bool sim_run_driven(struct sim *sim, const struct driver *driver,
+                    const struct sim_observer *observer, struct sim_result *result,
+                    struct cw_error *err)
+{
+    *result = (struct sim_result){ 0 };
+    struct ledger ledger = { .model = &sim->model,
+                             .workload = sim->workload,
+                             .lone = sim->lone,
+                             .observer = observer,
+                             .result = result,
+                             .err = err,
+                             .connections = { &sim->model, &sim->blueprint } };
+    void *state = NULL;
+    bool ok = driver->start(&sim->model, sim->threads, &state, err) &&
+              driver->run(state, &ledger, err) && !ledger.failed && ledger_close(&ledger) &&
+              collect_ports(&sim->model, result, err);
+    if (ok)
+        collect_counters(sim, result);
+    ledger_free(&ledger);
+    driver->stop(state);
+    return ok;
+}
+
+bool sim_run(struct sim *sim, const struct sim_observer *observer, struct sim_result *result,
+             struct cw_error *err)
+{
+    return sim_run_driven(sim, &engine_driver, observer, result, err);
+}
+
+void sim_free(struct sim *sim)
+{
+    if (!sim)
+        return;
+    model_free(&sim->model);
+    if (sim->lone)
+        lone_model_free(sim->lone);
+    free(sim);
+}
+
+void sim_result_free(struct sim_result *result)
+{
+    free(result->ports);
+    notes_free(&result->failed_checks);
+    notes_free(&result->diagnosis);
+    *result = (struct sim_result){ 0 };
+}
