@@ -67,8 +67,9 @@ static bool nth_choice(const char *choices, int n, struct short_text *choice)
 {
     for (; n > 0; n--) {
         choices = strchr(choices, '|');
-        if (!choices++)
+        if (!choices)
             return false;
+        choices++;
     }
     snprintf(choice->text, sizeof choice->text, "%.*s", (int)strcspn(choices, "|"), choices);
     return true;

@@ -235,7 +235,7 @@ TEST(all_paths_counts_every_port_of_a_host)
         fabric_link(&fabric, i / 4, 2 + i % 4);
     fabric_finish(&fabric, NULL);
     struct lone_times times = flow_in(&fabric, roce_format, 1, GBPS);
-    assert_near(times.all_paths, times.one_path / 4, 1e-3);
+    assert_near(4 * times.all_paths, times.one_path, 1e-3);
     fabric_free(&fabric);
 }
 

@@ -87,29 +87,32 @@ TEST(the_host_after_the_limit_is_refused)
     fabric_free(&fabric);
 }
 
-TEST(a_dumbbell_is_oversubscribed_by_its_middle_link)
-{
-    struct test_fabric fabric = { 0 };
-    fabric_nodes(&fabric, 8, 2);
-    for (uint32_t host = 0; host < 8; host++)
-        fabric_link(&fabric, host, 8 + host / 4);
-    fabric_link(&fabric, 8, 9);
-    fabric_finish(&fabric, NULL);
-    assert_near(topology_oversubscription(&fabric.topology), 4, 0);
-    fabric_free(&fabric);
-}
-
-TEST(an_empty_leaf_is_no_tier)
+/* Switches 8 and 9 have four hosts each, and 10 to 12 have none. */
+static double oversubscription_with(const uint32_t (*links)[2], size_t n_links)
 {
     struct test_fabric fabric = { 0 };
     fabric_nodes(&fabric, 8, 5);
     for (uint32_t host = 0; host < 8; host++)
         fabric_link(&fabric, host, 8 + host / 4);
-    for (uint32_t i = 0; i < 6; i++)
-        fabric_link(&fabric, 8 + i / 2, 11 + i % 2);
+    for (size_t i = 0; i < n_links; i++)
+        fabric_link(&fabric, links[i][0], links[i][1]);
     fabric_finish(&fabric, NULL);
-    assert_near(topology_oversubscription(&fabric.topology), 2, 0);
+    double ratio = topology_oversubscription(&fabric.topology);
     fabric_free(&fabric);
+    return ratio;
+}
+
+TEST(a_dumbbell_is_oversubscribed_by_its_middle_link)
+{
+    static const uint32_t links[][2] = { { 8, 9 } };
+    assert_near(oversubscription_with(links, ARRAY_COUNT(links)), 4, 0);
+}
+
+TEST(an_empty_leaf_is_no_tier)
+{
+    static const uint32_t links[][2] = { { 8, 11 }, { 8, 12 },  { 9, 11 },
+                                         { 9, 12 }, { 10, 11 }, { 10, 12 } };
+    assert_near(oversubscription_with(links, ARRAY_COUNT(links)), 2, 0);
 }
 
 int main(void)
