@@ -117,7 +117,7 @@ static struct lone_times on_best_paths(const struct span *span, const struct mes
     struct way_back backs[MAX_SPAN_PATHS];
     for (uint32_t path = 0; path < span->n_paths; path++)
         backs[path] = send_ack(span, path, message);
-    struct lone_times best = { CW_NEVER, CW_NEVER, CW_NEVER };
+    struct lone_times best = { CW_NEVER, CW_NEVER, CW_NEVER, 0 };
     for (uint32_t path = 0; path < span->n_paths; path++) {
         struct arrivals at = send_data(span, path, message);
         for (uint32_t back = 0; back < span->n_paths; back++) {
@@ -127,6 +127,18 @@ static struct lone_times on_best_paths(const struct span *span, const struct mes
         }
     }
     return best;
+}
+
+static int64_t widest_path_rate(const struct span *span)
+{
+    int64_t best = INT64_MAX;
+    for (size_t path = 0; path < span->n_paths; path++) {
+        int64_t slowest = 0;
+        for (size_t hop = 0; hop < span->n_links; hop++)
+            slowest = cw_max(slowest, (int64_t)span->byte_times[path * span->n_links + hop]);
+        best = cw_min(best, slowest);
+    }
+    return (int64_t)wire_byte_time(best); /* the conversion is its own inverse */
 }
 
 /* Rounding must not lift a lower bound above the whole picosecond that it stands for. */
@@ -184,6 +196,7 @@ bool lone_flow(struct lone_model *model, uint32_t src, uint32_t dst, int64_t byt
         return cw_fail(err, "a flow of %s would take longer than the limit of %s; make it smaller",
                        format_rounded(bytes, DIM_BYTES).text,
                        format_rounded(TIME_LIMIT, DIM_TIME).text);
+    times->path_rate = widest_path_rate(&span);
     times->all_paths = times->one_path;
     if (span.branches && message.n_before)
         times->all_paths = cw_max(times->rtt, bound_by_cuts(&span, &message));

@@ -21,6 +21,7 @@ struct lone_times {
     cw_time rtt;       /* of one full packet, on the best path each way */
     cw_time one_path;  /* exact: the message at line rate, on the best path each way */
     cw_time all_paths; /* a bound that no use of several shortest paths can beat */
+    int64_t path_rate; /* of the slowest link on the path where that is fastest */
 };
 
 /* Fails if the hosts cannot reach each other or the time would pass TIME_LIMIT. */

@@ -118,7 +118,7 @@ static void choose_ports(const struct model *model, struct sender *sender, const
 }
 
 static void open_sender(struct connections *all, struct connection *connection,
-                        const struct flow *flow, cw_time base_rtt)
+                        const struct flow *flow, const struct lone_times *alone)
 {
     const struct model *model = all->model;
     const struct host *host = model_host(model, flow->src);
@@ -132,7 +132,8 @@ static void open_sender(struct connections *all, struct connection *connection,
         .timer.order = 2 * all->generation,
         .timeout_at = CW_NEVER,
         .routes_epoch = model->routes_epoch,
-        .qp = { .base_rtt = base_rtt,
+        .qp = { .base_rtt = alone->rtt,
+                .path_rate = alone->path_rate,
                 .limit = UINT64_MAX,
                 .timeout = CW_NEVER,
                 .window = model->config.window == WINDOW_NONE ? INT64_MAX : model->config.bdp,
@@ -156,7 +157,7 @@ static bool add_end(struct host *host)
 }
 
 struct connection *connections_for(struct connections *all, const struct flow *flow,
-                                   cw_time base_rtt)
+                                   const struct lone_times *alone)
 {
     const struct model *model = all->model;
     uint64_t pair = (uint64_t)flow->src << 32 | flow->dst;
@@ -178,7 +179,7 @@ struct connection *connections_for(struct connections *all, const struct flow *f
         (struct receiver){ .generation = all->generation,
                            .closes_at = CW_NEVER,
                            .timer.order = 2 * all->generation + RECEIVER_TIMER };
-    open_sender(all, connection, flow, base_rtt);
+    open_sender(all, connection, flow, alone);
     if (!give_shared_state(all, sender_of(&model->connections, connection), flow->src) ||
         (flow->queue_pair && !map_add(&all->shared, pair, flow->queue_pair, connection)))
         return NULL;

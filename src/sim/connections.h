@@ -21,7 +21,7 @@ struct connections {
 
 /* The flow's connection, opened if need be. NULL without memory. */
 struct connection *connections_for(struct connections *all, const struct flow *flow,
-                                   cw_time base_rtt);
+                                   const struct lone_times *alone);
 /* Its last message ended at `ended_at`. The receiver learns it after the signal delay. */
 void connections_close(struct connections *all, struct connection *connection, cw_time ended_at);
 void connections_reclaim(struct connections *all, cw_time now);

@@ -98,7 +98,7 @@ static bool start_flow(struct ledger *ledger)
         ledger->result->first_start = flow.start;
     ledger->last_progress = cw_max(ledger->last_progress, flow.start);
 
-    struct connection *connection = connections_for(&ledger->connections, &flow, times.rtt);
+    struct connection *connection = connections_for(&ledger->connections, &flow, &times);
     if (connection && connection->failed) {
         ledger->n_failed++;
         ledger->last_end = cw_max(ledger->last_end, flow.start);

@@ -1,0 +1,2 @@
+add_executable(drive drive.c)
+target_link_libraries(drive PRIVATE test_support)

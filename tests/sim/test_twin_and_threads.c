@@ -1,0 +1,219 @@
+/*
+ * Random fabrics, schemes and settings give the same results on the twin and on 1, 2 and 5
+ * threads, and pass the run's own checks. `sim_twin_and_threads FIRST COUNT` replays seeds.
+ */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/array.h"
+#include "support/check.h"
+#include "support/trial.h"
+
+#define MAX_FLOWS 60
+#define PICK(draw, ...)                                                                            \
+    ((const int64_t[]){ __VA_ARGS__ })[cw_random_below(                                            \
+        &(draw)->random, ARRAY_COUNT(((const int64_t[]){ __VA_ARGS__ })))]
+#define ADD_ONE_OF(draw, ...) add_one_of(draw, (const char *const[]){ __VA_ARGS__, NULL })
+
+struct draw {
+    struct cw_random random;
+    struct topology topology;
+    struct flow flows[MAX_FLOWS];
+    size_t n_flows;
+    char settings[1024];
+    bool mixed_links, may_leave_flows;
+};
+
+struct seeds {
+    uint64_t first, count;
+};
+
+static uint32_t below(struct draw *draw, uint32_t n)
+{
+    return cw_random_below(&draw->random, n);
+}
+
+static const char *add_one_of(struct draw *draw, const char *const *choices)
+{
+    uint32_t count = 0;
+    while (choices[count])
+        count++;
+    const char *choice = choices[below(draw, count)];
+    size_t used = strlen(draw->settings);
+    if (*choice)
+        snprintf(draw->settings + used, sizeof draw->settings - used, "%s ", choice);
+    return choice;
+}
+
+static void add_link(struct draw *draw, uint32_t a, uint32_t b)
+{
+    struct link link = { a, b, INT64_C(100000000000), CW_US, 0 };
+    if (draw->mixed_links) {
+        link.rate = PICK(draw, 100, 100, 400, 25, 56, 3) * 1000000000;
+        link.delay = PICK(draw, 1000, 1000, 1000, 300, 1700, 0, 10, 20000) * CW_NS;
+    }
+    struct cw_error err;
+    assert_ok(topology_add_link(&draw->topology, link, &err));
+}
+
+/* A Clos, or any connected multigraph. Some hosts have two links. */
+static void draw_topology(struct draw *draw)
+{
+    struct cw_error err;
+    uint32_t n_hosts = 2 + below(draw, 14), n_edges = 1 + below(draw, 4), n_cores = below(draw, 4);
+    bool is_clos = n_cores && below(draw, 2), multi_homed = !below(draw, 4);
+    draw->mixed_links = below(draw, 2);
+    for (uint32_t i = 0; i < n_hosts + n_edges + n_cores; i++)
+        assert_ok(topology_add_node(&draw->topology, NULL, i >= n_hosts, &err));
+    for (uint32_t host = 0; host < n_hosts; host++)
+        for (uint32_t n = 1 + (multi_homed && below(draw, 2)); n; n--)
+            add_link(draw, host, n_hosts + below(draw, n_edges));
+    for (uint32_t i = 1; i < n_edges + n_cores; i++) {
+        if (!is_clos)
+            for (uint32_t n = 1 + below(draw, 3); n; n--)
+                add_link(draw, n_hosts + i, n_hosts + below(draw, i));
+        else if (i >= n_edges)
+            for (uint32_t edge = 0; edge < n_edges; edge++)
+                add_link(draw, n_hosts + edge, n_hosts + i);
+    }
+    if (multi_homed && below(draw, 2))
+        add_link(draw, 0, 1);
+    assert_ok(topology_finish(&draw->topology, &err));
+}
+
+static void draw_flows(struct draw *draw)
+{
+    uint32_t n_hosts = draw->topology.n_hosts, n_targets = below(draw, 2) ? n_hosts : 2;
+    uint32_t n_classes = 1 + below(draw, 3), spread = (uint32_t)PICK(draw, 1, 20000, 300000);
+    draw->n_flows = 1 + below(draw, MAX_FLOWS);
+    for (size_t i = 0; i < draw->n_flows; i++) {
+        uint32_t dst = below(draw, n_targets);
+        draw->flows[i] = (struct flow){
+            .id = i,
+            .start = below(draw, spread) * CW_NS,
+            .bytes = below(draw, (uint32_t)PICK(draw, 2, 3000, 40000, 300000, 600000)),
+            .src = (dst + 1 + below(draw, n_hosts - 1)) % n_hosts,
+            .dst = dst,
+            .queue_pair = below(draw, 4) == 0,
+            .traffic_class = (uint8_t)below(draw, n_classes),
+        };
+    }
+}
+
+static void draw_settings(struct draw *draw)
+{
+    ADD_ONE_OF(draw, "lb=ecmp", "lb=flowbender", "lb=flowbender flowbender.signal=rtt", "lb=plb",
+               "lb=hopper", "lb=hopper hopper.th_probe=1.1 hopper.th_cong=1.2 hopper.qp_setup=2us",
+               "lb=hopper hopper.chunk=50KB hopper.ports=profiled hopper.map_repair=on");
+    ADD_ONE_OF(draw, "cc=none", "cc=dcqcn", "cc=dcqcn compat.cnp_in_ack=on");
+    ADD_ONE_OF(draw, "recovery=gbn", "recovery=irn", "recovery=irn compat.irn_resend_all=on");
+    ADD_ONE_OF(draw, "", "pfc.alpha=1/200", "pfc.alpha=1/64 pfc.hysteresis=1B",
+               "pfc.alpha=1/200 compat.pause_lapse=3us switch.buffer=200MB", "pfc=off",
+               "pfc=off switch.buffer=200KB", "pfc=off switch.alpha=1/64");
+    ADD_ONE_OF(draw, "", "ecn.kmin=5KB", "ecn.kmin=20KB ecn.kmax=20KB");
+    ADD_ONE_OF(draw, "", "", "link.loss=0.001", "link.loss=0.01");
+    ADD_ONE_OF(draw, "", "", "nic.ack_every=4", "nic.window=bdp", "nic.window=scaled",
+               "nic.ack_every=16 nic.window=bdp");
+    ADD_ONE_OF(draw, "", "", "packet.payload=4KiB", "compat.whole_ns=on compat.ns3_ports=on");
+    draw->may_leave_flows =
+        *ADD_ONE_OF(draw, "", "", "", "", "", "until=77777ns", "nic.retries=0", "stall_time=30us");
+}
+
+static void check_sound(const struct draw *draw, const struct trial *trial, uint64_t seed)
+{
+    const struct sim_result *result = &trial->result;
+    if (result->failed_checks.count)
+        fail_msg("seed %llu (%s): %s", (unsigned long long)seed, draw->settings,
+                 result->failed_checks.lines[0]);
+    assert_int_equal(trial->n_records, draw->n_flows);
+    if (trial->n_finished == draw->n_flows || draw->may_leave_flows)
+        return;
+    /* Shortest paths through an arbitrary graph can deadlock under PFC. */
+    assert_true(result->diagnosis.count > 0);
+    if (!strstr(result->diagnosis.lines[result->diagnosis.count - 1], "cycle of pauses"))
+        fail_msg("seed %llu (%s): %s", (unsigned long long)seed, draw->settings,
+                 result->diagnosis.lines[0]);
+}
+
+static void try_seed(uint64_t seed, int64_t *counters)
+{
+    static const unsigned threads[] = { 1, 2, 5 };
+    struct cw_error err;
+    struct draw draw = { .random = { cw_mix64(seed) } };
+    draw_topology(&draw);
+    draw_flows(&draw);
+    draw_settings(&draw);
+    struct trial_setup setup = { .topology = &draw.topology,
+                                 .flows = draw.flows,
+                                 .n_flows = draw.n_flows,
+                                 .settings = draw.settings,
+                                 .on_twin = true };
+    struct trial twin, engine;
+    assert_ok(trial_run(&twin, &setup, &err));
+    check_sound(&draw, &twin, seed);
+    setup.on_twin = false;
+    for (size_t i = 0; i < ARRAY_COUNT(threads); i++) {
+        setup.threads = threads[i];
+        assert_ok(trial_run(&engine, &setup, &err));
+        const char *difference = trial_difference(&twin, &engine);
+        if (difference)
+            fail_msg("seed %llu (%s): %s differ on %u threads", (unsigned long long)seed,
+                     draw.settings, difference, threads[i]);
+        trial_free(&engine);
+    }
+    for (int i = 0; i < N_SIM_COUNTERS; i++)
+        counters[i] += twin.result.counters[i];
+    trial_free(&twin);
+    topology_free(&draw.topology);
+}
+
+static void random_runs_agree(void **state)
+{
+    const struct seeds *seeds = *state;
+    int64_t counters[N_SIM_COUNTERS] = { 0 };
+    for (uint64_t i = 0; i < seeds->count; i++)
+        try_seed(seeds->first + i, counters);
+    /* The draws must reach what is hard to get right. */
+    static const enum sim_counter reached[] = { COUNT_BUFFER_DROPS, COUNT_LINK_LOSSES,
+                                                COUNT_TIMEOUTS,     COUNT_ECN_MARKS,
+                                                COUNT_PFC_RESUMES,  COUNT_PATH_MOVES };
+    for (size_t i = 0; seeds->count >= 50 && i < ARRAY_COUNT(reached); i++)
+        assert_true(counters[reached[i]] > 0);
+}
+
+/* Equal start times and sizes make nearly every arrival a tie. */
+TEST(a_synchronous_fat_tree_agrees)
+{
+    struct cw_error err;
+    struct trial twin, engine, other_seed;
+    struct trial_setup setup = { .spec = "fat-tree:k=6",
+                                 .traffic = "permutation:size=300KB",
+                                 .settings = "lb=hopper pfc.alpha=1/64",
+                                 .on_twin = true };
+    assert_ok(trial_run(&twin, &setup, &err));
+    setup.on_twin = false;
+    setup.threads = 5;
+    assert_ok(trial_run(&engine, &setup, &err));
+    assert_int_equal(engine.result.threads, 5);
+    assert_null(trial_difference(&twin, &engine));
+
+    setup.settings = "lb=hopper pfc.alpha=1/64 seed=2";
+    assert_ok(trial_run(&other_seed, &setup, &err));
+    assert_non_null(trial_difference(&twin, &other_seed));
+    trial_free(&twin);
+    trial_free(&engine);
+    trial_free(&other_seed);
+}
+
+int main(int argc, char **argv)
+{
+    struct seeds seeds = { 1, 100 };
+    if (argc == 3)
+        seeds = (struct seeds){ strtoull(argv[1], NULL, 10), strtoull(argv[2], NULL, 10) };
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_prestate(random_runs_agree, &seeds),
+        cmocka_unit_test(a_synchronous_fat_tree_agrees),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,165 @@
+#include "support/trial.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "fabric/generate.h"
+#include "support/twin.h"
+#include "workload/list.h"
+#include "workload/traffic.h"
+
+struct parts {
+    struct settings settings;
+    struct sim_config config;
+    struct scheme_set schemes;
+    struct topology topology;
+    struct routes routes;
+    struct workload *workload;
+    struct sim *sim;
+};
+
+static bool parse_settings(struct settings *settings, const char *text, struct cw_error *err)
+{
+    char *copy = strdup(text ? text : ""), *rest = copy;
+    bool ok = copy || fail_no_memory(err);
+    while (ok && rest) {
+        char *value = strsep(&rest, " "), *key = strsep(&value, "=");
+        ok = !value || settings_put(settings, key, value, NO_PLACE, err);
+    }
+    free(copy);
+    return ok;
+}
+
+/* A mistyped key would leave a test testing the default. */
+static bool all_keys_known(const struct parts *parts, struct cw_error *err)
+{
+    struct settings known = { 0 };
+    bool ok = settings_record(&known, NULL, sim_params, &parts->config, err) &&
+              scheme_set_record(&parts->schemes, &known, err);
+    for (size_t i = 0; ok && i < parts->settings.count; i++)
+        if (!settings_find(&known, parts->settings.items[i].key))
+            ok = cw_fail(err, "no setting %s in this run", parts->settings.items[i].key);
+    settings_free(&known);
+    return ok;
+}
+
+static bool prepare(struct parts *parts, const struct trial_setup *setup, struct notes *warnings,
+                    struct cw_error *err)
+{
+    if (!parse_settings(&parts->settings, setup->settings, err) ||
+        !settings_apply(&parts->settings, NULL, sim_params, &parts->config, err) ||
+        !scheme_set_choose(&parts->schemes, &(struct scheme_catalog){ 0 }, &parts->settings,
+                           warnings, err) ||
+        !all_keys_known(parts, err) ||
+        (setup->spec && !topology_generate(setup->spec, &parts->topology, err)) ||
+        !routes_build(&parts->routes, setup->spec ? &parts->topology : setup->topology, NULL, err))
+        return false;
+    struct traffic_context context = { &parts->routes, (uint64_t)parts->config.seed, NULL, NULL };
+    if (setup->traffic ? !traffic_generate(setup->traffic, &context, &parts->workload, err)
+                       : !workload_from_list(setup->flows, setup->n_flows, &parts->workload, err))
+        return false;
+    struct sim_setup sim_setup = { .routes = &parts->routes,
+                                   .config = &parts->config,
+                                   .schemes = &parts->schemes,
+                                   .workload = parts->workload,
+                                   .threads = setup->threads ? setup->threads : 1 };
+    return sim_new(&sim_setup, &parts->sim, warnings, err);
+}
+
+static bool keep_record(void *argument, const struct flow_record *record, struct cw_error *err)
+{
+    struct trial *trial = argument;
+    if (!ARRAY_RESERVE(trial->records, trial->capacity, trial->n_records + 1))
+        return fail_no_memory(err);
+    trial->records[trial->n_records++] = *record;
+    trial->n_finished += record->fct != CW_NEVER;
+    return true;
+}
+
+static int by_id(const void *left, const void *right)
+{
+    const struct flow_record *a = left, *b = right;
+    return (a->id > b->id) - (a->id < b->id);
+}
+
+bool trial_run(struct trial *trial, const struct trial_setup *setup, struct cw_error *err)
+{
+    *trial = (struct trial){ 0 };
+    struct parts parts = { 0 };
+    struct sim_observer observer = { .on_flow = keep_record, .argument = trial };
+    bool ok = prepare(&parts, setup, &trial->warnings, err);
+    if (ok) {
+        trial->network = *sim_network(parts.sim);
+        trial->n_ports = 2 * (size_t)parts.routes.topology->n_links;
+        memcpy(trial->schemes, parts.schemes.schemes, sizeof trial->schemes);
+        ok = setup->on_twin
+                 ? sim_run_driven(parts.sim, &twin_driver, &observer, &trial->result, err)
+                 : sim_run(parts.sim, &observer, &trial->result, err);
+    }
+    if (trial->n_records)
+        qsort(trial->records, trial->n_records, sizeof *trial->records, by_id);
+    sim_free(parts.sim);
+    workload_free(parts.workload);
+    routes_free(&parts.routes);
+    topology_free(&parts.topology);
+    scheme_set_free(&parts.schemes);
+    settings_free(&parts.settings);
+    return ok;
+}
+
+void trial_free(struct trial *trial)
+{
+    sim_result_free(&trial->result);
+    notes_free(&trial->warnings);
+    free(trial->records);
+}
+
+static bool same_bytes(const void *a, const void *b, size_t size)
+{
+    return !size || memcmp(a, b, size) == 0;
+}
+
+static bool same_notes(const struct notes *a, const struct notes *b)
+{
+    for (size_t i = 0; a->count == b->count && i < a->count; i++)
+        if (strcmp(a->lines[i], b->lines[i]) != 0)
+            return false;
+    return a->count == b->count;
+}
+
+const char *trial_difference(const struct trial *a, const struct trial *b)
+{
+    const struct sim_result *x = &a->result, *y = &b->result;
+    if (a->n_records != b->n_records ||
+        !same_bytes(a->records, b->records, a->n_records * sizeof *a->records))
+        return "flows";
+    if (x->ending != y->ending || x->first_start != y->first_start || x->end != y->end)
+        return "ending";
+    if (!same_bytes(x->counters, y->counters, sizeof x->counters))
+        return "counters";
+    if (!same_bytes(x->scheme_counters, y->scheme_counters, sizeof x->scheme_counters))
+        return "scheme counters";
+    if (!same_bytes(x->ports, y->ports, a->n_ports * sizeof *x->ports))
+        return "ports";
+    if (!same_notes(&x->diagnosis, &y->diagnosis) ||
+        !same_notes(&x->failed_checks, &y->failed_checks))
+        return "notes";
+    return NULL;
+}
+
+int64_t trial_counter(const struct trial *trial, enum cw_role role, const char *name)
+{
+    const struct cw_counter *counters = trial->schemes[role]->counters;
+    for (size_t i = 0; counters && counters[i].name; i++)
+        if (strcmp(counters[i].name, name) == 0)
+            return trial->result.scheme_counters[role][i];
+    return -1;
+}
+
+cw_time trial_longest_fct(const struct trial *trial)
+{
+    cw_time longest = 0;
+    for (size_t i = 0; i < trial->n_records; i++)
+        longest = cw_max(longest, trial->records[i].fct);
+    return longest;
+}
