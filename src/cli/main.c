@@ -1,7 +1,111 @@
-#include <stdio.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
 
-int main(void)
+#include "base/array.h"
+#include "cli/command.h"
+#include "cli/terminal.h"
+#include "format/write_text.h"
+#include "report/grid.h"
+
+static const struct command *const commands[] = {
+    &command_run, &command_topo, &command_traffic, &command_list, &command_describe,
+};
+
+static void print_help(struct page *page)
 {
-    puts("closwork " CLOSWORK_VERSION);
-    return 0;
+    page_text(page, 0, "Usage: closwork COMMAND [OPTION]...");
+    page_gap(page);
+    page_text(page, 0, "Closwork simulates the RDMA fabrics of AI clusters, packet by packet.");
+    page_heading(page, "Commands");
+    struct grid grid = { .page = page, .layout = "lw" };
+    for (size_t i = 0; i < ARRAY_COUNT(commands); i++) {
+        grid_cell(&grid, "%s", commands[i]->name);
+        grid_cell(&grid, "%s", commands[i]->summary);
+    }
+    grid_print(&grid);
+    page_heading(page, "Examples");
+    page_verbatim(page, "closwork run --lb ecmp,hopper\n"
+                        "closwork run --topology fat-tree:k=8 --traffic permutation:size=2MB\n"
+                        "closwork describe hopper\n"
+                        "closwork run --help\n"
+                        "closwork --version");
+    page_heading(page, "Exit status");
+    page_text(page, 2,
+              "0 done; 1 flows unfinished or a check failed; 2 bad usage or input; 130 "
+              "interrupted");
+}
+
+static const struct command *find_command(const char *name, struct cw_error *err)
+{
+    struct suggestion suggestion = { .typed = name };
+    for (size_t i = 0; i < ARRAY_COUNT(commands); i++) {
+        if (strcmp(commands[i]->name, name) == 0)
+            return commands[i];
+        suggestion_offer(&suggestion, commands[i]->name);
+    }
+    suggestion_offer(&suggestion, "--help");
+    suggestion_offer(&suggestion, "--version");
+    if (!suggestion.hint[0] && strpbrk(name, "-./"))
+        cw_fail(err, "a command comes first, as in `closwork run %.200s`; see `closwork --help`",
+                name);
+    else
+        cw_fail(err, "no command '%.60s'%s; see `closwork --help`", name, suggestion.hint);
+    return NULL;
+}
+
+static bool is_one_of(const char *word, const char *plain, const char *letter)
+{
+    return strcmp(word + (strncmp(word, "--", 2) == 0 ? 2 : 0), plain) == 0 ||
+           strcmp(word, letter) == 0;
+}
+
+static enum status dispatch(char *const *arguments, struct page *out, struct cw_error *err)
+{
+    bool wants_help = is_one_of(arguments[0], "help", "-h");
+    if (is_one_of(arguments[0], "version", "-V")) {
+        page_text(out, 0, "closwork " CLOSWORK_VERSION);
+        return STATUS_DONE;
+    }
+    if (wants_help && !arguments[1]) {
+        print_help(out);
+        return STATUS_DONE;
+    }
+    const struct command *command = find_command(arguments[wants_help], err);
+    struct invocation call = { .out = out };
+    enum status status = STATUS_DONE;
+    if (!command || (!wants_help && !parse_arguments(command, arguments + 1, &call, err)))
+        status = STATUS_REFUSED;
+    else if (wants_help || option_value(&call, &option_help))
+        print_command_help(out, command);
+    else
+        status = command->run(&call, err);
+    free(call.given);
+    return status;
+}
+
+/* A reader that has closed its pipe has all that it wants. */
+static bool finish_output(const struct page *out, struct cw_error *err)
+{
+    if ((fflush(out->file) != 0 || ferror(out->file)) && !pipe_was_closed())
+        return cw_fail(err, "cannot write to standard output: %s", strerror(errno));
+    return !out->no_memory || fail_no_memory(err);
+}
+
+int main(int argc, char **argv)
+{
+    survive_failed_writes();
+    struct page out = terminal_page(argc < 2 ? stderr : stdout);
+    if (argc < 2) {
+        print_help(&out);
+        return STATUS_REFUSED;
+    }
+    struct cw_error err;
+    enum status status = dispatch(argv + 1, &out, &err);
+    if (status != STATUS_REFUSED && finish_output(&out, &err))
+        return (int)status;
+    fflush(stdout);
+    make_printable(err.message);
+    fprintf(stderr, "closwork: %s\n", err.message);
+    return STATUS_REFUSED;
 }

@@ -49,7 +49,7 @@ static void add_figures(struct block *block, const char *label, size_t bin, enum
         grid_cell(&block->grid, "%s", (figure < MEAN_FCT ? show_slowdown : show_time)(value).text);
         long change = base > 0 ? lround(100 * (value / base - 1)) : 0;
         if (run != block->baseline && results_complete(run) && results_complete(block->baseline))
-            grid_cell(&block->grid, change ? "%+ld%%" : "%ld%%", change);
+            grid_cell(&block->grid, change ? "(%+ld%%)" : "(%ld%%)", change);
         else
             grid_cells(&block->grid, "");
     }
@@ -68,7 +68,7 @@ static void add_by_size(struct block *block, const char *title, enum figure figu
     add_figures(block, title, 0, figure);
     for (size_t i = 0; bins->count > 1 && i < bins->count; i++) {
         struct phrase label = { "" };
-        phrase_add(&label, "", "  flows of %s", show_sizes(&bins->items[i]).text);
+        phrase_add(&label, "", "  flows %s", show_sizes(&bins->items[i]).text);
         add_figures(block, label.text, i + 1, figure);
     }
 }
@@ -108,7 +108,7 @@ static void print_block(struct page *page, struct block *block)
     char layout[2 + 2 * RUNS_PER_TABLE] = "l";
     for (size_t i = 0; i < block->count; i++) {
         layout[1 + 2 * i] = 'r';
-        layout[2 + 2 * i] = 'r';
+        layout[2 + 2 * i] = 'n';
     }
     block->grid = (struct grid){ .page = page, .layout = layout };
     grid_cells(&block->grid, "");

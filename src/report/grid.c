@@ -53,7 +53,7 @@ static void print_row(const struct grid *grid, char *const *cells, const size_t 
     for (size_t i = 0; grid->layout[i]; start += widths[i++]) {
         int kind = tolower(grid->layout[i]);
         size_t width = text_width(cells[i]);
-        start += isupper(grid->layout[i]) ? 4 : 2;
+        start += kind == 'n' ? 1 : isupper(grid->layout[i]) ? 4 : 2;
         if (width == 0)
             continue;
         size_t at = kind == 'r' ? start + widths[i] - width : start;

@@ -11,7 +11,7 @@ struct grid {
     struct page *page;
     /*
      * A letter per column: l is aligned left, r right, and a last w wraps in the room that is left.
-     * A capital has a wider gap before it.
+     * A capital has a wider gap before it; n is a note on the column before, and close to it.
      */
     const char *layout;
     char **cells;

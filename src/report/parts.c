@@ -31,7 +31,13 @@ struct short_text show_percent(double share)
 
 struct short_text show_counter(const struct cw_counter *counter, int64_t value)
 {
-    return format_rounded(value, counter->type == CW_COUNTER_TIME ? DIM_TIME : DIM_COUNT);
+    struct short_text out =
+        format_rounded(value, counter->type == CW_COUNTER_TIME ? DIM_TIME : DIM_COUNT);
+    /* A line must not break before the unit. */
+    char *blank = strchr(out.text, ' ');
+    if (blank)
+        memmove(blank, blank + 1, strlen(blank));
+    return out;
 }
 
 static struct short_text show_bytes(int64_t bytes)
@@ -45,7 +51,8 @@ struct short_text show_sizes(const struct flow_group *group)
                       out;
     if (strcmp(least.text, most.text) == 0)
         return least;
-    snprintf(out.text, sizeof out.text, "%.16s to %.16s", least.text, most.text);
+    snprintf(out.text, sizeof out.text, "%.16s to %.16s", group->min_bytes ? least.text : "up",
+             most.text);
     return out;
 }
 
@@ -126,19 +133,15 @@ void report_scheme(struct page *page, const struct results *results, enum cw_rol
 {
     const struct cw_scheme *scheme = results->schemes->schemes[role];
     const char *idle_reason = results_idle_reason(results, role);
-    struct phrase counters = { "" }, zeros = { "" };
+    struct phrase counters = { "" };
     for (size_t i = 0; scheme->counters && scheme->counters[i].name; i++) {
         int64_t value = results->sim.scheme_counters[role][i];
-        if (value)
-            phrase_add(&counters, "; ", "%s %s", scheme->counters[i].name,
+        if (value || !idle_reason)
+            phrase_add(&counters, ", ", "%s=%s", scheme->counters[i].name,
                        show_counter(&scheme->counters[i], value).text);
-        else
-            phrase_add(&zeros, ", ", "%s", scheme->counters[i].name);
     }
     if (idle_reason)
         page_field(page, scheme->name, "never had cause to act: %s", idle_reason);
-    if (zeros.text[0] && !idle_reason)
-        phrase_add(&counters, "; ", "no %s", zeros.text);
     if (counters.text[0] || !idle_reason)
         page_field(page, idle_reason ? "" : scheme->name, "%s",
                    counters.text[0] ? counters.text : scheme->summary);

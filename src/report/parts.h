@@ -11,7 +11,7 @@ struct short_text show_slowdown(double slowdown);
 struct short_text show_time(double time);
 struct short_text show_percent(double share);
 struct short_text show_counter(const struct cw_counter *counter, int64_t value);
-/* "10 KB to 100 KB": the sizes in the group. */
+/* "10 KB to 100 KB": its sizes. */
 struct short_text show_sizes(const struct flow_group *group);
 /* "128 hosts, 16 switches, 192 links" */
 struct phrase show_topology(const struct topology *topology);

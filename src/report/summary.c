@@ -35,10 +35,10 @@ static void report_flows(struct page *page, const struct results *results)
         return;
     struct grid grid = { .page = page, .layout = "lrRrrrRr" };
     grid_cells(&grid, "Size|Flows|Slowdown: mean|median|p99|worst|Time: mean|p99");
-    for (size_t i = 0; i < statistics->bins.count; i++)
+    bool by_size = statistics->bins.count > 1;
+    for (size_t i = 0; by_size && i < statistics->bins.count; i++)
         add_group(&grid, show_sizes(&statistics->bins.items[i]).text, &statistics->bins.items[i]);
-    if (statistics->bins.count > 1)
-        add_group(&grid, "all", &statistics->all);
+    add_group(&grid, by_size ? "all" : show_sizes(&statistics->all).text, &statistics->all);
     grid_print(&grid);
     report_slowdown_meaning(page);
 }

@@ -6,7 +6,7 @@
 
 #include "base/array.h"
 
-/* Each bin ends at one of these. */
+/* Each bin ends at one of these, but the last at its largest flow. */
 static const int64_t bin_ends[] = {
     1000, 10000, 100000, 1000000, 10000000, 100000000, 1000000000, INT64_MAX,
 };
@@ -66,6 +66,19 @@ static void count_flow(struct flow_group *group, const struct sample *sample)
     group->finished += (uint64_t)sample->bytes;
 }
 
+/* Bins keep their fixed bounds, so that those of different runs match. */
+static void widen_bins(struct size_groups *bins)
+{
+    size_t bin = 0;
+    for (struct flow_group *group = bins->items; group < bins->items + bins->count; group++) {
+        while (group->max_bytes > bin_ends[bin])
+            bin++;
+        group->min_bytes = bin ? bin_ends[bin - 1] + 1 : 0;
+        if (bin + 1 < ARRAY_COUNT(bin_ends))
+            group->max_bytes = bin_ends[bin];
+    }
+}
+
 static bool form_groups(struct spill *sizes, struct flow_statistics *statistics,
                         struct cw_error *err)
 {
@@ -90,6 +103,7 @@ static bool form_groups(struct spill *sizes, struct flow_statistics *statistics,
         count_flow(&bins->items[bins->count - 1], sample);
         count_flow(&deciles->items[deciles->count - 1], sample);
     }
+    widen_bins(bins);
     return true;
 }
 

@@ -1,0 +1,77 @@
+/* A subcommand is a table entry: its help, its options, and a function that gets them parsed. */
+#ifndef CLI_COMMAND_H
+#define CLI_COMMAND_H
+
+#include "report/page.h"
+#include "run/inputs.h"
+
+enum status {
+    STATUS_DONE = 0,
+    STATUS_INCOMPLETE = 1, /* flows were left unfinished, or a check failed */
+    STATUS_REFUSED = 2,    /* the cause is in the error */
+    STATUS_INTERRUPTED = 130,
+};
+
+struct cli_option {
+    const char *name;  /* with its dashes */
+    const char *value; /* what the help calls it; NULL if it takes none */
+    const char *help;
+    bool is_key; /* it sets the scenario key of its name */
+};
+
+/* Those that several subcommands take. */
+extern const struct cli_option option_preset, option_topology, option_flows, option_traffic,
+    option_lb, option_cc, option_recovery, option_mode, option_seed, option_threads, option_set,
+    option_out, option_json, option_help;
+
+struct given_option {
+    const struct cli_option *option;
+    const char *value;
+};
+
+struct invocation {
+    const char *operand;        /* or NULL */
+    struct given_option *given; /* in the user's order */
+    size_t n_given;
+    struct page *out;
+};
+
+struct command {
+    const char *name;
+    const char *operand; /* "SPEC", "[SCENARIO]" if it may be left out, or NULL for none */
+    const char *summary; /* one line */
+    const char *description;
+    const char *examples;
+    const struct cli_option *const *options; /* up to a NULL; --help is implied */
+    enum status (*run)(const struct invocation *call, struct cw_error *err);
+};
+
+extern const struct command command_run, command_topo, command_traffic, command_list,
+    command_describe;
+
+/* `arguments` follow the command's name, up to a NULL. The caller frees `call->given`. */
+bool parse_arguments(const struct command *command, char *const *arguments, struct invocation *call,
+                     struct cw_error *err) CW_CHECKED;
+void print_command_help(struct page *page, const struct command *command);
+
+/* The last value given, "" for an option without one, or NULL if it was not given. */
+const char *option_value(const struct invocation *call, const struct cli_option *option);
+/* Sets the keys that the options give, in their order. */
+bool apply_options(const struct invocation *call, struct scenario *scenario, struct cw_error *err)
+    CW_CHECKED;
+/* The fabric of the options, with the operand as the value of `key`. */
+bool load_fabric(const struct invocation *call, const char *key, struct inputs *inputs,
+                 struct notes *warnings, struct cw_error *err) CW_CHECKED;
+
+enum file_format {
+    FORMAT_CSV,
+    FORMAT_NS3,
+};
+
+extern const struct cli_option option_write;
+
+/* Of --write; CSV without it. */
+bool option_format(const struct invocation *call, enum file_format *format, struct cw_error *err)
+    CW_CHECKED;
+
+#endif

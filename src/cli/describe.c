@@ -1,0 +1,201 @@
+#include <math.h>
+#include <string.h>
+
+#include "base/param.h"
+#include "cli/command.h"
+#include "fabric/generate.h"
+#include "report/grid.h"
+#include "run/presets.h"
+#include "workload/traffic.h"
+
+/* A name may mean several things, such as a scheme and a preset; each is shown. */
+struct search {
+    struct page *page;
+    struct scheme_catalog catalog;
+    struct suggestion suggestion;
+    bool found;
+};
+
+static bool matches(struct search *search, const char *name)
+{
+    bool same = strcasecmp(search->suggestion.typed, name) == 0;
+    suggestion_offer(&search->suggestion, name);
+    search->found |= same;
+    return same;
+}
+
+static struct phrase values_of(const struct cw_param *param)
+{
+    struct phrase values = { "" };
+    if (param->type == CW_PARAM_CHOICE)
+        phrase_add(&values, "", " [%s]", param->choices);
+    else if (param->min && param->max)
+        phrase_add(&values, "", " [%s to %s]", param->min, param->max);
+    else if (param->min || param->max)
+        phrase_add(&values, "", " [at %s %s]", param->min ? "least" : "most",
+                   param->min ? param->min : param->max);
+    return values;
+}
+
+static void add_param(struct grid *grid, const char *owner, const struct cw_param *param)
+{
+    const char *preset = param->preset ? param->preset : "(required)";
+    bool is_long = strlen(preset) > 12;
+    grid_cell(grid, "%s", param_key(owner, param).text);
+    grid_cell(grid, "%s", is_long ? "" : preset);
+    grid_cell(grid, "%s%s%s%s", param->help, values_of(param).text, is_long ? "; default " : "",
+              is_long ? preset : "");
+}
+
+static void print_params(struct page *page, const char *owner, const struct cw_param *params)
+{
+    struct grid grid = { .page = page, .layout = "llw" };
+    grid_cells(&grid, "Key|Default|Meaning");
+    for (const struct cw_param *param = params; param->name; param++)
+        add_param(&grid, owner, param);
+    grid_print(&grid);
+}
+
+static void describe_scheme(struct page *page, const struct cw_scheme *scheme)
+{
+    page_heading(page, "--%s %s: %s", role_key(scheme->role), scheme->name, scheme->summary);
+    if (scheme->description)
+        page_text(page, 2, "%s", scheme->description);
+    if (scheme->params && scheme->params->name) {
+        page_heading(page, "Settings (--set KEY=VALUE)");
+        print_params(page, scheme->name, scheme->params);
+    }
+    struct grid grid = { .page = page, .layout = "lw" };
+    for (const struct cw_counter *counter = scheme->counters; counter && counter->name; counter++) {
+        if (!grid.count)
+            page_heading(page, "Counters");
+        grid_cell(&grid, "%s", counter->name);
+        grid_cell(&grid, "%s", counter->help);
+    }
+    grid_print(&grid);
+}
+
+static void search_kinds(struct search *search, const struct spec_kind *(*kind_at)(size_t index),
+                         const char *option)
+{
+    const struct spec_kind *kind;
+    for (size_t i = 0; (kind = kind_at(i)); i++) {
+        if (!matches(search, kind->name))
+            continue;
+        page_heading(search->page, "%s %s: %s", option, kind->name, kind->summary);
+        print_params(search->page, NULL, kind->params);
+        page_heading(search->page, "Example");
+        page_text(search->page, 2, "%s %s", option, kind->example);
+    }
+}
+
+static void describe_sizes(struct page *page, const struct builtin_sizes *builtin)
+{
+    struct size_distribution sizes = { (struct size_point *)builtin->points, builtin->count };
+    page_heading(page, "sizes=%s: %s", builtin->name, builtin->summary);
+    page_text(page, 2, "The mean is %s. Sizes are linear between these points.",
+              format_rounded(llround(sizes_mean(&sizes)), DIM_BYTES).text);
+    struct grid grid = { .page = page, .layout = "rr" };
+    grid_cells(&grid, "Bytes|Flows up to that size");
+    for (size_t i = 0; i < sizes.count; i++) {
+        grid_cell(&grid, "%s", format_rounded(llround(sizes.points[i].bytes), DIM_COUNT).text);
+        grid_cell(&grid, "%.2f%%", sizes.points[i].percent);
+    }
+    grid_print(&grid);
+}
+
+static void describe_preset(struct search *search, const struct preset *preset)
+{
+    page_heading(search->page, "--preset %s: %s", preset->name, preset->summary);
+    struct grid grid = { .page = search->page, .layout = "llw" };
+    for (const struct preset_value *item = preset->values; item->key; item++) {
+        struct key_table table;
+        const struct cw_param *param =
+            key_find(&search->catalog, &(struct suggestion){ .typed = item->key }, &table);
+        grid_cell(&grid, "%s", item->key);
+        grid_cell(&grid, "%s", item->value);
+        grid_cell(&grid, "%s", param ? param->help : "");
+    }
+    grid_print(&grid);
+}
+
+static void describe_all_settings(struct search *search)
+{
+    struct key_table table;
+    for (size_t i = 0; key_table_at(&search->catalog, i, &table); i++) {
+        if (!table.params || !table.params->name)
+            continue;
+        page_heading(search->page, "%s",
+                     table.owner                  ? table.owner
+                     : table.params == run_params ? "The run"
+                                                  : "Links, switches and NICs");
+        print_params(search->page, table.owner, table.params);
+    }
+}
+
+/* A key, and the keys below it: `pfc` also shows pfc.alpha. */
+static void search_settings(struct search *search)
+{
+    const char *name = search->suggestion.typed;
+    size_t length = strlen(name);
+    struct grid grid = { .page = search->page, .layout = "llw" };
+    struct key_table table;
+    for (size_t i = 0; key_table_at(&search->catalog, i, &table); i++) {
+        if (table.owner && strcasecmp(table.owner, name) == 0)
+            continue;
+        for (const struct cw_param *param = table.params; param && param->name; param++) {
+            struct param_key key = param_key(table.owner, param);
+            bool is_below = strncasecmp(key.text, name, length) == 0 && key.text[length] == '.';
+            if (!matches(search, key.text) && !is_below)
+                continue;
+            if (!grid.count) {
+                page_heading(search->page, "Settings (--set KEY=VALUE)");
+                grid_cells(&grid, "Key|Default|Meaning");
+            }
+            add_param(&grid, table.owner, param);
+            search->found = true;
+        }
+    }
+    grid_print(&grid);
+}
+
+static enum status describe(const struct invocation *call, struct cw_error *err)
+{
+    struct search search = { .page = call->out, .suggestion = { .typed = call->operand } };
+    for (size_t i = 0; catalog_scheme(&search.catalog, i); i++)
+        if (matches(&search, catalog_scheme(&search.catalog, i)->name))
+            describe_scheme(call->out, catalog_scheme(&search.catalog, i));
+    search_kinds(&search, topology_kind, option_topology.name);
+    search_kinds(&search, traffic_kind, option_traffic.name);
+    for (size_t i = 0; sizes_builtin(i); i++)
+        if (matches(&search, sizes_builtin(i)->name))
+            describe_sizes(call->out, sizes_builtin(i));
+    for (size_t i = 0; preset_at(i); i++)
+        if (matches(&search, preset_at(i)->name))
+            describe_preset(&search, preset_at(i));
+    if (matches(&search, "settings"))
+        describe_all_settings(&search);
+    search_settings(&search);
+    if (search.found)
+        return STATUS_DONE;
+    cw_fail(err, "nothing is named '%.60s'%s; see `closwork list` and `closwork describe settings`",
+            call->operand, search.suggestion.hint);
+    return STATUS_REFUSED;
+}
+
+static const struct cli_option *const options[] = { NULL };
+
+const struct command command_describe = {
+    .name = "describe",
+    .operand = "NAME",
+    .summary = "explain a scheme, generator, preset or setting",
+    .description = "Explains anything that `closwork list` names, with its parameters and their "
+                   "defaults. NAME may also be a setting, a group of them such as pfc, or "
+                   "`settings` for all.",
+    .examples = "closwork describe hopper\n"
+                "closwork describe leaf-spine\n"
+                "closwork describe pfc\n"
+                "closwork describe settings",
+    .options = options,
+    .run = describe,
+};

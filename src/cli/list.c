@@ -1,0 +1,67 @@
+#include "cli/command.h"
+#include "fabric/generate.h"
+#include "report/grid.h"
+#include "run/presets.h"
+#include "workload/traffic.h"
+
+static void add_entry(struct grid *grid, const char *name, const char *summary)
+{
+    grid_cell(grid, "%-12s", name);
+    grid_cell(grid, "%s", summary);
+}
+
+static void list_schemes(struct grid *grid, enum cw_role role, const char *title)
+{
+    page_heading(grid->page, "%s (--%s)", title, role_key(role));
+    for (size_t i = 0; scheme_builtin(i); i++)
+        if (scheme_builtin(i)->role == role)
+            add_entry(grid, scheme_builtin(i)->name, scheme_builtin(i)->summary);
+    grid_print(grid);
+}
+
+static void list_kinds(struct grid *grid, const struct spec_kind *(*kind_at)(size_t index),
+                       const char *title)
+{
+    page_heading(grid->page, "%s", title);
+    for (size_t i = 0; kind_at(i); i++)
+        add_entry(grid, kind_at(i)->name, kind_at(i)->summary);
+    grid_print(grid);
+}
+
+static enum status list(const struct invocation *call, struct cw_error *err)
+{
+    (void)err;
+    struct grid grid = { .page = call->out, .layout = "lw" };
+    list_schemes(&grid, CW_ROLE_LB, "Load balancers");
+    list_schemes(&grid, CW_ROLE_CC, "Congestion controls");
+    list_schemes(&grid, CW_ROLE_RECOVERY, "Loss recoveries");
+    list_kinds(&grid, topology_kind, "Topologies (--topology KIND:KEY=VALUE,...)");
+    list_kinds(&grid, traffic_kind, "Traffic (--traffic KIND:KEY=VALUE,...)");
+
+    page_heading(call->out, "Flow sizes (sizes=NAME in a traffic SPEC)");
+    for (size_t i = 0; sizes_builtin(i); i++)
+        add_entry(&grid, sizes_builtin(i)->name, sizes_builtin(i)->summary);
+    grid_print(&grid);
+
+    page_heading(call->out, "Presets (--preset)");
+    for (size_t i = 0; preset_at(i); i++)
+        add_entry(&grid, preset_at(i)->name, preset_at(i)->summary);
+    grid_print(&grid);
+
+    page_gap(call->out);
+    page_text(call->out, 0,
+              "`closwork describe NAME` explains one; `closwork describe settings` shows every "
+              "setting.");
+    return STATUS_DONE;
+}
+
+static const struct cli_option *const options[] = { NULL };
+
+const struct command command_list = {
+    .name = "list",
+    .summary = "name the schemes, topologies, kinds of traffic and presets",
+    .description = "Names everything that a scenario can choose, with a line about each.",
+    .examples = "closwork list",
+    .options = options,
+    .run = list,
+};

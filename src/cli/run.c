@@ -1,0 +1,145 @@
+#include <string.h>
+#include <unistd.h>
+
+#include "cli/command.h"
+#include "cli/terminal.h"
+#include "format/write_results.h"
+#include "report/parts.h"
+#include "report/summary.h"
+#include "run/comparison.h"
+
+/* Stops at an interruption or a failure. What has run by then is kept. */
+static bool execute_all(struct comparison *comparison, struct cw_error *err)
+{
+    struct progress_line line = progress_start(comparison->count);
+    struct run_watcher watcher = { progress_update, &line };
+    bool ok = true;
+    catch_interruptions();
+    do {
+        line.index = comparison->n_executed;
+        line.label = comparison->count > 1 ? comparison->names[line.index] : NULL;
+        ok = comparison_execute_next(comparison, &watcher, err) &&
+             comparison_write_last(comparison, err);
+    } while (ok && comparison->n_executed < comparison->count && !interrupted());
+    progress_clear(&line);
+    return ok;
+}
+
+static void print_json(struct page *out, const struct results *const *results, size_t count,
+                       bool as_array)
+{
+    json_t *value = as_array ? json_array() : json_of_summary(results[0]);
+    for (size_t i = 0; as_array && i < count; i++)
+        value = json_with_item(value, json_of_summary(results[i]));
+    struct cw_error ignored;
+    if (!write_json(out->file, value, &ignored))
+        out->no_memory = true;
+}
+
+static void print_footer(struct page *out, const struct results *const *results, size_t count,
+                         const char *folder)
+{
+    double seconds = 0;
+    uint64_t hops = 0;
+    unsigned threads = 0;
+    for (size_t i = 0; i < count; i++) {
+        seconds += results[i]->cost.wall;
+        hops += (uint64_t)results[i]->sim.counters[COUNT_DATA_PACKET_HOPS];
+        threads = (unsigned)cw_max(threads, results[i]->sim.threads);
+    }
+    page_gap(out);
+    page_text(out, 0, "Simulated %s data packet-hop%s in %.2f s on %u thread%s.%s%s",
+              show_count(hops).text, plural(hops), seconds, threads, plural(threads),
+              folder ? " The results are in " : "", folder ? folder : "");
+}
+
+/* `folder` is NULL unless the results are in it. */
+static enum status print_results(const struct invocation *call, const struct comparison *comparison,
+                                 const char *folder)
+{
+    const struct results *results[MAX_COMPARED] = { run_results(comparison->runs[0]) };
+    size_t count = comparison->n_executed;
+    for (size_t i = 1; i < count; i++)
+        results[i] = run_results(comparison->runs[i]);
+
+    bool as_json = option_value(call, &option_json);
+    if (as_json)
+        print_json(call->out, results, count, comparison->count > 1);
+    else if (count > 1)
+        report_comparison(call->out, results, count);
+    else
+        report_run(call->out, results[0]);
+    if (!as_json)
+        print_footer(call->out, results, count, folder);
+
+    /* Problems come last, where the eye is, and reach a user who has redirected the results. */
+    fflush(call->out->file);
+    struct page messages = terminal_page(stderr);
+    messages.started = !as_json;
+    bool complete = true, cut_short = count < comparison->count;
+    for (size_t i = 0; i < count; i++) {
+        report_problems(&messages, results[i]);
+        complete &= results_complete(results[i]);
+        cut_short |= results[i]->sim.ending == END_INTERRUPTED;
+    }
+    for (size_t i = count; i < comparison->count; i++)
+        page_text(&messages, 0, "%s was not run.", comparison->names[i]);
+    return cut_short ? STATUS_INTERRUPTED : complete ? STATUS_DONE : STATUS_INCOMPLETE;
+}
+
+static bool load_scenario(const struct invocation *call, struct scenario *scenario,
+                          struct cw_error *err)
+{
+    const char *path = call->operand;
+    if (path && strchr(path, '=') && access(path, F_OK) != 0)
+        return cw_fail(err,
+                       "there is no scenario file '%.200s'; a SPEC follows --topology or "
+                       "--traffic, and a setting --set",
+                       path);
+    return (!path || scenario_load(scenario, path, err)) && apply_options(call, scenario, err);
+}
+
+static enum status run(const struct invocation *call, struct cw_error *err)
+{
+    struct scenario scenario = { 0 };
+    struct comparison comparison = { 0 };
+    const char *folder = option_value(call, &option_out);
+    bool ok =
+        load_scenario(call, &scenario, err) && comparison_prepare(&comparison, &scenario, err);
+    print_warnings(&comparison.warnings);
+    ok = ok && (!folder || comparison_open_folder(&comparison, folder, err)) &&
+         execute_all(&comparison, err);
+
+    enum status status = STATUS_REFUSED;
+    if (comparison.n_executed)
+        status = print_results(call, &comparison, ok ? folder : NULL);
+    comparison_free(&comparison);
+    scenario_free(&scenario);
+    return ok ? status : STATUS_REFUSED;
+}
+
+static const struct cli_option *const options[] = {
+    &option_preset,   &option_topology,
+    &option_flows,    &option_traffic,
+    &option_lb,       &option_cc,
+    &option_recovery, &option_mode,
+    &option_seed,     &option_threads,
+    &option_set,      &option_out,
+    &option_json,     NULL,
+};
+
+const struct command command_run = {
+    .name = "run",
+    .operand = "[SCENARIO]",
+    .summary = "simulate traffic on a fabric, or compare load balancers on it",
+    .description = "Simulates the flows and prints a summary. A SCENARIO is a YAML file or an ns-3 "
+                   "config.txt. Later wins: the defaults, the preset, the file, the options. "
+                   "`closwork list` shows the schemes and the kinds of SPEC. Ctrl-C keeps the "
+                   "results so far.",
+    .examples = "closwork run --lb ecmp,flowbender,hopper\n"
+                "closwork run --topology star:hosts=17 --traffic incast:senders=16,size=2MB\n"
+                "closwork run --lb hopper --set pfc=off --seed 2 --out results\n"
+                "closwork run results/scenario.yaml --json",
+    .options = options,
+    .run = run,
+};

@@ -1,0 +1,134 @@
+#include "cli/terminal.h"
+
+#include <math.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "cli/command.h"
+#include "report/parts.h"
+
+#define SECONDS_PER_UPDATE 0.2
+
+/* A signal handler has nowhere else to write. */
+static atomic_long interrupted_at;
+static atomic_bool pipe_closed;
+
+static bool is_terminal(FILE *file)
+{
+    const char *kind = getenv("TERM");
+    return isatty(fileno(file)) && !(kind && strcmp(kind, "dumb") == 0);
+}
+
+struct page terminal_page(FILE *file)
+{
+    const char *no_color = getenv("NO_COLOR");
+    return (struct page){ .file = file, .bold = is_terminal(file) && !(no_color && *no_color) };
+}
+
+void print_warnings(const struct notes *warnings)
+{
+    for (size_t i = 0; i < warnings->count; i++)
+        fprintf(stderr, "closwork: warning: %s\n", warnings->lines[i]);
+}
+
+static void handle(int number, void (*handler)(int))
+{
+    struct sigaction action = { .sa_handler = handler, .sa_flags = SA_RESTART };
+    sigemptyset(&action.sa_mask);
+    sigaction(number, &action, NULL);
+}
+
+static void on_closed_pipe(int number)
+{
+    (void)number;
+    pipe_closed = true;
+}
+
+void survive_failed_writes(void)
+{
+    handle(SIGPIPE, on_closed_pipe);
+    handle(SIGXFSZ, SIG_IGN);
+}
+
+bool pipe_was_closed(void)
+{
+    return pipe_closed;
+}
+
+/* Two signals at once are one request: timeout(1), for one, sends to the process and its group. */
+static void on_interruption(int number)
+{
+    (void)number;
+    long now = (long)time(NULL) + 1, first = 0;
+    if (!atomic_compare_exchange_strong(&interrupted_at, &first, now) && now - first >= 2)
+        _exit(STATUS_INTERRUPTED);
+}
+
+void catch_interruptions(void)
+{
+    handle(SIGINT, on_interruption);
+    handle(SIGTERM, on_interruption);
+}
+
+bool interrupted(void)
+{
+    return interrupted_at != 0;
+}
+
+struct progress_line progress_start(size_t count)
+{
+    double now = wall_clock();
+    return (struct progress_line){ .count = count,
+                                   .enabled = is_terminal(stderr),
+                                   .started = now,
+                                   .next_update = now + 2 * SECONDS_PER_UPDATE };
+}
+
+static void add_time_left(struct phrase *phrase, double seconds)
+{
+    if (seconds < 100)
+        phrase_add(phrase, ", ", "about %.0f s left", ceil(seconds));
+    else if (seconds < 6000)
+        phrase_add(phrase, ", ", "about %.0f min left", seconds / 60);
+    else
+        phrase_add(phrase, ", ", "about %.1f h left", seconds / 3600);
+}
+
+static void show(struct progress_line *line, double share, const struct sim_progress *progress)
+{
+    double done = ((double)line->index + share) / (double)line->count;
+    struct phrase phrase = { "" };
+    phrase_add(&phrase, "", "%.0f%%", floor(100 * done));
+    if (done > 0)
+        add_time_left(&phrase, (wall_clock() - line->started) * (1 - done) / done);
+    phrase_add(&phrase, "; ", "%s%s%s flows ended in %s", line->label ? line->label : "",
+               line->label ? ": " : "", show_count(progress->flows_ended).text,
+               show_time((double)progress->now).text);
+    /* A line that wraps cannot be overwritten. */
+    struct winsize size = { 0 };
+    int width = ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col ? size.ws_col : 80;
+    fprintf(stderr, "\r%.*s\033[K", width - 1, phrase.text);
+    line->shown = true;
+}
+
+bool progress_update(void *line, double share, const struct sim_progress *progress)
+{
+    struct progress_line *own = line;
+    if (own->enabled && wall_clock() >= own->next_update) {
+        own->next_update = wall_clock() + SECONDS_PER_UPDATE;
+        show(own, share, progress);
+    }
+    return !interrupted();
+}
+
+void progress_clear(struct progress_line *line)
+{
+    if (line->shown)
+        fputs("\r\033[K", stderr);
+    line->shown = false;
+}

@@ -1,0 +1,33 @@
+/* The process's own side of a run: signals, warnings and the progress line. */
+#ifndef CLI_TERMINAL_H
+#define CLI_TERMINAL_H
+
+#include "report/page.h"
+#include "run/run.h"
+
+/* In bold only on a terminal, and never with NO_COLOR. */
+struct page terminal_page(FILE *file);
+void print_warnings(const struct notes *warnings);
+
+/* A closed pipe or a file size limit then fails the write, and does not end the process. */
+void survive_failed_writes(void);
+bool pipe_was_closed(void);
+
+/* From here on, SIGINT and SIGTERM only ask for the run to stop; asked again, the process ends. */
+void catch_interruptions(void);
+bool interrupted(void);
+
+/* On standard error, if that is a terminal and the work takes long enough. */
+struct progress_line {
+    const char *label;   /* of the present run; may be NULL */
+    size_t index, count; /* of runs */
+    bool enabled, shown;
+    double started, next_update;
+};
+
+struct progress_line progress_start(size_t count);
+/* A run_watcher's hook. */
+bool progress_update(void *line, double share, const struct sim_progress *progress);
+void progress_clear(struct progress_line *line);
+
+#endif
