@@ -118,6 +118,9 @@ static void draw_settings(struct draw *draw)
     ADD_ONE_OF(draw, "", "", "packet.payload=4KiB", "compat.whole_ns=on compat.ns3_ports=on");
     draw->may_leave_flows =
         *ADD_ONE_OF(draw, "", "", "", "", "", "until=77777ns", "nic.retries=0", "stall_time=30us");
+    /* Go-back-N that never slows down can lose the one packet that counts, for ever. */
+    if (!draw->may_leave_flows && strstr(draw->settings, "cc=none recovery=gbn pfc=off"))
+        draw->may_leave_flows = *ADD_ONE_OF(draw, "stall_time=2ms");
 }
 
 static void check_sound(const struct draw *draw, const struct trial *trial, uint64_t seed)
