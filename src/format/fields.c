@@ -74,20 +74,20 @@ static void copy_word(struct cursor *at)
     *at = (struct cursor){ in, out };
 }
 
+/* Only the last cell can end in a remark. */
 static void copy_cell(struct cursor *at, char separator)
 {
-    const char *in = at->in;
-    char *start = at->out, *out = start;
-    for (; *in && *in != separator; in++) {
-        if (is_blank(*in) && starts_remark(in + 1, separator) && !strchr(in, separator)) {
-            in += strlen(in);
-            break;
-        }
-        *out++ = *in;
-    }
-    while (out > start && is_blank(out[-1]))
-        out--;
-    *at = (struct cursor){ in, out };
+    const char *start = at->in, *end = start;
+    while (*end && *end != separator)
+        end++;
+    at->in = end;
+    if (!*end)
+        for (end = start; *end && !(is_blank(*end) && starts_remark(end + 1, separator));)
+            end++;
+    while (end > start && is_blank(end[-1]))
+        end--;
+    memcpy(at->out, start, (size_t)(end - start));
+    at->out += end - start;
 }
 
 /* Makes one field of the last two if they are a number and its unit. */

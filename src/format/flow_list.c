@@ -36,6 +36,8 @@ static cw_time list_next_start(const struct workload *workload)
 static bool list_take(struct workload *workload, struct flow *flow, struct cw_error *err)
 {
     struct flow_list *list = (struct flow_list *)workload;
+    if (!list->next)
+        return workload_fail_empty(err);
     *flow = list->next->flow;
     return advance(list, err);
 }
@@ -68,7 +70,7 @@ struct workload *flow_list_new(void)
 
 bool flow_list_add(struct workload *workload, const struct flow *flow, struct cw_error *err)
 {
-    workload->classes |= (uint8_t)(1u << flow->traffic_class);
+    workload->classes |= (uint8_t)(1U << flow->traffic_class);
     workload->n_flows++;
     workload->bytes += (double)flow->bytes;
     struct record record = { (uint64_t)flow->start, *flow };

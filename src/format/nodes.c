@@ -21,7 +21,11 @@ static uint32_t find_respelled(const struct topology *topology, const char *name
 bool find_node(const struct topology *topology, const char *name, uint32_t *node,
                struct cw_error *err)
 {
-    *node = topology_find(topology, name);
+    int64_t number;
+    if (!topology->names && read_plain_count(name, &number) && number < topology->n_nodes)
+        *node = (uint32_t)number;
+    else
+        *node = topology_find(topology, name);
     if (*node == NO_NODE)
         *node = find_respelled(topology, name);
     if (*node != NO_NODE)
@@ -36,8 +40,10 @@ bool find_node(const struct topology *topology, const char *name, uint32_t *node
         }
     }
     if (example)
-        return cw_fail(err, "no node '%.60s'%s: the topology's nodes have names such as '%.60s'",
-                       name, suggestion.hint, example);
+        return cw_fail(
+            err,
+            "no node '%.60s'%s; names must match the topology's byte for byte, such as '%.60s'",
+            name, suggestion.hint, example);
     return cw_fail(err, "no node '%.60s': the topology has %" PRIu32 " nodes, numbered from 0",
                    name, topology->n_nodes);
 }

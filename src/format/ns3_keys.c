@@ -1,5 +1,7 @@
 #include "format/ns3_keys.h"
 
+#include <strings.h>
+
 static const char *const on_off[NS3_N_MODES] = { "off", "on" };
 static const char *const recoveries[NS3_N_MODES] = { "gbn", "irn" };
 static const char *const congestion_controls[NS3_N_MODES] = {
@@ -109,3 +111,11 @@ const struct ns3_key ns3_keys[] = {
     { 0 },
 };
 /* clang-format on */
+
+const struct ns3_key *ns3_key_find(const char *name)
+{
+    for (const struct ns3_key *key = ns3_keys; key->name; key++)
+        if (strcasecmp(key->name, name) == 0)
+            return key;
+    return NULL;
+}

@@ -41,4 +41,7 @@ struct ns3_key {
 /* Ends with a NULL name. A key has a row for each meaning, and they are applied in order. */
 extern const struct ns3_key ns3_keys[];
 
+/* Its first row, or NULL. Letter case does not matter. */
+const struct ns3_key *ns3_key_find(const char *name);
+
 #endif

@@ -5,7 +5,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #include "base/array.h"
 #include "base/suggest.h"
@@ -22,14 +21,6 @@ struct reader {
     size_t n_wanted;        /* its values in all */
     size_t n_unknown;
 };
-
-static const struct ns3_key *find_key(const char *word)
-{
-    for (const struct ns3_key *key = ns3_keys; key->name; key++)
-        if (strcasecmp(key->name, word) == 0)
-            return key;
-    return NULL;
-}
 
 static size_t position_of(const struct ns3_words *words, const char *name)
 {
@@ -141,7 +132,7 @@ static bool read_row(struct reader *reader)
     bool skipping = false;
     for (size_t i = 0; i < reader->row.count; i++) {
         const char *word = reader->row.items[i];
-        const struct ns3_key *key = find_key(word);
+        const struct ns3_key *key = ns3_key_find(word);
         bool ok = true;
         /* In prose, "load" is only a word. */
         if (key && skipping && strcmp(key->name, word) != 0)
@@ -167,9 +158,5 @@ bool ns3_words_read(struct ns3_words *words, struct text *text, struct notes *wa
         ok = fields_next(&reader.row, text, SPLIT_AT_BLANKS, err) && read_row(&reader);
     while (ok && reader.row.count);
     fields_free(&reader.row);
-    if (ok && !words->count)
-        return fail_at(err, text_file(text),
-                       "no setting found; write 'key: value' in YAML, or 'KEY value' as in an "
-                       "ns-3 config.txt");
     return ok && check_complete(&reader);
 }

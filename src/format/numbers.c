@@ -99,23 +99,32 @@ static bool make_plain(struct number_style *style, const char **text, bool whole
     return true;
 }
 
-/* Most fields of a large file are a few digits, and need none of the above. */
-static bool read_few_digits(const char *text, int64_t *value)
+/* The usual case in a large file, at a third of the cost: a bare time in whole picoseconds. */
+static bool read_plain_time(const char *text, int64_t unit, int64_t *value)
 {
-    size_t n = 0;
-    for (*value = 0; n < 15 && is_digit(text[n]); n++)
-        *value = *value * 10 + (text[n] - '0');
-    return n && !text[n];
+    size_t n = read_digits(text, value);
+    if (!n || !unit || __builtin_mul_overflow(*value, unit, value) || *value >= TIME_LIMIT)
+        return false;
+    if (text[n] == '.') {
+        for (n++; is_digit(text[n]) && unit % 10 == 0; n++) {
+            unit /= 10;
+            *value += (text[n] - '0') * unit;
+        }
+    }
+    return !text[n] && *value <= TIME_LIMIT;
 }
 
 bool number_quantity(struct number_style *style, const char *text, enum dimension dimension,
                      int64_t bare_unit, int64_t *value, struct cw_error *err)
 {
     bool whole = dimension == DIM_COUNT || (dimension == DIM_BYTES && bare_unit == 1);
+    if (whole && read_plain_count(text, value))
+        return true;
+    if (dimension == DIM_TIME && !style->semicolons && read_plain_time(text, bare_unit, value))
+        return true;
     struct plain_number plain;
-    return (whole && read_few_digits(text, value)) ||
-           (make_plain(style, &text, whole, &plain, err) &&
-            parse_quantity(text, dimension, bare_unit, value, err));
+    return make_plain(style, &text, whole, &plain, err) &&
+           parse_quantity(text, dimension, bare_unit, value, err);
 }
 
 bool number_real(struct number_style *style, const char *text, double *value, struct cw_error *err)

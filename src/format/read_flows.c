@@ -76,19 +76,15 @@ static bool read_ends(const struct table *table, const struct routes *routes, st
     if (!read_host(table, SRC, routes->topology, &flow->src, err) ||
         !read_host(table, DST, routes->topology, &flow->dst, err))
         return false;
-    if (flow->src == flow->dst)
-        return fail_at(err, table->row.place, "src and dst are both %.60s; a flow needs two hosts",
-                       table_text(table, SRC));
-    if (!routes_distance(routes, flow->src, flow->dst))
-        return fail_at(err, table->row.place,
-                       "host %.60s is unreachable from %.60s: no path of switches joins them",
-                       table_text(table, DST), table_text(table, SRC));
-    return true;
+    return routes_check_pair(routes, flow->src, flow->dst, err) ||
+           fail_within(err, table->row.place, NULL);
 }
 
 static bool read_up_to(struct table *table, size_t column, int64_t most, int64_t *value,
                        struct cw_error *err)
 {
+    if (table->header.positions[column] == NO_POSITION)
+        return true;
     if (!table_quantity(table, column, value, err))
         return false;
     if (*value <= most)

@@ -14,12 +14,14 @@
 #include "format/yaml_tree.h"
 
 #define LONGEST_KEY 255
+#define MAX_EMPTY_KEYS 1000
 
 struct scenario {
     const char *path;
     struct settings *settings; /* of this file alone */
     struct notes *warnings;
     struct cw_error *err;
+    size_t n_empty;
 
     /* The setting that is being made. */
     char key[LONGEST_KEY + 1];
@@ -201,6 +203,9 @@ static bool append_value(struct scenario *scenario, const struct tree_entry *ent
 static bool put_setting(struct scenario *scenario, const struct tree_entry *entry)
 {
     if (entry->value->kind == TREE_NOTHING) {
+        if (++scenario->n_empty > MAX_EMPTY_KEYS)
+            return fail_at(scenario->err, entry->place,
+                           "over %d keys have no value; is this a scenario?", MAX_EMPTY_KEYS);
         notes_add(scenario->warnings, entry->place, "%s has no value and is ignored",
                   scenario->key);
         return true;

@@ -7,6 +7,8 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "format/ns3_keys.h"
+
 #define MAX_TITLE_LINES 100
 #define UNKNOWN_KIND N_INPUT_KINDS
 
@@ -23,7 +25,7 @@ static const struct kind_facts {
                          "the counts 'nodes switches links', the CSV header "
                          "'a,b,rate,delay,a_kind,b_kind', or the YAML key 'hosts:'" },
     [INPUT_SIZES] = { "a size distribution", "as sizes=FILE in --traffic", size_columns, 2, "",
-                      "a row 'bytes percentile', such as '0 0'" },
+                      "the CSV header 'bytes,percentile', or a row of these two numbers" },
     [INPUT_SCENARIO] = { "a scenario", "as the argument of 'closwork run'", NULL, 0,
                          "topology|traffic|flows|preset|lb|cc|recovery",
                          "'key: value' in YAML, or 'KEY value' as in an ns-3 config.txt" },
@@ -37,6 +39,7 @@ struct search {
 
     enum input_kind resembles;
     bool has_yaml, has_commented_header;
+    bool title_has_unit; /* so the numbers under it cannot be read without it */
     struct place first_title;
     size_t n_titles;
     struct cw_error near_header; /* empty if there was none */
@@ -63,14 +66,16 @@ static bool fail_start(const struct search *search, struct place place, struct c
     }
     if (search->resembles != UNKNOWN_KIND && search->resembles != search->wanted)
         return fail_other_kind(search, search->resembles, err);
-    return fail_at(err, place, "%s starts with %s, but this file does not",
-                   kinds[search->wanted].name, kinds[search->wanted].start);
+    return fail_at(err, place, "this is not %s, which starts with %s", kinds[search->wanted].name,
+                   kinds[search->wanted].start);
 }
 
 static void note_near_header(struct search *search, const struct header *header)
 {
     const struct text *text = &search->table->text;
-    if (header->n_found >= 2 && !search->near_header.message[0])
+    for (size_t c = 0; header->columns[c].name; c++)
+        search->title_has_unit |= header->units[c] != header->columns[c].bare_unit;
+    if ((header->n_found >= 2 || search->title_has_unit) && !search->near_header.message[0])
         fail_at(&search->near_header, text->place,
                 "the header '%.100s' has no column '%s'; %s starts with %s", text->line,
                 header->missing->name, kinds[search->wanted].name, kinds[search->wanted].start);
@@ -137,7 +142,7 @@ static bool try_under_comment(struct search *search, struct cw_error *err)
 static bool take_numbers(struct search *search, struct cw_error *err)
 {
     struct table *table = search->table;
-    if (table->row.count == kinds[search->wanted].n_numbers) {
+    if (table->row.count == kinds[search->wanted].n_numbers && !search->title_has_unit) {
         if (search->n_titles)
             notes_add(table->warnings, search->first_title,
                       "the text above the first number is ignored");
@@ -172,13 +177,7 @@ static bool is_yaml(const char *line, enum input_kind *kind)
     for (enum input_kind k = 0; k < N_INPUT_KINDS && key == line; k++)
         if (is_listed(name.text, kinds[k].yaml_keys))
             *kind = k;
-    return true;
-}
-
-static bool is_ns3_setting(const struct fields *row)
-{
-    const char *key = row->items[0];
-    return row->count > 1 && strchr(key, '_') && !key[name_length(key)] && *row->items[1] != '=';
+    return *kind != UNKNOWN_KIND || !colon[1] || isblank((unsigned char)colon[1]);
 }
 
 static bool try_words(struct search *search, struct cw_error *err)
@@ -186,7 +185,7 @@ static bool try_words(struct search *search, struct cw_error *err)
     struct table *table = search->table;
     enum input_kind kind;
     bool yaml = is_yaml(table->text.line, &kind);
-    if (!yaml && is_ns3_setting(&table->row))
+    if (!yaml && ns3_key_find(table->row.items[0]))
         kind = INPUT_SCENARIO;
     if (search->wanted == INPUT_SCENARIO && kind == INPUT_TOPOLOGY)
         return fail_other_kind(search, kind, err);

@@ -143,7 +143,7 @@ static uint32_t take_utf8(struct text *text)
 {
     const unsigned char *b = text->bytes + text->next;
     size_t size = b[0] < 0xc0 || b[0] > 0xf4 ? 1 : b[0] < 0xe0 ? 2 : b[0] < 0xf0 ? 3 : 4;
-    uint32_t c = b[0] & (0x7fu >> size);
+    uint32_t c = b[0] & (0x7fU >> size);
     size_t n = 1;
     for (; n < size && (b[n] & 0xc0) == 0x80; n++)
         c = c << 6 | (b[n] & 0x3f);
@@ -153,17 +153,20 @@ static uint32_t take_utf8(struct text *text)
 }
 
 /* Undoes what word processors and web pages do to text. 0 for what cannot be seen. */
-static uint32_t plain_form(uint32_t c)
+static uint32_t plain_form(struct text *text, uint32_t c)
 {
-    if (c == '\f' || c == '\v' || c == 0xa0 || (c >= 0x2000 && c <= 0x200a) || c == 0x202f ||
-        c == 0x3000)
+    if (c == '\f' || c == '\v' || c == 0xa0 || (c >= 0x2000 && c <= 0x200a) || c == 0x202f)
         return ' ';
-    if (c == 0xfeff || (c >= 0x200b && c <= 0x200f) || c == 0x2060 || c == DOS_END_OF_FILE)
+    if (c == 0xfeff || c == 0x200b || c == 0x200e || c == 0x200f || c == 0x2060 ||
+        c == DOS_END_OF_FILE)
         return 0;
-    if (c == 0x2018 || c == 0x2019)
-        return '\'';
-    if (c == 0x201c || c == 0x201d)
-        return '"';
+    /* Curly quotes only count round a value: a name or a path keeps its own. */
+    bool opens = (c == 0x2018 || c == 0x201c) &&
+                 (!text->length || strchr(" \t,;[{", text->line[text->length - 1]));
+    if (opens || (text->closing_quote && c == text->closing_quote)) {
+        text->closing_quote = opens ? c + 1 : 0;
+        return c < 0x201c ? '\'' : '"';
+    }
     return c == 0x2212 ? '-' : c;
 }
 
@@ -181,17 +184,17 @@ static bool append(struct text *text, const unsigned char *bytes, size_t size, s
 
 static bool append_character(struct text *text, uint32_t original, struct cw_error *err)
 {
-    uint32_t c = plain_form(original);
+    uint32_t c = plain_form(text, original);
     if (original && !c)
         return true;
     if (c < ' ' && c != '\t')
-        return fail_at(err, text->place, "this is a binary file, not text: it holds byte 0x%02x",
-                       c);
+        return fail_at(err, text->place,
+                       "this is a binary file, or text with the control character 0x%02x", c);
     unsigned char bytes[LONGEST_CHARACTER];
     size_t size = utf8_size(c);
     for (size_t i = size - 1; i > 0; i--, c >>= 6)
         bytes[i] = 0x80 | (c & 0x3f);
-    bytes[0] = (unsigned char)(size == 1 ? c : c | 0xff00u >> size);
+    bytes[0] = (unsigned char)(size == 1 ? c : c | 0xff00U >> size);
     return append(text, bytes, size, err);
 }
 
@@ -206,13 +209,21 @@ static bool append_ascii(struct text *text, struct cw_error *err)
     return append(text, start, (size_t)(end - start), err);
 }
 
+/* Text that was copied from a Markdown page brings its code fences along. */
+static bool blank_fence(struct text *text)
+{
+    if (text->line[0] == '`' && strncmp(text->line, "```", 3) == 0)
+        text->line[text->length = 0] = '\0';
+    return true;
+}
+
 bool text_next_line(struct text *text, struct cw_error *err)
 {
     if (text->held || text->at_end) {
         text->held = false;
         return true;
     }
-    text->length = 0;
+    text->length = text->closing_quote = 0;
     text->place.line++;
     for (;;) {
         if (!append_ascii(text, err))
@@ -227,11 +238,11 @@ bool text_next_line(struct text *text, struct cw_error *err)
         if (ends_crlf)
             continue;
         if (c == '\n' || c == '\r')
-            return true;
+            return blank_fence(text);
         if (!append_character(text, c, err))
             return false;
     }
     text->at_end = !text->length;
     text->place.line -= text->at_end;
-    return true;
+    return blank_fence(text);
 }

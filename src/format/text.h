@@ -28,6 +28,7 @@ struct text {
     enum encoding encoding;
     unsigned char *bytes;
     size_t next, n_bytes, line_capacity;
+    uint32_t closing_quote;
     bool drained, start_lost, after_return;
 };
 

@@ -30,11 +30,11 @@ struct loader {
     yaml_parser_t parser;
     yaml_event_t event;
     void *anchors; /* for tsearch() */
-    uint64_t n_bytes, aliased_weight;
+    uint64_t n_bytes, expansion;
 
     const char *unsent; /* of the present line; NULL between lines */
     size_t unsent_spaces;
-    bool text_failed;
+    bool text_failed, has_tabs;
 };
 
 /* YAML forbids indenting with tabs, but people do. */
@@ -44,6 +44,7 @@ static void start_line(struct loader *loader)
     size_t width = 0;
     for (; *c == ' ' || *c == '\t'; c++)
         width += *c == '\t' ? TAB_WIDTH - width % TAB_WIDTH : 1;
+    loader->has_tabs |= width > (size_t)(c - loader->text->line);
     loader->unsent = c;
     loader->unsent_spaces = width;
     loader->n_bytes += loader->text->length + 1;
@@ -98,10 +99,12 @@ static bool next_event(struct loader *loader)
     if (parser->context)
         snprintf(context, sizeof context, " %s from line %zu", parser->context,
                  parser->context_mark.line + 1);
-    return fail_at(loader->err, place_of(loader, parser->problem_mark),
-                   "not valid YAML: %s%s; check the indentation, the quotes, and that a space "
-                   "follows each key's colon",
-                   parser->problem, context);
+    return fail_at(
+        loader->err, place_of(loader, parser->problem_mark), "not valid YAML: %s%s; %s",
+        parser->problem, context,
+        loader->has_tabs
+            ? "indent with spaces, not tabs"
+            : "check the indentation, the quotes, and that a space follows each key's colon");
 }
 
 static struct tree_node *new_node(struct loader *loader, enum tree_kind kind, const char *text)
@@ -146,6 +149,14 @@ static bool check_nesting(const struct loader *loader, unsigned depth)
            fail_at(loader->err, here(loader), "nested deeper than the limit of %d", MAX_NESTING);
 }
 
+static bool expand(struct loader *loader, uint64_t weight)
+{
+    loader->expansion += weight;
+    return loader->expansion <= MAX_EXPANSION * loader->n_bytes ||
+           fail_at(loader->err, here(loader),
+                   "aliases expand the file past the limit of 1,000-fold");
+}
+
 static const struct tree_node *follow_alias(struct loader *loader, unsigned depth)
 {
     struct anchor wanted = { .name = (const char *)loader->event.data.alias.anchor };
@@ -156,12 +167,8 @@ static const struct tree_node *follow_alias(struct loader *loader, unsigned dept
         return NULL;
     }
     const struct tree_node *node = (*anchor)->node;
-    loader->aliased_weight += node->weight;
-    if (loader->aliased_weight > MAX_EXPANSION * loader->n_bytes) {
-        fail_at(loader->err, here(loader), "aliases expand the file past the limit of 1,000-fold");
-        return NULL;
-    }
-    return check_nesting(loader, depth + node->height) ? node : NULL;
+    return expand(loader, node->weight) && check_nesting(loader, depth + node->height) ? node
+                                                                                       : NULL;
 }
 
 static bool add_entry(struct loader *loader, struct tree_node *node, struct tree_entry entry)
@@ -191,6 +198,9 @@ static bool merge(struct loader *loader, struct tree_node *map, struct tree_entr
         return fail_at(loader->err, source.place, "'<<' takes a map, as in '<<: *defaults'");
     for (size_t i = 0; i < from->count; i++) {
         struct tree_entry entry = from->entries[i];
+        /* The search counts too, or a small file could take hours. */
+        if (!expand(loader, map->count))
+            return false;
         if (entry.key ? !tree_find(map, entry.key) && !add_entry(loader, map, entry)
                       : !merge(loader, map, entry))
             return false;
