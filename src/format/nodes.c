@@ -1,20 +1,25 @@
 #include "format/nodes.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "base/suggest.h"
 #include "format/numbers.h"
 
-/* A spreadsheet may have made `7.0` of 7, and CSV guards a name like `=a` with an apostrophe. */
+const char *unguarded_name(const char *cell)
+{
+    return cell + (cell[0] == '\'' && cell[1] && strchr("=+-@", cell[1]));
+}
+
+/* A spreadsheet may have made `7.0` of 7. */
 static uint32_t find_respelled(const struct topology *topology, const char *name)
 {
     struct number_style style = { 0 };
     struct cw_error ignored;
     int64_t number;
-    if (*name == '\'')
-        return topology_find(topology, name + 1);
+
     if (!number_quantity(&style, name, DIM_COUNT, 0, &number, &ignored))
-        return NO_NODE;
+        return topology_find(topology, unguarded_name(name));
     return topology_find(topology, format_decimal(number, 1).text);
 }
 

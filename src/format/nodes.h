@@ -4,6 +4,9 @@
 
 #include "fabric/topology.h"
 
+/* Without the apostrophe that keeps a spreadsheet from taking a name like `=a` for a formula. */
+const char *unguarded_name(const char *cell);
+
 /* The message has no place: add it with fail_within(). */
 bool find_node(const struct topology *topology, const char *name, uint32_t *node,
                struct cw_error *err) CW_CHECKED;

@@ -75,6 +75,9 @@ static bool append_path(struct scenario *scenario, const char *path, bool in_lis
 
 static bool append_sizes(struct scenario *scenario, const char *name)
 {
+    int64_t fixed_size;
+    if (parse_quantity(name, DIM_BYTES, 0, &fixed_size, scenario->err))
+        return append(scenario, name);
     for (size_t i = 0; sizes_builtin(i); i++)
         if (strcasecmp(sizes_builtin(i)->name, name) == 0)
             return append(scenario, name);

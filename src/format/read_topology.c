@@ -5,6 +5,7 @@
 #include "base/array.h"
 #include "format/forms.h"
 #include "format/input.h"
+#include "format/nodes.h"
 #include "format/recognize.h"
 
 /* People cut an ns-3 file short by its count of links, which leaves some nodes without one. */
@@ -42,7 +43,8 @@ static bool read_link_values(struct table *table, struct link *link, struct cw_e
 static bool read_named_end(const struct table *table, size_t column, size_t kind_column,
                            struct topology *topology, uint32_t *node, struct cw_error *err)
 {
-    const char *name = table_text(table, column), *kind = table_text(table, kind_column);
+    const char *name = unguarded_name(table_text(table, column));
+    const char *kind = table_text(table, kind_column);
     bool is_switch = is_listed(kind, "switch");
     if (*kind && !is_switch && !is_listed(kind, "host")) {
         cw_fail(err, "'%.60s' is neither host nor switch", kind);
@@ -62,12 +64,44 @@ static bool read_named_end(const struct table *table, size_t column, size_t kind
     return topology_add_node(topology, name, is_switch, err) || table_fail_in(table, column, err);
 }
 
+/* NO_NODE unless the name is a number that a node of this topology could have. */
+static uint32_t number_in_name(const struct topology *topology, uint32_t node)
+{
+    const char *name = topology->nodes[node].name;
+    int64_t number;
+    bool is_number = read_plain_count(name, &number) && (*name != '0' || !name[1]);
+    return is_number && number < topology->n_nodes ? (uint32_t)number : NO_NODE;
+}
+
+/* Nodes that are named 0 to n - 1 keep those numbers, on which hashes and traffic depend. */
+static bool number_by_names(struct topology *topology, struct cw_error *err)
+{
+    for (uint32_t node = 0; node < topology->n_nodes; node++)
+        if (number_in_name(topology, node) == NO_NODE)
+            return true;
+    struct topology named = *topology;
+    *topology = (struct topology){ 0 };
+    bool ok = true;
+    for (uint32_t number = 0; ok && number < named.n_nodes; number++) {
+        uint32_t node = topology_find(&named, format_decimal(number, 1).text);
+        ok = topology_add_node(topology, NULL, named.nodes[node].is_switch, err);
+    }
+    for (uint32_t i = 0; ok && i < named.n_links; i++) {
+        struct link link = named.links[i];
+        link.a = number_in_name(&named, link.a);
+        link.b = number_in_name(&named, link.b);
+        ok = topology_add_link(topology, link, err);
+    }
+    topology_free(&named);
+    return ok;
+}
+
 static bool read_csv(struct table *table, struct topology *topology, struct cw_error *err)
 {
     while (table_next(table, err)) {
         struct link link = { 0 };
         if (!table->row.count)
-            return true;
+            return number_by_names(topology, err);
         if (!read_named_end(table, A, A_KIND, topology, &link.a, err) ||
             !read_named_end(table, B, B_KIND, topology, &link.b, err) ||
             !read_link_values(table, &link, err))

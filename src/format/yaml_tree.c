@@ -184,11 +184,17 @@ static bool add_entry(struct loader *loader, struct tree_node *node, struct tree
     return true;
 }
 
-/* Leaves its value alive, in the tree's list. */
-static void remove_entry(struct tree_node *map, const struct tree_entry *entry)
+/* Its value lives on, in the tree's list. False if there is no such key. */
+static bool take_entry(struct tree_node *map, const char *key, struct tree_entry *taken)
 {
-    size_t i = (size_t)(entry - map->entries);
-    memmove(&map->entries[i], &map->entries[i + 1], (--map->count - i) * sizeof *entry);
+    const struct tree_entry *entry = tree_find(map, key);
+    if (!entry)
+        return false;
+    *taken = *entry;
+    map->count--;
+    for (size_t i = (size_t)(entry - map->entries); i < map->count; i++)
+        map->entries[i] = map->entries[i + 1];
+    return true;
 }
 
 static bool merge(struct loader *loader, struct tree_node *map, struct tree_entry source)
@@ -240,12 +246,8 @@ static bool read_entries(struct loader *loader, struct tree_node *node, unsigned
         if (!entry.value || !add_entry(loader, node, entry) || !next_event(loader))
             return false;
     }
-    const struct tree_entry *merged = tree_find(node, "<<");
-    if (!merged)
-        return true;
-    struct tree_entry source = *merged;
-    remove_entry(node, merged);
-    return merge(loader, node, source);
+    struct tree_entry source;
+    return !take_entry(node, "<<", &source) || merge(loader, node, source);
 }
 
 static struct tree_node *read_scalar(struct loader *loader)
@@ -316,20 +318,17 @@ static bool read_documents(struct loader *loader)
 
 static bool drop_format(struct loader *loader, int64_t newest)
 {
-    const struct tree_node *root = loader->tree->root;
-    const struct tree_entry *entry = tree_find(root, "format");
+    struct tree_entry entry;
     int64_t format;
-    if (!entry)
+    if (!take_entry((struct tree_node *)loader->tree->root, "format", &entry))
         return true;
-    if (!parse_quantity(entry->value->text, DIM_COUNT, 0, &format, loader->err))
-        return fail_within(loader->err, entry->place, "format");
-    if (format > newest)
-        return fail_at(loader->err, entry->place,
-                       "format %" PRId64 " is newer than this Closwork, which reads %" PRId64
-                       "; upgrade Closwork",
-                       format, newest);
-    remove_entry((struct tree_node *)root, entry);
-    return true;
+    if (!parse_quantity(entry.value->text, DIM_COUNT, 0, &format, loader->err))
+        return fail_within(loader->err, entry.place, "format");
+    return format <= newest ||
+           fail_at(loader->err, entry.place,
+                   "format %" PRId64 " is newer than this Closwork, which reads %" PRId64
+                   "; upgrade Closwork",
+                   format, newest);
 }
 
 bool yaml_tree_read(struct yaml_tree *tree, struct text *text, int64_t newest_format,
