@@ -73,8 +73,8 @@ bool fabric_facts_of(const struct routes *routes, struct wire_format wire,
         return fail_no_memory(err);
     bool ok = lone_extremes(model, &facts->extremes, err);
     lone_model_free(model);
-    facts->bdp =
-        (int64_t)((double)line_rate * (double)facts->extremes.rtt / (8 * (double)CW_SECOND));
+    __extension__ __int128 bit_picoseconds = (__int128)facts->extremes.rtt * line_rate;
+    facts->bdp = (int64_t)((bit_picoseconds + 8 * CW_SECOND - 1) / (8 * CW_SECOND));
     return ok && count_tiers(facts, err);
 }
 

@@ -31,6 +31,8 @@ static void report_flows(struct page *page, const struct results *results)
     page_heading(page, "Flows: %s of %s finished in %s of simulated time",
                  show_count(statistics->all.finished).text, show_count(statistics->all.total).text,
                  show_time((double)results_span(results)).text);
+    if (!statistics->all.total && results_complete(results))
+        page_text(page, 2, "The traffic has no flows; raise its duration or its load.");
     if (!statistics->all.finished)
         return;
     struct grid grid = { .page = page, .layout = "lrRrrrRr" };

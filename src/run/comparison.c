@@ -7,24 +7,26 @@
 
 #define SEPARATORS ", \t"
 
-/* An unknown name is left for the registry to refuse, with its suggestion. */
-static bool add_name(struct comparison *comparison, const char *name, struct place place,
-                     struct cw_error *err)
+/* NULL, with the registry's suggestion, if there is none of that name. */
+static const struct cw_scheme *find_lb(const struct scheme_catalog *catalog, const char *name,
+                                       struct place place, struct cw_error *err)
 {
     struct settings alone = { 0 };
     struct scheme_set set = { 0 };
-    const struct cw_scheme *scheme;
-    for (size_t i = 0; (scheme = catalog_scheme(&comparison->scenario->catalog, i)); i++)
-        if (scheme->role == CW_ROLE_LB && strcasecmp(scheme->name, name) == 0)
-            break;
-    if (!scheme) {
-        if (settings_put(&alone, "lb", name, place, err) &&
-            scheme_set_choose(&set, &comparison->scenario->catalog, &alone, NULL, err))
-            fail_at(err, place, "no load balancer '%.60s'", name);
-        scheme_set_free(&set);
-        settings_free(&alone);
+    bool ok = settings_put(&alone, "lb", name, place, err) &&
+              scheme_set_choose(&set, catalog, &alone, NULL, err);
+    const struct cw_scheme *scheme = ok ? set.schemes[CW_ROLE_LB] : NULL;
+    scheme_set_free(&set);
+    settings_free(&alone);
+    return scheme;
+}
+
+static bool add_name(struct comparison *comparison, const char *name, struct place place,
+                     struct cw_error *err)
+{
+    const struct cw_scheme *scheme = find_lb(&comparison->scenario->catalog, name, place, err);
+    if (!scheme)
         return false;
-    }
     for (size_t i = 0; i < comparison->count; i++)
         if (comparison->names[i] == scheme->name)
             return fail_at(err, place, "%s is listed twice; keep one", scheme->name);

@@ -21,6 +21,11 @@ static bool put_absolute(struct inputs *inputs, const char *key, const char *tex
 {
     char folder[PATH_MAX] = "", *value;
     bool relative = *at != '/' && getcwd(folder, sizeof folder);
+    if (at != text && strchr(folder, ','))
+        notes_add(inputs->warnings, NO_PLACE,
+                  "a SPEC cannot hold the comma in %.400s, so a stored scenario.yaml will not find "
+                  "the file of sizes; move the file",
+                  folder);
     if (asprintf(&value, "%.*s%s%s%s", (int)(at - text), text, relative ? folder : "",
                  relative && folder[1] ? "/" : "", at) < 0)
         return fail_no_memory(err);
