@@ -78,7 +78,7 @@ TEST(bad_inputs_name_file_line_and_cause)
     temp_file("short.txt", "3\n0 1 3 1000 2.0\n");
     temp_file("lost.yaml", "seed: 1\nflows: absent.csv\n");
     assert_exits("closwork run --topology split.txt --flows apart.csv", 2,
-                 "apart.csv:3: host 2 is unreachable");
+                 "apart.csv:3: host 0 cannot reach host 2");
     assert_exits("closwork run --topology split.txt --flows unknown.csv", 2,
                  "unknown.csv:2: dst: no node '99'");
     assert_exits("closwork run --flows short.txt", 2, "short.txt:");
