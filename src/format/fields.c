@@ -6,6 +6,9 @@
 #include "base/array.h"
 #include "format/numbers.h"
 
+/* Looking for units is slow, and no row that has them is longer. */
+#define MAX_FIELDS_WITH_UNITS 1024
+
 static bool is_blank(char c)
 {
     return c == ' ' || c == '\t';
@@ -94,7 +97,7 @@ static void copy_cell(struct cursor *at, char separator)
 static void join_unit(struct fields *fields)
 {
     char *last = fields->items[fields->count - 1];
-    if (fields->count < 2 || is_digit(*last))
+    if (fields->count < 2 || fields->count > MAX_FIELDS_WITH_UNITS || is_digit(*last))
         return;
     const char *before = fields->items[fields->count - 2];
     if (is_digit(*before) && is_digit(last[-2]) && is_unit(last)) {

@@ -7,6 +7,9 @@
 #include "base/suggest.h"
 #include "format/numbers.h"
 
+/* Searching a longer line would only delay its refusal. */
+#define LONGEST_HEADER 65536
+
 /* Only letters and digits, so that `Start (ns)` equals `start_ns`. Empty if it is too long. */
 static struct short_text squeeze(const char *name, size_t length)
 {
@@ -87,13 +90,10 @@ static void find_column(struct header *header, size_t c, const struct fields *fi
 
 struct header header_match(const struct column *columns, const struct fields *fields)
 {
-    /* As many as a spreadsheet has. A longer line is no header, and need not be searched. */
-    const size_t most_columns = 16384;
     struct header header = header_new(columns, fields->separator);
     header.width = fields->count;
     for (size_t c = 0; columns[c].name; c++) {
-        if (fields->count <= most_columns)
-            find_column(&header, c, fields);
+        find_column(&header, c, fields);
         if (header.positions[c] != NO_POSITION)
             header.n_found++;
         else if (!columns[c].optional && !header.missing)
@@ -106,6 +106,8 @@ bool header_find(struct header *header, const struct column *columns, const char
                  struct fields *fields, struct cw_error *err)
 {
     static const char separators[] = { ',', ';', '\t', '|', SPLIT_AT_BLANKS };
+    if (strnlen(line, LONGEST_HEADER) == LONGEST_HEADER)
+        line = "";
     for (size_t i = 0; i < sizeof separators; i++) {
         if (i && (!header->missing || !strchr(line, separators[i])))
             continue;

@@ -98,7 +98,7 @@ static bool check_row(const struct table *table, struct cw_error *err)
 /* As where files were joined. The first test spares nearly all rows the second. */
 static bool repeats_header(const struct table *table)
 {
-    if (table->shape)
+    if (table->shape || table->row.count != table->header.width)
         return false;
     for (size_t i = 0; i < table->row.count; i++)
         if (starts_with_number(table->row.items[i]))
