@@ -34,6 +34,8 @@ enum cw_trait {
     CW_SPREADS = 1 << 4,            /* one flow uses many paths at once */
     CW_KEEPS_EARLY = 1 << 5,        /* a recovery that stores packets beyond a gap */
     CW_STEERS_IN_SWITCHES = 1 << 6, /* a five-tuple does not tell the path */
+    CW_RESTORES_ORDER = 1 << 7,     /* whatever paths they took, packets reach the host in order */
+    CW_CUTS_PACKETS = 1 << 8,       /* pieces may cross the fabric sooner than a whole packet */
 };
 
 /* What an operator knows before a run. Defaults are derived from it. */
@@ -50,6 +52,8 @@ struct cw_network {
     bool reordering_marks; /* compat: a reply to a packet beyond a gap counts as marked */
     unsigned traits;       /* of all the schemes in the run */
     bool ecn;              /* switches mark packets */
+    uint32_t n_nodes;      /* hosts and switches: cw_packet.src and .dst are below it */
+    uint32_t n_classes;    /* in use: cw_packet.traffic_class is below it */
 };
 
 /* The first argument of every hook. */
