@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 bool array_grow(void *items_pointer, size_t *capacity, size_t needed, size_t item_size)
 {
@@ -21,12 +22,23 @@ bool array_grow(void *items_pointer, size_t *capacity, size_t needed, size_t ite
     return true;
 }
 
+/* A large fabric touches all its memory in every window, which small pages make twice as slow. */
+void *memory_aligned(size_t size)
+{
+    void *memory;
+    if (posix_memalign(&memory, size < HUGE_PAGE ? CACHE_LINE : HUGE_PAGE, size) != 0)
+        return NULL;
+    if (size >= HUGE_PAGE)
+        (void)madvise(memory, size / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+    return memory;
+}
+
 void *array_aligned(size_t count, size_t item_size)
 {
     if (item_size && count > SIZE_MAX / 2 / item_size)
         return NULL;
     size_t size = (count * item_size / CACHE_LINE + 1) * CACHE_LINE;
-    void *items = aligned_alloc(CACHE_LINE, size);
+    void *items = memory_aligned(size);
     if (items)
         memset(items, 0, size);
     return items;

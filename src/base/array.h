@@ -13,6 +13,10 @@
 bool array_grow(void *items_pointer, size_t *capacity, size_t needed, size_t item_size) CW_CHECKED;
 
 #define CACHE_LINE 64
+#define HUGE_PAGE ((size_t)2 << 20)
+
+/* Aligned to a cache line and, if it is large, in huge pages. Release it with free(). */
+void *memory_aligned(size_t size);
 
 /* Zeroed and aligned to a cache line; never NULL for a count of 0. Release it with free(). */
 void *array_aligned(size_t count, size_t item_size);

@@ -29,7 +29,7 @@ static struct connection *take_slot(struct connections *all)
         if (slot % PAGE_SLOTS == 0) {
             if (!ARRAY_RESERVE(table->pages, table->capacity, table->n_pages + 1))
                 return NULL;
-            table->pages[table->n_pages] = aligned_alloc(CACHE_LINE, PAGE_SLOTS * table->slot_size);
+            table->pages[table->n_pages] = arena_take(&all->pages, PAGE_SLOTS * table->slot_size);
             if (!table->pages[table->n_pages])
                 return NULL;
             table->n_pages++;
@@ -241,8 +241,7 @@ void connections_free(struct connections *all)
             free(message);
         }
     }
-    for (size_t i = 0; i < table->n_pages; i++)
-        free(table->pages[i]);
+    arena_free(&all->pages);
     free(table->pages);
     map_free(&all->shared, NULL);
     map_free(&all->peers, free);

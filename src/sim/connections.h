@@ -9,6 +9,7 @@
 struct connections {
     struct model *model;
     const struct blueprint *blueprint;
+    struct arena pages;
     struct connection *free;
     struct connection *closing, *last_closing; /* their receivers still answer duplicates */
     uint32_t n_slots;

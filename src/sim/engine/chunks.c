@@ -8,13 +8,12 @@
 /* `spare` always has room for every chunk, so that giving some back cannot fail. */
 static bool add_slab(struct chunk_depot *depot)
 {
-    if (!ARRAY_RESERVE(depot->slabs, depot->slab_capacity, depot->n_slabs + 1) ||
-        !ARRAY_RESERVE(depot->spare, depot->spare_capacity, (depot->n_slabs + 1) * CHUNK_BATCH))
+    if (!ARRAY_RESERVE(depot->spare, depot->spare_capacity, depot->n_chunks + CHUNK_BATCH))
         return false;
-    struct chunk *slab = aligned_alloc(CACHE_LINE, CHUNK_BATCH * sizeof *slab);
+    struct chunk *slab = arena_take(&depot->arena, CHUNK_BATCH * sizeof *slab);
     if (!slab)
         return false;
-    depot->slabs[depot->n_slabs++] = slab;
+    depot->n_chunks += CHUNK_BATCH;
     for (size_t i = CHUNK_BATCH; i-- > 0;)
         depot->spare[depot->n_spare++] = &slab[i];
     return true;
@@ -48,9 +47,7 @@ void chunk_cache_relieve(struct chunk_cache *cache)
 
 void chunk_depot_free(struct chunk_depot *depot)
 {
-    for (size_t i = 0; i < depot->n_slabs; i++)
-        free(depot->slabs[i]);
-    free(depot->slabs);
+    arena_free(&depot->arena);
     free(depot->spare);
     pthread_mutex_destroy(&depot->lock);
 }

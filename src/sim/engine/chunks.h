@@ -23,8 +23,8 @@ struct chunk_depot {
     pthread_mutex_t lock;
     struct chunk **spare;
     size_t n_spare, spare_capacity;
-    struct chunk **slabs;
-    size_t n_slabs, slab_capacity;
+    size_t n_chunks;
+    struct arena arena;
 };
 
 #define CHUNK_DEPOT_EMPTY ((struct chunk_depot){ .lock = PTHREAD_MUTEX_INITIALIZER })

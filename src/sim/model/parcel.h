@@ -2,6 +2,7 @@
 #ifndef SIM_MODEL_PARCEL_H
 #define SIM_MODEL_PARCEL_H
 
+#include "base/arena.h"
 #include "base/array.h"
 #include "base/hints.h"
 #include "closwork/packet.h"
@@ -42,7 +43,7 @@ static inline struct parcel *fifo_pop(struct fifo *fifo)
  */
 struct parcel_pool {
     struct parcel *free;
-    struct parcel *slabs;
+    struct arena arena;
     bool exhausted;
 };
 
