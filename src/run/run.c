@@ -161,7 +161,9 @@ bool run_execute(struct run *run, const struct run_watcher *watcher, struct cw_e
 {
     struct clocks start = read_clocks();
     struct results *results = &run->results;
-    struct sim_observer observer = { keep_flow, watcher ? pass_progress : NULL, run };
+    struct sim_observer observer = { .on_flow = keep_flow,
+                                     .on_progress = watcher ? pass_progress : NULL,
+                                     .argument = run };
     run->watcher = watcher;
     bool ok = sim_run(run->sim, &observer, &results->sim, err);
     release_model(run);

@@ -175,6 +175,16 @@ static void survey_hosts(struct cw_network *network, const struct topology *topo
     }
 }
 
+static bool faults_lose_packets(const struct blueprint *blueprint)
+{
+    const struct fault_list *faults = &blueprint->faults;
+    for (size_t i = 0; i < faults->count; i++)
+        if (!faults->items[i].silent)
+            return true;
+    return fault_list_has(faults, FAULT_DOWN) || fault_list_has(faults, FAULT_LOSSY) ||
+           (fault_list_has(faults, FAULT_STORM) && blueprint->config.pfc_watchdog != CW_NEVER);
+}
+
 static bool derive_network(struct blueprint *blueprint, struct lone_model *lone,
                            struct cw_error *err)
 {
@@ -194,7 +204,7 @@ static bool derive_network(struct blueprint *blueprint, struct lone_model *lone,
                                     .n_nodes = topology->n_nodes,
                                     .n_classes = blueprint->n_classes,
                                     .max_links = extremes.max_links,
-                                    .lossless = config->pfc,
+                                    .lossless = config->pfc && !faults_lose_packets(blueprint),
                                     .ecn = config->ecn,
                                     .reordering_marks = config->reordering_marks,
                                     .traits = blueprint->schemes->traits };
@@ -302,6 +312,24 @@ static bool check_needs(const struct blueprint *blueprint, struct cw_error *err)
     return true;
 }
 
+static bool parse_faults(struct blueprint *blueprint, struct cw_error *err)
+{
+    const struct sim_config *config = &blueprint->config;
+    if (!fault_list_parse(&blueprint->faults, config->faults, blueprint->routes->topology, err))
+        return fail_within(err, NO_PLACE, "faults");
+    bool pauses_hold = config->pfc && !config->pause_lapse;
+    if (!pauses_hold && fault_list_has(&blueprint->faults, FAULT_STORM))
+        return cw_fail(err, "faults: a pause storm needs pfc=on and compat.pause_lapse=0");
+    if (config->pause_lapse && config->pfc_watchdog != CW_NEVER)
+        return cw_fail(err, "pfc.watchdog needs pauses that hold; set compat.pause_lapse=0");
+    return true;
+}
+
+void blueprint_free(struct blueprint *blueprint)
+{
+    fault_list_free(&blueprint->faults);
+}
+
 bool blueprint_derive(struct blueprint *blueprint, const struct sim_setup *setup,
                       struct lone_model *lone, struct notes *warnings, struct cw_error *err)
 {
@@ -311,8 +339,9 @@ bool blueprint_derive(struct blueprint *blueprint, const struct sim_setup *setup
     derive_classes(blueprint, setup->workload->classes);
     if (!parse_marking_rules(blueprint, err))
         return fail_within(err, NO_PLACE, "ecn.by_rate");
-    if (!check_needs(blueprint, err) || !derive_window(blueprint, err) ||
-        !derive_network(blueprint, lone, err) || !derive_switches(blueprint, warnings, err) ||
+    if (!check_needs(blueprint, err) || !parse_faults(blueprint, err) ||
+        !derive_window(blueprint, err) || !derive_network(blueprint, lone, err) ||
+        !derive_switches(blueprint, warnings, err) ||
         !scheme_set_configure(setup->schemes, &blueprint->network, err))
         return false;
     *setup->config = blueprint->config;

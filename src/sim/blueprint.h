@@ -3,6 +3,7 @@
 #define SIM_BLUEPRINT_H
 
 #include "fabric/lone.h"
+#include "sim/fault_list.h"
 #include "sim/model/port.h"
 
 #define MAX_MARKING_RULES 16
@@ -27,12 +28,15 @@ struct blueprint {
     bool headroom_is_short; /* the user was told that PFC may drop */
     struct marking_rule rules[MAX_MARKING_RULES];
     size_t n_rules;
+    struct fault_list faults;
 };
 
 /* Also configures the schemes, and writes derived values back to `setup->config`. */
 bool blueprint_derive(struct blueprint *blueprint, const struct sim_setup *setup,
                       struct lone_model *lone, struct notes *warnings, struct cw_error *err)
     CW_CHECKED;
+
+void blueprint_free(struct blueprint *blueprint);
 
 int64_t blueprint_largest_packet(const struct blueprint *blueprint);
 double blueprint_loss(const struct blueprint *blueprint, const struct link *link);

@@ -12,12 +12,17 @@ struct sim_config {
     int hash; /* enum hash_profile */
     struct wire_format wire;
     double link_loss;
+    const char *faults;
+    cw_time convergence;
+    const char *trace_flows, *trace_links;
+    cw_time trace_interval;
 
     int64_t buffer;
     double drop_alpha;
     bool pfc;
     double pfc_alpha;
     int64_t pfc_headroom, pfc_hysteresis;
+    cw_time pfc_watchdog;
     bool ecn;
     int64_t ecn_kmin, ecn_kmax;
     double ecn_pmax;

@@ -85,6 +85,16 @@ static bool take_flow(struct ledger *ledger, struct flow *flow, struct lone_time
     return true;
 }
 
+/* After a fault a flow may take paths that are longer in hops, and yet faster. */
+static cw_time least_possible(const struct ledger *ledger, const struct lone_times *times)
+{
+    if (ledger->faults.blueprint->faults.count)
+        return 0;
+    bool may_mix_paths =
+        ledger->model->traits & (CW_MOVES_FLOWS | CW_SPREADS | CW_STEERS_IN_SWITCHES);
+    return may_mix_paths ? times->all_paths : times->one_path;
+}
+
 static bool start_flow(struct ledger *ledger)
 {
     const struct model *model = ledger->model;
@@ -113,7 +123,8 @@ static bool start_flow(struct ledger *ledger)
         .end_psn = connection->packets + n_packets,
         .last_payload = (uint32_t)(flow.bytes - (int64_t)(n_packets - 1) * wire->payload),
         .connection = connection,
-        .fastest = model->keeps_to_one_path ? times.one_path : times.all_paths,
+        .fastest = least_possible(ledger, &times),
+        .traced = ledger->observer->on_trace && tracer_follows(ledger->tracer, flow.id),
         .record = unfinished,
     };
     connection->packets += n_packets;
@@ -161,7 +172,7 @@ static cw_time horizon(const struct ledger *ledger, enum sim_ending *ending)
     const struct model *model = ledger->model;
     cw_time until = cw_min(model->config.until, 2 * TIME_LIMIT);
     *ending = END_UNTIL;
-    if (next_flow_start(ledger) != CW_NEVER)
+    if (next_flow_start(ledger) != CW_NEVER || (ledger->n_open && ledger->faults.next != CW_NEVER))
         return until;
     if (!ledger->n_open) {
         *ending = END_WORKLOAD;
@@ -188,6 +199,32 @@ static bool fail(struct ledger *ledger)
     return false;
 }
 
+static bool record_until(struct ledger *ledger, cw_time now)
+{
+    if (!ledger->n_started && next_flow_start(ledger) < now + ledger->model->window) {
+        sampler_start(&ledger->sampler, ledger->model, now);
+        tracer_start(ledger->tracer, ledger->model, now);
+    }
+    sampler_catch_up(&ledger->sampler, ledger->model, now, (int64_t)ledger->n_open);
+    return tracer_catch_up(ledger->tracer, ledger->model, now, ledger->observer, ledger->err);
+}
+
+static bool open_window(struct ledger *ledger, struct span span)
+{
+    if (!record_until(ledger, span.start))
+        return false;
+    if (ledger->faults.next <= span.start) {
+        ledger->last_progress = cw_max(ledger->last_progress, span.start);
+        if (!faults_apply(&ledger->faults, ledger->err))
+            return false;
+    }
+    connections_reclaim(&ledger->connections, span.start);
+    while (next_flow_start(ledger) < span.end)
+        if (!start_flow(ledger))
+            return false;
+    return true;
+}
+
 bool ledger_turn(struct ledger *ledger, cw_time next_event, struct span *span)
 {
     struct sim_result *result = ledger->result;
@@ -197,6 +234,7 @@ bool ledger_turn(struct ledger *ledger, cw_time next_event, struct span *span)
     bool go_on = note_progress(ledger);
 
     result->end = horizon(ledger, &result->ending);
+    next_event = cw_min(next_event, ledger->faults.next);
     cw_time next = cw_max(cw_min(next_event, next_flow_start(ledger)), ledger->reached);
     if (next >= result->end)
         return false;
@@ -209,11 +247,7 @@ bool ledger_turn(struct ledger *ledger, cw_time next_event, struct span *span)
     span->start = next - next % window;
     ledger->reached = span->start + window;
     span->end = cw_min(ledger->reached, result->end);
-    connections_reclaim(&ledger->connections, span->start);
-    while (next_flow_start(ledger) < span->end)
-        if (!start_flow(ledger))
-            return fail(ledger);
-    return true;
+    return open_window(ledger, *span) || fail(ledger);
 }
 
 /* ---- The end ---- */
@@ -283,7 +317,10 @@ bool ledger_close(struct ledger *ledger)
     if (result->ending != END_INTERRUPTED)
         diagnose_open_flows(&ledger->connections, result->end, &result->diagnosis);
     check_run(ledger);
-    return record_open_flows(ledger) &&
+    sampler_finish(&ledger->sampler, ledger->model, result->end, (int64_t)ledger->n_open);
+    return tracer_catch_up(ledger->tracer, ledger->model, result->end, ledger->observer,
+                           ledger->err) &&
+           record_open_flows(ledger) &&
            (result->ending != END_UNTIL || record_unstarted_flows(ledger));
 }
 
@@ -301,4 +338,5 @@ void ledger_free(struct ledger *ledger)
     }
     free(ledger->ended);
     connections_free(&ledger->connections);
+    faults_free(&ledger->faults);
 }

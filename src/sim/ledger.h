@@ -7,6 +7,9 @@
 #define SIM_LEDGER_H
 
 #include "sim/connections.h"
+#include "sim/faults.h"
+#include "sim/timeline.h"
+#include "sim/tracer.h"
 
 /* Nodes do all that is due from `start` up to, but not at, `end`. */
 struct span {
@@ -23,6 +26,9 @@ struct ledger {
     bool failed; /* `err` says why */
 
     struct connections connections;
+    struct faults faults;
+    struct sampler sampler;
+    struct tracer *tracer;
     struct message **ended; /* in the last window */
     size_t n_ended, ended_capacity;
 

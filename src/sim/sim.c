@@ -14,6 +14,7 @@ struct sim {
     struct blueprint blueprint;
     struct lone_model *lone;
     struct model model;
+    struct tracer tracer;
     struct workload *workload;
     unsigned threads;
 };
@@ -24,6 +25,7 @@ const struct cw_counter sim_counters[] = {
     [COUNT_BUFFER_DROPS] = { "buffer_drops", .help = "packets that found no room in a switch" },
     [COUNT_LINK_LOSSES] = { "link_losses", .help = "packets lost on a lossy or dead link" },
     [COUNT_UNROUTABLE] = { "unroutable", .help = "packets that had no route" },
+    [COUNT_WATCHDOG_DROPS] = { "watchdog_drops", .help = "packets dropped by the PFC watchdog" },
     [COUNT_RETRANSMITS] = { "retransmits", .help = "data packets sent again" },
     [COUNT_NEEDLESS_RETRANSMITS] = { "needless_retransmits",
                                      .help = "data packets that the receiver already had" },
@@ -34,6 +36,7 @@ const struct cw_counter sim_counters[] = {
     [COUNT_CNPS] = { "cnps", .help = "congestion notifications" },
     [COUNT_PFC_PAUSES] = { "pfc_pauses", .help = "pause frames sent" },
     [COUNT_PFC_RESUMES] = { "pfc_resumes", .help = "resume frames sent" },
+    [COUNT_WATCHDOG_TRIPS] = { "watchdog_trips", .help = "queues that the PFC watchdog gave up" },
     [COUNT_PATH_MOVES] = { "path_moves", .help = "changes of a flow's source port" },
     [COUNT_SAME_PATH_MOVES] = { "same_path_moves", .help = "of those, onto the very same links" },
     [COUNT_FAILED_QPS] = { "failed_qps", .help = "queue pairs that ran out of retries" },
@@ -91,6 +94,7 @@ bool sim_new(const struct sim_setup *setup, struct sim **made, struct notes *war
     sim->lone = lone_model_new(setup->routes, setup->config->wire, setup->config->ack_every > 1);
     if ((sim->lone || fail_no_memory(err)) &&
         blueprint_derive(&sim->blueprint, setup, sim->lone, warnings, err) &&
+        tracer_parse(&sim->tracer, setup->config, setup->routes->topology, err) &&
         check_memory(sim, err) && model_build(&sim->model, &sim->blueprint, err))
         return true;
     sim_free(sim);
@@ -120,8 +124,8 @@ static void collect_counters(const struct sim *sim, struct sim_result *result)
                          result->scheme_counters[role], worker->scheme_counters[role]);
     }
     int64_t *counters = result->counters;
-    counters[COUNT_DROPS] =
-        counters[COUNT_BUFFER_DROPS] + counters[COUNT_LINK_LOSSES] + counters[COUNT_UNROUTABLE];
+    counters[COUNT_DROPS] = counters[COUNT_BUFFER_DROPS] + counters[COUNT_LINK_LOSSES] +
+                            counters[COUNT_UNROUTABLE] + counters[COUNT_WATCHDOG_DROPS];
     result->threads = sim->model.n_workers;
 }
 
@@ -152,12 +156,20 @@ bool sim_run_driven(struct sim *sim, const struct driver *driver,
                     struct cw_error *err)
 {
     *result = (struct sim_result){ 0 };
+    if (observer->wants_timeline) {
+        result->timeline = timeline_new(sim->model.topology);
+        if (!result->timeline)
+            return fail_no_memory(err);
+    }
     struct ledger ledger = { .model = &sim->model,
                              .workload = sim->workload,
                              .lone = sim->lone,
                              .observer = observer,
                              .result = result,
                              .err = err,
+                             .tracer = &sim->tracer,
+                             .sampler = { result->timeline, CW_NEVER, 0 },
+                             .faults = faults_begin(&sim->model, &sim->blueprint),
                              .connections = { &sim->model, &sim->blueprint } };
     void *state = NULL;
     bool ok = driver->start(&sim->model, sim->threads, &state, err) &&
@@ -181,6 +193,8 @@ void sim_free(struct sim *sim)
     if (!sim)
         return;
     model_free(&sim->model);
+    tracer_free(&sim->tracer);
+    blueprint_free(&sim->blueprint);
     if (sim->lone)
         lone_model_free(sim->lone);
     free(sim);
@@ -189,6 +203,7 @@ void sim_free(struct sim *sim)
 void sim_result_free(struct sim_result *result)
 {
     free(result->ports);
+    timeline_free(result->timeline);
     notes_free(&result->failed_checks);
     notes_free(&result->diagnosis);
     *result = (struct sim_result){ 0 };

@@ -5,6 +5,7 @@
 #include "fabric/routes.h"
 #include "scheme/registry.h"
 #include "sim/config.h"
+#include "sim/recording.h"
 #include "workload/workload.h"
 
 #define MAX_THREADS 256
@@ -34,10 +35,11 @@ struct port_record {
 
 enum sim_counter {
     COUNT_DATA_PACKET_HOPS,
-    COUNT_DROPS, /* all of the next three */
+    COUNT_DROPS, /* all of the next four */
     COUNT_BUFFER_DROPS,
     COUNT_LINK_LOSSES,
     COUNT_UNROUTABLE,
+    COUNT_WATCHDOG_DROPS,
     COUNT_RETRANSMITS,
     COUNT_NEEDLESS_RETRANSMITS,
     COUNT_TIMEOUTS,
@@ -47,6 +49,7 @@ enum sim_counter {
     COUNT_CNPS,
     COUNT_PFC_PAUSES,
     COUNT_PFC_RESUMES,
+    COUNT_WATCHDOG_TRIPS,
     COUNT_PATH_MOVES,
     COUNT_SAME_PATH_MOVES,
     COUNT_FAILED_QPS,
@@ -71,6 +74,7 @@ struct sim_result {
     struct port_record *ports;  /* as `topology->ports` */
     struct notes failed_checks; /* empty, unless the run contradicts itself */
     struct notes diagnosis;     /* if flows are left: who waits for what */
+    struct timeline *timeline;  /* if the observer wanted it */
     unsigned threads;
 };
 
@@ -87,6 +91,9 @@ struct sim_observer {
     /* May be NULL. Comes every few milliseconds of work. False interrupts the run. */
     bool (*on_progress)(void *argument, const struct sim_progress *progress);
     void *argument;
+    /* May be NULL. Gets the events of trace.flows and trace.links, in order of time. */
+    bool (*on_trace)(void *argument, const struct trace_event *event, struct cw_error *err);
+    bool wants_timeline;
 };
 
 /* All of it is borrowed, and outlives the simulator. */

@@ -123,6 +123,53 @@ static void draw_settings(struct draw *draw)
         draw->may_leave_flows = *ADD_ONE_OF(draw, "stall_time=2ms");
 }
 
+static void add_text(struct draw *draw, const char *format, ...) CW_PRINTF(2, 3);
+
+static void add_text(struct draw *draw, const char *format, ...)
+{
+    size_t used = strlen(draw->settings);
+    va_list args;
+    va_start(args, format);
+    vsnprintf(draw->settings + used, sizeof draw->settings - used, format, args);
+    va_end(args);
+}
+
+static const struct link *any_link(struct draw *draw)
+{
+    return &draw->topology.links[below(draw, draw->topology.n_links)];
+}
+
+/* All of them end, so every flow can still finish. */
+static void draw_faults(struct draw *draw)
+{
+    const struct topology *topology = &draw->topology;
+    bool pauses_hold = !strstr(draw->settings, "pfc=off") && !strstr(draw->settings, "lapse");
+    if (pauses_hold && below(draw, 3) == 0)
+        add_text(draw, "pfc.watchdog=40us ");
+    add_text(draw, "convergence=%uus faults=", below(draw, 50));
+    for (uint32_t n = below(draw, 2) * below(draw, 5); n; n--) {
+        const struct link *link = any_link(draw);
+        const char *silent = below(draw, 2) ? "on" : "off";
+        uint32_t kind = below(draw, 5);
+        if (kind == 0)
+            add_text(draw, "link-down:link=%u-%u,silent=%s", link->a, link->b, silent);
+        else if (kind == 1)
+            add_text(draw, "link-slow:link=%u-%u,rate=1G,silent=%s", link->a, link->b, silent);
+        else if (kind == 2)
+            add_text(draw, "link-loss:link=%u-%u,loss=0.2", link->a, link->b);
+        else if (kind == 3 && pauses_hold)
+            add_text(draw, "pause-storm:host=%u", below(draw, topology->n_hosts));
+        else
+            add_text(draw, "switch-down:switch=%u,silent=%s",
+                     topology->switches[below(draw, topology->n_switches)], silent);
+        add_text(draw, ",at=%uns,for=%uns;", below(draw, 100000), 1 + below(draw, 200000));
+        if (below(draw, 4) == 0)
+            add_text(draw, "rehash:at=%uns;", below(draw, 100000));
+    }
+    const struct link *traced = any_link(draw);
+    add_text(draw, " trace.flows=0-2 trace.links=%u-%u", traced->b, traced->a);
+}
+
 static void check_sound(const struct draw *draw, const struct trial *trial, uint64_t seed)
 {
     const struct sim_result *result = &trial->result;
@@ -147,17 +194,20 @@ static void try_seed(uint64_t seed, int64_t *counters)
     draw_topology(&draw);
     draw_flows(&draw);
     draw_settings(&draw);
+    draw_faults(&draw);
     struct trial_setup setup = { .topology = &draw.topology,
                                  .flows = draw.flows,
                                  .n_flows = draw.n_flows,
                                  .settings = draw.settings,
-                                 .on_twin = true };
+                                 .on_twin = true,
+                                 .records = true };
     struct trial twin, engine;
     assert_ok(trial_run(&twin, &setup, &err));
     check_sound(&draw, &twin, seed);
     setup.on_twin = false;
     for (size_t i = 0; i < ARRAY_COUNT(threads); i++) {
         setup.threads = threads[i];
+        setup.records = (seed + i) % 2;
         assert_ok(trial_run(&engine, &setup, &err));
         const char *difference = trial_difference(&twin, &engine);
         if (difference)
@@ -180,7 +230,8 @@ static void random_runs_agree(void **state)
     /* The draws must reach what is hard to get right. */
     static const enum sim_counter reached[] = { COUNT_BUFFER_DROPS, COUNT_LINK_LOSSES,
                                                 COUNT_TIMEOUTS,     COUNT_ECN_MARKS,
-                                                COUNT_PFC_RESUMES,  COUNT_PATH_MOVES };
+                                                COUNT_PFC_RESUMES,  COUNT_PATH_MOVES,
+                                                COUNT_UNROUTABLE,   COUNT_WATCHDOG_DROPS };
     for (size_t i = 0; seeds->count >= 50 && i < ARRAY_COUNT(reached); i++)
         assert_true(counters[reached[i]] > 0);
 }

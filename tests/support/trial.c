@@ -76,6 +76,15 @@ static bool keep_record(void *argument, const struct flow_record *record, struct
     return true;
 }
 
+static bool keep_event(void *argument, const struct trace_event *event, struct cw_error *err)
+{
+    struct trial *trial = argument;
+    if (!ARRAY_RESERVE(trial->events, trial->event_capacity, trial->n_events + 1))
+        return fail_no_memory(err);
+    trial->events[trial->n_events++] = *event;
+    return true;
+}
+
 static int by_id(const void *left, const void *right)
 {
     const struct flow_record *a = left, *b = right;
@@ -86,7 +95,10 @@ bool trial_run(struct trial *trial, const struct trial_setup *setup, struct cw_e
 {
     *trial = (struct trial){ 0 };
     struct parts parts = { 0 };
-    struct sim_observer observer = { .on_flow = keep_record, .argument = trial };
+    struct sim_observer observer = { .on_flow = keep_record,
+                                     .argument = trial,
+                                     .on_trace = setup->records ? keep_event : NULL,
+                                     .wants_timeline = setup->records };
     bool ok = prepare(&parts, setup, &trial->warnings, err);
     if (ok) {
         trial->network = *sim_network(parts.sim);
@@ -112,6 +124,7 @@ void trial_free(struct trial *trial)
     sim_result_free(&trial->result);
     notes_free(&trial->warnings);
     free(trial->records);
+    free(trial->events);
 }
 
 static bool same_bytes(const void *a, const void *b, size_t size)
@@ -144,6 +157,16 @@ const char *trial_difference(const struct trial *a, const struct trial *b)
     if (!same_notes(&x->diagnosis, &y->diagnosis) ||
         !same_notes(&x->failed_checks, &y->failed_checks))
         return "notes";
+    if (!x->timeline || !y->timeline)
+        return NULL;
+    if (!same_bytes(x->timeline->samples, y->timeline->samples, sizeof x->timeline->samples) ||
+        !same_bytes(
+            x->timeline->ports, y->timeline->ports,
+            x->timeline->ports ? x->timeline->count * a->n_ports * sizeof(struct port_totals) : 0))
+        return "timelines";
+    if (a->n_events != b->n_events ||
+        !same_bytes(a->events, b->events, a->n_events * sizeof *a->events))
+        return "traces";
     return NULL;
 }
 

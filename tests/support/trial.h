@@ -14,6 +14,7 @@ struct trial_setup {
     const char *settings; /* "key=value key=value" */
     unsigned threads;     /* 0 is 1 */
     bool on_twin;
+    bool records; /* the timeline, and what trace.flows and trace.links choose */
 };
 
 struct trial {
@@ -21,6 +22,8 @@ struct trial {
     struct flow_record *records; /* by id */
     size_t n_records, capacity;
     size_t n_finished;
+    struct trace_event *events;
+    size_t n_events, event_capacity;
     size_t n_ports;
     struct cw_network network;
     struct notes warnings;

@@ -86,8 +86,8 @@ static void schedule_timer(struct worker *worker, uint32_t node)
 {
     struct twin *twin = CONTAINER_OF(worker, struct twin, worker);
     const struct model *model = twin->model;
-    cw_time time = model_is_switch(model, node) ? model_switch(model, node)->timer_at
-                                                : model_host(model, node)->timers.next;
+    cw_time time = model_is_switch(model, node) ? switch_next_timer(model_switch(model, node))
+                                                : host_next_event(model_host(model, node));
     if (time < twin->timer_at[node]) {
         twin->timer_at[node] = time;
         push(twin, time, TIMER, node, 0, NULL);
@@ -101,7 +101,7 @@ static void step_switch(struct switch_node *sw, enum event_kind kind, const stru
         switch_receive(sw, &event->parcel->packet, event->time);
     else if (kind == PORT_FREE && port->next_at <= event->time)
         switch_depart(sw, port);
-    else if (kind == TIMER && sw->timer_at <= event->time)
+    else if (kind == TIMER && switch_next_timer(sw) <= event->time)
         switch_fire_timer(sw);
 }
 
@@ -159,7 +159,7 @@ static void stop(void *state)
     struct twin *twin = state;
     if (!twin)
         return;
-    parcel_pool_free(&twin->worker.parcels);
+    worker_free(&twin->worker);
     free(twin->heap);
     free(twin->timer_at);
     free(twin);

@@ -165,7 +165,7 @@ static void lane_free(struct lane *lane)
     group_free(&lane->group);
     delay_lines_free(&lane->lines);
     arrivals_free(&lane->arrivals);
-    parcel_pool_free(&lane->worker.parcels);
+    worker_free(&lane->worker);
 }
 
 void layout_free(struct layout *layout)

@@ -14,6 +14,7 @@ struct host;
 struct message {
     uint64_t first_psn, end_psn;
     uint32_t last_payload;
+    bool traced;
     struct message *next;
     struct connection *connection;
     cw_time ended_at;
@@ -32,6 +33,7 @@ struct sender {
     uint16_t nic_port;
     uint8_t traffic_class;
     bool started, closed, is_ready, persistent;
+    bool traced; /* its oldest message is */
     struct timer timer;
     struct sender *next_ready;
     struct message *oldest;  /* not acknowledged; the rest follow by `next` */
@@ -50,6 +52,7 @@ struct sender {
     struct message *unposted, *newest;
     struct fifo probes; /* waiting until their `sent_at` */
     uint32_t retransmits, timeouts, path_moves;
+    int64_t last_traced[TRACE_SOURCE_PORT + 1];
 };
 
 struct receiver {

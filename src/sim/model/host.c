@@ -138,3 +138,17 @@ cw_time host_next_event(const struct host *host)
 {
     return cw_min(host->timers.next, first_to_send(host)->next_at);
 }
+
+void host_set_storming(struct host *host, bool is_storming, cw_time now)
+{
+    if (host->is_storming == is_storming)
+        return;
+    host->is_storming = is_storming;
+    for (uint32_t i = 0; i < host->n_ports * host->model->n_classes; i++) {
+        struct cw_packet frame = pause_frame(host->worker, is_storming, i % host->model->n_classes);
+        struct parcel *parcel = parcel_new(&host->worker->parcels, &frame);
+        if (parcel)
+            port_push_control(&host->ports[i / host->model->n_classes], parcel, now);
+    }
+    host->worker->driver->wake(host->worker, host->node);
+}

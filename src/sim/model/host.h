@@ -27,12 +27,15 @@ struct host {
     uint32_t hash_seed;
     uint32_t n_ends; /* of connections */
     uint16_t next_sport, next_dport;
+    bool is_storming;
 };
 
 /* Takes arrivals in order, and does all else that is due up to and including `until`. */
 void host_run(struct host *host, const struct parcel *const *arrivals, size_t n_arrivals,
               cw_time until);
 cw_time host_next_event(const struct host *host);
+/* Between windows: starts or ends a pause storm on all ports and classes. */
+void host_set_storming(struct host *host, bool is_storming, cw_time now);
 
 /* ---- Between the parts of the NIC ---- */
 

@@ -26,8 +26,6 @@ static void adopt_schemes(struct model *model, const struct scheme_set *schemes)
     model->at_receiver = schemes->schemes[CW_ROLE_RECOVERY]->receiver;
     model->in_switch = schemes->schemes[CW_ROLE_LB]->in_switch;
     model->traits = schemes->traits;
-    model->keeps_to_one_path =
-        !(model->traits & (CW_MOVES_FLOWS | CW_SPREADS | CW_STEERS_IN_SWITCHES));
     model->marks_are_cnps = (model->traits & CW_NEEDS_CNP) && model->config.cnp_in_ack;
     model->sends_cnps = (model->traits & CW_NEEDS_CNP) && !model->config.cnp_in_ack;
 
@@ -101,6 +99,7 @@ static void build_switch(struct model *model, const struct blueprint *blueprint,
         .scheme_kinds = model->in_switch.on_packet ? model->in_switch.kinds : 0,
         .earliest = CW_NEVER,
         .timer_at = CW_NEVER,
+        .watchdog_at = CW_NEVER,
         .view = { .edge = CW_NO_EDGE,
                   .n_ports = facts->n_ports,
                   .ports = &model->port_facts[facts->first_port],

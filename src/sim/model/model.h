@@ -18,7 +18,6 @@ struct model {
     unsigned traits;
     uint32_t routes_epoch; /* grows when routes or hash seeds change */
     bool sends_cnps, marks_are_cnps;
-    bool keeps_to_one_path; /* each connection does, for all its life */
     struct connection_table connections;
     struct role roles[CW_N_ROLES];
     struct cw_receiver_ops at_receiver;

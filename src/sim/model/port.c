@@ -14,6 +14,7 @@ void port_obey(const struct model *model, struct port *port, const struct cw_pac
     cw_time lapse = model->config.pause_lapse;
     port->time_paused += latest_pause_length(queue, now);
     queue->paused_since = now;
+    queue->given_up = false;
     if (frame->kind == CW_PACKET_RESUME)
         queue->paused_until = now;
     else

@@ -19,6 +19,7 @@ struct class_queue {
     int64_t bytes;
     int64_t waiting; /* packets and, in a NIC, queue pairs that are ready */
     cw_time paused_since, paused_until;
+    bool given_up; /* by the watchdog, until it is resumed */
 };
 
 struct marking {
@@ -63,6 +64,16 @@ static inline bool is_data_class(const struct cw_packet *packet)
 static inline bool is_pause_frame(const struct cw_packet *packet)
 {
     return packet->kind >= CW_PACKET_PAUSE;
+}
+
+/* Also counts it. */
+static inline struct cw_packet pause_frame(struct worker *worker, bool pauses,
+                                           unsigned traffic_class)
+{
+    worker->counters[pauses ? COUNT_PFC_PAUSES : COUNT_PFC_RESUMES]++;
+    return (struct cw_packet){ .kind = pauses ? CW_PACKET_PAUSE : CW_PACKET_RESUME,
+                               .bytes = PAUSE_FRAME_BYTES,
+                               .traffic_class = (uint8_t)traffic_class };
 }
 
 /* The packet as its next node will see it. */

@@ -65,6 +65,36 @@ static void note_other_events(struct sender *sender)
         sender->other_at = cw_min(sender->other_at, sender->probes.head->packet.sent_at);
 }
 
+/* ---- Tracing. A connection's events belong to its oldest message. ---- */
+
+static ALWAYS_INLINE void trace(struct host *host, const struct sender *sender, cw_time now,
+                                enum trace_metric metric, int64_t value)
+{
+    if (UNLIKELY(sender->traced))
+        worker_trace(host->worker, now, sender->oldest->record.id, metric, value);
+}
+
+static NOT_INLINED void trace_changes(struct host *host, struct sender *sender, cw_time now)
+{
+    const struct cw_qp *qp = &sender->qp;
+    const int64_t values[] = { [TRACE_RATE] = qp->rate,
+                               [TRACE_WINDOW] = qp->window == INT64_MAX ? -1 : qp->window,
+                               [TRACE_IN_FLIGHT] = qp->in_flight * host->model->config.wire.payload,
+                               [TRACE_SOURCE_PORT] = qp->port };
+    for (enum trace_metric metric = 0; metric < ARRAY_COUNT(values); metric++) {
+        if (values[metric] != sender->last_traced[metric])
+            trace(host, sender, now, metric, values[metric]);
+        sender->last_traced[metric] = values[metric];
+    }
+}
+
+static void follow_oldest(struct sender *sender)
+{
+    sender->traced = sender->oldest && sender->oldest != sender->unposted && sender->oldest->traced;
+    if (sender->traced)
+        memset(sender->last_traced, -1, sizeof sender->last_traced);
+}
+
 /* ---- Carrying out decisions ---- */
 
 static void prepare_probe(struct host *host, struct sender *sender, struct cw_probe probe,
@@ -159,6 +189,8 @@ static ALWAYS_INLINE cw_time review(struct host *host, struct sender *sender, cw
         follow_path(host, sender, now);
     if (UNLIKELY(qp->rate != sender->paced_rate))
         follow_rate(model, sender);
+    if (UNLIKELY(sender->traced))
+        trace_changes(host, sender, now);
 
     cw_time next = cw_min(sender->timeout_at, sender->other_at);
     for (int role = 0; role < CW_N_ROLES; role++)
@@ -199,6 +231,10 @@ static void post_messages(struct host *host, struct sender *sender, cw_time now)
     while (sender->unposted && sender->unposted->record.start <= now) {
         struct message *message = sender->unposted;
         sender->unposted = message->next;
+        if (message == sender->oldest)
+            follow_oldest(sender);
+        if (message->traced)
+            worker_trace(host->worker, now, message->record.id, TRACE_START, message->record.bytes);
         if (!sender->started)
             CALL_RECOVERY_FIRST(on_start, &sender->qp);
         sender->started = true;
@@ -212,6 +248,9 @@ static void end_oldest_message(struct host *host, struct sender *sender, bool fi
     struct message *message = sender->oldest;
     sender->oldest = message->next;
     sender->current = NULL;
+    follow_oldest(sender);
+    if (message->traced)
+        worker_trace(host->worker, now, message->record.id, TRACE_END, finished);
     message->ended_at = now;
     message->record.fct = finished ? now - message->record.start : CW_NEVER;
     message->record.retransmits = sender->retransmits;
@@ -272,6 +311,7 @@ static ALWAYS_INLINE void send_data(struct host *host, struct sender *sender, st
         packet.flags |= CW_FLAG_ANSWER;
     if (UNLIKELY(is_resent)) {
         sender->retransmits++;
+        trace(host, sender, now, TRACE_RETRANSMIT, (int64_t)psn);
         host->worker->counters[COUNT_RETRANSMITS]++;
     } else {
         qp->sent = psn + 1;
@@ -307,6 +347,9 @@ static ALWAYS_INLINE bool take_ack(struct host *host, struct sender *sender,
                           .flags = packet->flags };
     ack.newly_acked = (uint64_t)cw_max((int64_t)(ack.cumulative - qp->acked), 0);
     qp->acked += ack.newly_acked;
+    trace(host, sender, now, TRACE_RTT, ack.rtt);
+    if (packet->flags & CW_FLAG_MARKED)
+        trace(host, sender, now, TRACE_MARK, 1);
     if (UNLIKELY(packet->flags & CW_FLAG_MARKED) && host->model->marks_are_cnps) {
         host->worker->counters[COUNT_CNPS]++;
         CALL(CW_ROLE_CC, on_cnp, qp);
@@ -336,6 +379,7 @@ static NOT_INLINED void take_other_reply(struct host *host, struct sender *sende
                                     .rtt = now - packet->sent_at,
                                     .port = port,
                                     .marked = packet->flags & CW_FLAG_MARKED };
+    trace(host, sender, now, TRACE_PROBE_RTT, reply.rtt);
     CALL_RECOVERY_FIRST(on_probe_reply, &sender->qp, &reply);
 }
 
@@ -368,6 +412,7 @@ static bool time_out(struct host *host, struct sender *sender, cw_time now)
 {
     sender->timeout_at = CW_NEVER;
     sender->timeouts++;
+    trace(host, sender, now, TRACE_TIMEOUT, sender->timeouts_in_a_row + 1);
     host->worker->counters[COUNT_TIMEOUTS]++;
     if (sender->timeouts_in_a_row++ == host->model->config.retries) {
         host->worker->counters[COUNT_FAILED_QPS]++;

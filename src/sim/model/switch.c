@@ -8,6 +8,7 @@
 
 #include "fabric/hash.h"
 #include "sim/model/model.h"
+#include "sim/model/watchdog.h"
 
 static inline struct ingress *ingress_of(struct switch_node *sw, const struct cw_packet *packet)
 {
@@ -23,14 +24,11 @@ static inline void note_backlog(struct switch_node *sw, const struct port *port)
 
 /* ---- Pauses ---- */
 
-static void send_pause_frame(struct switch_node *sw, const struct cw_packet *cause,
-                             enum cw_packet_kind kind, cw_time now)
+static void send_pause_frame(struct switch_node *sw, const struct cw_packet *cause, bool pauses,
+                             cw_time now)
 {
-    struct cw_packet frame = { .kind = (uint8_t)kind,
-                               .bytes = PAUSE_FRAME_BYTES,
-                               .traffic_class = cause->traffic_class };
+    struct cw_packet frame = pause_frame(sw->worker, pauses, cause->traffic_class);
     struct port *port = &sw->ports[cause->in_port];
-    sw->worker->counters[kind == CW_PACKET_PAUSE ? COUNT_PFC_PAUSES : COUNT_PFC_RESUMES]++;
     if (port->free_at <= now && !port->pauses.head) {
         port_transmit(sw->worker, port, &frame, now);
         port_plan(port, sw->n_classes, now);
@@ -51,7 +49,7 @@ static void pause_input(struct switch_node *sw, const struct cw_packet *cause, c
     cw_time lapse = sw->worker->model->config.pause_lapse;
     sw->n_pausing += !ingress->pausing_until;
     ingress->pausing_until = lapse ? now + lapse : CW_NEVER;
-    send_pause_frame(sw, cause, CW_PACKET_PAUSE, now);
+    send_pause_frame(sw, cause, true, now);
 }
 
 static NOT_INLINED void consider_resume(struct switch_node *sw, const struct cw_packet *cause,
@@ -64,7 +62,7 @@ static NOT_INLINED void consider_resume(struct switch_node *sw, const struct cw_
     ingress->pausing_until = 0;
     sw->n_pausing--;
     if (!lapsed)
-        send_pause_frame(sw, cause, CW_PACKET_RESUME, now);
+        send_pause_frame(sw, cause, false, now);
 }
 
 /* ---- Departures ---- */
@@ -189,6 +187,10 @@ static NOT_INLINED void enqueue(struct switch_node *sw, const struct cw_packet *
                                 struct port *port, cw_time now)
 {
     bool is_data = is_data_class(packet);
+    if (is_data && port->classes[packet->traffic_class].given_up) {
+        watchdog_count_drop(sw, port);
+        return;
+    }
     if (is_data && !charge(sw, packet, port->classes[packet->traffic_class].bytes, now)) {
         port->drops++;
         return;
@@ -261,6 +263,8 @@ static NOT_INLINED void obey_pause_frame(struct switch_node *sw, const struct cw
     struct port *port = &sw->ports[frame->in_port];
     switch_settle_port(sw, port, now);
     port_obey(sw->worker->model, port, frame, now);
+    if (frame->kind == CW_PACKET_PAUSE)
+        watchdog_arm(sw, now);
     if (port->next_at <= now)
         switch_depart(sw, port);
     note_backlog(sw, port);
@@ -312,6 +316,11 @@ void switch_receive(struct switch_node *sw, const struct cw_packet *packet, cw_t
 
 void switch_fire_timer(struct switch_node *sw)
 {
+    if (sw->watchdog_at <= sw->timer_at) {
+        settle_all(sw, sw->watchdog_at);
+        watchdog_fire(sw);
+        return;
+    }
     struct cw_self self = switch_scheme_self(sw, sw->timer_at);
     sw->timer_at = CW_NEVER;
     sw->worker->model->in_switch.on_timer(&self, &sw->view);
@@ -323,14 +332,14 @@ void switch_run(struct switch_node *sw, const struct parcel *const *arrivals, si
     for (size_t i = 0; i < n_arrivals; i++) {
         const struct cw_packet *packet = &arrivals[i]->packet;
         cw_time now = arrivals[i]->time;
-        while (UNLIKELY(sw->timer_at <= now))
+        while (UNLIKELY(switch_next_timer(sw) <= now))
             switch_fire_timer(sw);
         struct cw_packet copy;
         struct port *port = route(sw, &packet, &copy, now);
         if (LIKELY(port))
             enqueue_lazily(sw, packet, port, now);
     }
-    while (UNLIKELY(sw->timer_at <= until))
+    while (UNLIKELY(switch_next_timer(sw) <= until))
         switch_fire_timer(sw);
     settle_all(sw, until);
 }

@@ -21,7 +21,8 @@ struct switch_node {
     uint32_t n_pausing;    /* inputs that it holds paused */
     unsigned scheme_kinds; /* of the packets that the load balancer sees */
     cw_time earliest;      /* no departure is due before */
-    cw_time timer_at;
+    cw_time timer_at;      /* the scheme's */
+    cw_time watchdog_at;
 
     cw_time now; /* while a hook runs */
     struct cw_switch view;
@@ -33,7 +34,13 @@ struct switch_node {
 void switch_receive(struct switch_node *sw, const struct cw_packet *packet, cw_time now);
 /* The port's `next_at` has come. */
 void switch_depart(struct switch_node *sw, struct port *port);
-/* `timer_at` has come. */
+
+static inline cw_time switch_next_timer(const struct switch_node *sw)
+{
+    return cw_min(sw->timer_at, sw->watchdog_at);
+}
+
+/* switch_next_timer() has come. */
 void switch_fire_timer(struct switch_node *sw);
 
 /* ---- The lazy way, which gives the same result. ---- */
@@ -45,7 +52,7 @@ void switch_run(struct switch_node *sw, const struct parcel *const *arrivals, si
 /* Valid after switch_run(). */
 static inline cw_time switch_next_event(const struct switch_node *sw)
 {
-    return cw_min(sw->earliest, sw->timer_at);
+    return cw_min(sw->earliest, switch_next_timer(sw));
 }
 
 /* ---- For the services that a scheme calls. ---- */

@@ -17,6 +17,11 @@ struct inbox {
     struct parcel *cursor, *end;
 };
 
+struct trace_buffer {
+    struct trace_event *events;
+    size_t count, capacity;
+};
+
 struct worker;
 
 /* What drives the nodes: the engine, or a simpler one in a test. */
@@ -45,7 +50,12 @@ struct worker {
     int64_t counters[N_SIM_COUNTERS];
     int64_t scheme_counters[CW_N_ROLES][CW_MAX_COUNTERS];
     struct cw_probe_list probes;
+    struct trace_buffer trace; /* of this window */
     uint16_t next_ports[MAX_PORTS];
 };
+
+void worker_trace(struct worker *worker, cw_time time, uint64_t flow, enum trace_metric metric,
+                  int64_t value);
+void worker_free(struct worker *worker);
 
 #endif

@@ -1,0 +1,160 @@
+/* Faults may overlap, so the state of a link is worked out afresh from all those in force. */
+#include "sim/faults.h"
+
+#include <stdlib.h>
+
+#include "base/random.h"
+
+struct cable_walk {
+    uint32_t port;
+    int64_t n_seen;
+};
+
+/* Steps to the fault's next cable, and gives its end at the fault's node; or NULL. */
+static const struct link_end *next_cable(const struct topology *topology, const struct fault *fault,
+                                         struct cable_walk *walk)
+{
+    while (fault->effect <= FAULT_LOSSY && walk->port < topology->nodes[fault->node].n_ports) {
+        const struct link_end *end = topology_port(topology, fault->node, walk->port++);
+        if (fault->peer != NO_NODE && fault->peer != end->peer)
+            continue;
+        if (fault->cable == walk->n_seen++ || fault->cable == CW_AUTO)
+            return end;
+    }
+    return NULL;
+}
+
+static bool is_in_force(const struct fault *fault, cw_time time)
+{
+    return fault->from <= time && time < fault->to;
+}
+
+static cw_time next_change(const struct faults *faults)
+{
+    const struct fault_list *list = &faults->blueprint->faults;
+    cw_time next = CW_NEVER, window = faults->model->window;
+    for (const struct fault *fault = list->items; fault != list->items + list->count; fault++) {
+        cw_time lag = fault->silent ? 0 : faults->model->config.convergence;
+        cw_time ends = fault->to == CW_NEVER ? fault->from : fault->to;
+        cw_time times[] = { fault->from, fault->from + lag, ends, ends + lag };
+        for (size_t i = 0; i < ARRAY_COUNT(times); i++)
+            if (times[i] > faults->done)
+                next = cw_min(next, (times[i] + window - 1) / window * window);
+    }
+    return next;
+}
+
+struct faults faults_begin(struct model *model, const struct blueprint *blueprint)
+{
+    struct faults faults = { .model = model, .blueprint = blueprint, .done = -1 };
+    faults.next = faults.blueprint->faults.count ? next_change(&faults) : CW_NEVER;
+    return faults;
+}
+
+static void set_cable(struct faults *faults, const struct link_end *end, uint64_t byte_time,
+                      double loss)
+{
+    const struct topology *topology = faults->model->topology;
+    const struct link_end *ends[] = { end, topology_port(topology, end->peer, end->peer_port) };
+    for (size_t i = 0; i < ARRAY_COUNT(ends); i++) {
+        struct port *port = &faults->model->ports[ends[i] - topology->ports];
+        port->byte_time = byte_time;
+        port_set_loss(port, loss);
+    }
+}
+
+static void restore_cables(struct faults *faults, const struct fault *fault)
+{
+    const struct topology *topology = faults->model->topology;
+    struct cable_walk walk = { 0 };
+    for (const struct link_end *end; (end = next_cable(topology, fault, &walk));) {
+        const struct link *link = &topology->links[end->link];
+        set_cable(faults, end, wire_byte_time(link->rate), blueprint_loss(faults->blueprint, link));
+    }
+}
+
+static void harm_cables(struct faults *faults, const struct fault *fault)
+{
+    const struct topology *topology = faults->model->topology;
+    struct cable_walk walk = { 0 };
+    for (const struct link_end *end; (end = next_cable(topology, fault, &walk));) {
+        const struct port *port = &faults->model->ports[end - topology->ports];
+        uint64_t byte_time = fault->effect == FAULT_SLOW ? wire_byte_time(fault->rate) : 0;
+        double loss = fault->effect == FAULT_DOWN ? 1 : fault->loss;
+        set_cable(faults, end, byte_time > port->byte_time ? byte_time : port->byte_time,
+                  loss > port->loss ? loss : port->loss);
+    }
+}
+
+/* All switches converge at the same moment, so there are no passing loops. */
+static bool converge(struct faults *faults, cw_time now, struct cw_error *err)
+{
+    struct model *model = faults->model;
+    const struct topology *topology = model->topology;
+    const struct fault_list *list = &faults->blueprint->faults;
+    bool *withdrawn = calloc(topology->n_links, sizeof *withdrawn), changed = false;
+    if (!withdrawn)
+        return fail_no_memory(err);
+    for (const struct fault *fault = list->items; fault != list->items + list->count; fault++) {
+        struct cable_walk walk = { 0 };
+        if (!fault->silent && is_in_force(fault, now - model->config.convergence))
+            for (const struct link_end *end; (end = next_cable(topology, fault, &walk));)
+                withdrawn[end->link] = true;
+    }
+    for (uint32_t i = 0; i < topology->n_links; i++)
+        changed |= withdrawn[i] != (faults->withdrawn && faults->withdrawn[i]);
+    free(faults->withdrawn);
+    faults->withdrawn = withdrawn;
+    if (!changed)
+        return true;
+
+    routes_free(&faults->routes);
+    if (!routes_build(&faults->routes, topology, withdrawn, err))
+        return false;
+    model_set_forwarding(model, &faults->routes, model->hashing);
+    return true;
+}
+
+static void rehash(struct faults *faults)
+{
+    struct model *model = faults->model;
+    struct cw_random random =
+        random_stream((uint64_t)model->config.seed, RANDOM_REHASH, faults->n_rehashes++);
+    model_set_forwarding(model, model->routes,
+                         (struct hashing){ HASH_IDEAL, cw_random_bits(&random) });
+}
+
+static bool storms(const struct fault_list *list, uint32_t host, cw_time time)
+{
+    for (const struct fault *fault = list->items; fault != list->items + list->count; fault++)
+        if (fault->effect == FAULT_STORM && fault->node == host && is_in_force(fault, time))
+            return true;
+    return false;
+}
+
+bool faults_apply(struct faults *faults, struct cw_error *err)
+{
+    const struct fault_list *list = &faults->blueprint->faults;
+    const struct fault *last = list->items + list->count;
+    cw_time now = faults->next;
+    for (const struct fault *fault = list->items; fault != last; fault++)
+        restore_cables(faults, fault);
+    for (const struct fault *fault = list->items; fault != last; fault++) {
+        if (is_in_force(fault, now))
+            harm_cables(faults, fault);
+        if (fault->effect == FAULT_REHASH && fault->from > faults->done && fault->from <= now)
+            rehash(faults);
+        if (fault->effect == FAULT_STORM)
+            host_set_storming(model_host(faults->model, fault->node),
+                              storms(list, fault->node, now), now);
+    }
+    faults->done = now;
+    faults->next = next_change(faults);
+    return converge(faults, now, err);
+}
+
+void faults_free(struct faults *faults)
+{
+    free(faults->withdrawn);
+    routes_free(&faults->routes);
+}

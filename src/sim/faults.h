@@ -1,0 +1,23 @@
+/* Carries out the faults. Each change takes effect at the start of the next window. */
+#ifndef SIM_FAULTS_H
+#define SIM_FAULTS_H
+
+#include "sim/blueprint.h"
+#include "sim/model/model.h"
+
+struct faults {
+    struct model *model;
+    const struct blueprint *blueprint;
+    cw_time next; /* change; on the grid of windows, or CW_NEVER */
+    cw_time done; /* changes up to and including this time are in force */
+    uint64_t n_rehashes;
+    bool *withdrawn;      /* by link: routes avoid it */
+    struct routes routes; /* once they differ from the first */
+};
+
+struct faults faults_begin(struct model *model, const struct blueprint *blueprint);
+/* Between windows, when `next` has come. */
+bool faults_apply(struct faults *faults, struct cw_error *err) CW_CHECKED;
+void faults_free(struct faults *faults);
+
+#endif

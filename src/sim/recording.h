@@ -1,0 +1,71 @@
+/* What a run can record beside its totals. None of it changes the results. */
+#ifndef SIM_RECORDING_H
+#define SIM_RECORDING_H
+
+#include "closwork/types.h"
+
+#define MAX_TIMELINE_SAMPLES 160
+#define MAX_TIMELINE_PORTS 2048
+#define COLLIDERS_NAMED 4
+
+/* Totals since the start, so that the difference of two samples describes the time between. */
+struct port_totals {
+    int64_t bytes;
+    double queue_area; /* bytes x picoseconds */
+    cw_time paused;
+};
+
+struct timeline_sample {
+    cw_time time;
+    int64_t bytes_delivered, marks, drops; /* totals too */
+    struct port_totals all_ports;
+    int64_t longest_queue; /* at this moment, as is the next */
+    int64_t open_messages;
+};
+
+/* What a port's queue held when it was sampled at its longest. */
+struct collision {
+    cw_time time;
+    int64_t queue;
+    uint32_t n_flows; /* among its first few hundred packets */
+    uint32_t src[COLLIDERS_NAMED], dst[COLLIDERS_NAMED];
+};
+
+/* Evenly spaced samples from the first flow's start, and a last one at the end. */
+struct timeline {
+    struct timeline_sample samples[MAX_TIMELINE_SAMPLES + 1];
+    size_t count;
+    struct port_totals *ports;    /* by sample, then port; NULL beyond MAX_TIMELINE_PORTS */
+    struct collision *collisions; /* by port */
+};
+
+enum trace_metric {
+    /* Of a flow. The first four are recorded when they change. */
+    TRACE_RATE,
+    TRACE_WINDOW, /* bytes; only if it has one */
+    TRACE_IN_FLIGHT,
+    TRACE_SOURCE_PORT,
+    TRACE_RTT,
+    TRACE_PROBE_RTT,
+    TRACE_MARK,       /* an ACK echoed one; the value is 1 */
+    TRACE_RETRANSMIT, /* the value is the PSN */
+    TRACE_TIMEOUT,    /* the value is how many in a row */
+    TRACE_START,      /* the value is its bytes */
+    TRACE_END,        /* the value is 1 if it finished */
+    /* Of one direction of a link, sampled, and recorded when they change. */
+    TRACE_LINK_RATE,
+    TRACE_LINK_QUEUE,
+    TRACE_LINK_PAUSED, /* 0 or 1 */
+    N_TRACE_METRICS,
+};
+
+/* Rates are bits per second, times picoseconds and sizes bytes. */
+struct trace_event {
+    cw_time time;
+    uint64_t subject; /* a flow's id, or an index into `topology->ports` */
+    int64_t value;
+    uint32_t metric;
+    uint32_t sequence; /* keeps one subject's order at equal times */
+};
+
+#endif

@@ -1,0 +1,23 @@
+/* Samples all ports between windows, ever more sparsely, so that any run keeps few samples. */
+#ifndef SIM_TIMELINE_H
+#define SIM_TIMELINE_H
+
+#include "sim/model/model.h"
+
+struct sampler {
+    struct timeline *timeline;
+    cw_time next, interval; /* `next` is CW_NEVER until it starts */
+};
+
+/* NULL without memory. */
+struct timeline *timeline_new(const struct topology *topology);
+void timeline_free(struct timeline *timeline);
+
+void sampler_start(struct sampler *sampler, const struct model *model, cw_time now);
+/* All before `now` is done, and nothing has happened since `next`. */
+void sampler_catch_up(struct sampler *sampler, const struct model *model, cw_time now,
+                      int64_t open_messages);
+void sampler_finish(struct sampler *sampler, const struct model *model, cw_time end,
+                    int64_t open_messages);
+
+#endif
