@@ -12,6 +12,12 @@
     X(lb_flowbender) \
     X(lb_plb) \
     X(lb_hopper) \
+    X(lb_letflow) \
+    X(lb_conga) \
+    X(lb_conweave) \
+    X(lb_drill) \
+    X(lb_rps) \
+    X(lb_adaptive) \
     X(cc_none) \
     X(cc_dcqcn) \
     X(recovery_gbn) \
