@@ -72,6 +72,10 @@ static bool take_option(const struct command *command, char *const **at, struct 
             return cw_fail(err, "%s needs a value: %s %s", option->name, option->name,
                            option->value);
         value = *++*at;
+        if (option->is_key && *value && value[strlen(value) - 1] == ',' && (*at)[1] &&
+            (*at)[1][0] != '-')
+            return cw_fail(err, "%s: leave out the blank in '%.200s %.60s'", option->name, value,
+                           (*at)[1]);
     }
     call->given[call->n_given++] = (struct given_option){ option, value };
     return true;

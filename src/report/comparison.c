@@ -1,11 +1,12 @@
 #include <math.h>
+#include <string.h>
 
 #include "base/array.h"
 #include "report/grid.h"
 #include "report/parts.h"
 #include "report/summary.h"
 
-#define RUNS_PER_TABLE 4
+#define MAX_RUNS_PER_TABLE 6
 
 /* Each run has two columns: a figure, and how far it is from the baseline's. */
 struct block {
@@ -13,6 +14,7 @@ struct block {
     const struct results *baseline;
     const struct results *const *runs;
     size_t count;
+    char layout[2 + 2 * MAX_RUNS_PER_TABLE];
 };
 
 enum figure {
@@ -86,7 +88,7 @@ static void add_counts(struct block *block)
     grid_cell(&block->grid, "Flows finished");
     for (size_t i = 0; i < block->count; i++) {
         grid_cell(&block->grid, "%s", show_count(block->runs[i]->statistics.all.finished).text);
-        grid_cells(&block->grid, results_complete(block->runs[i]) ? "" : "(!)");
+        grid_cells(&block->grid, results_complete(block->runs[i]) ? "" : "(partial)");
     }
     for (size_t row = 0; row < ARRAY_COUNT(rows); row++) {
         grid_cell(&block->grid, "%s", rows[row].label);
@@ -103,14 +105,12 @@ static const char *lb_of(const struct results *results)
     return results->schemes->schemes[CW_ROLE_LB]->name;
 }
 
-static void print_block(struct page *page, struct block *block)
+static void fill_block(struct page *page, struct block *block)
 {
-    char layout[2 + 2 * RUNS_PER_TABLE] = "l";
-    for (size_t i = 0; i < block->count; i++) {
-        layout[1 + 2 * i] = 'r';
-        layout[2 + 2 * i] = 'n';
-    }
-    block->grid = (struct grid){ .page = page, .layout = layout };
+    block->layout[0] = 'l';
+    for (size_t i = 0; i < block->count; i++)
+        memcpy(block->layout + 1 + 2 * i, "rn", sizeof "rn");
+    block->grid = (struct grid){ .page = page, .layout = block->layout };
     grid_cells(&block->grid, "");
     for (size_t i = 0; i < block->count; i++) {
         grid_cell(&block->grid, "%s", lb_of(block->runs[i]));
@@ -122,8 +122,18 @@ static void print_block(struct page *page, struct block *block)
     add_figures(block, "p99 completion time", 0, P99_FCT);
     add_title(block, "");
     add_counts(block);
+}
+
+/* Prints as many of the runs as fit on the page, and leaves that number in `count`. */
+static void print_block(struct page *page, struct block *block)
+{
+    fill_block(page, block);
+    while (block->count > 1 && grid_width(&block->grid) > PAGE_WIDTH) {
+        grid_clear(&block->grid);
+        block->count--;
+        fill_block(page, block);
+    }
     grid_print(&block->grid);
-    block->grid.layout = NULL;
 }
 
 void report_comparison(struct page *page, const struct results *const *results, size_t count)
@@ -132,12 +142,13 @@ void report_comparison(struct page *page, const struct results *const *results, 
     page_heading(page, "Load balancers on the same %s flow%s",
                  show_count(results[0]->statistics.all.total).text,
                  plural(results[0]->statistics.all.total));
-    for (size_t first = 0; first < count; first += RUNS_PER_TABLE) {
+    for (size_t first = 0; first < count;) {
         struct block block = { .baseline = results[0], .runs = results + first };
-        block.count = (size_t)cw_min(RUNS_PER_TABLE, (int64_t)(count - first));
+        block.count = (size_t)cw_min(MAX_RUNS_PER_TABLE, (int64_t)(count - first));
         if (first)
             page_gap(page);
         print_block(page, &block);
+        first += block.count;
     }
     report_slowdown_meaning(page);
     page_text(page, 2,

@@ -8,7 +8,7 @@
 #include "base/array.h"
 #include "format/write_text.h"
 
-#define WIDEST_CELL 40
+#define WIDEST_CELL 34
 
 static void shorten(char *text)
 {
@@ -47,13 +47,18 @@ void grid_cells(struct grid *grid, const char *parts)
     } while (*parts++);
 }
 
+static size_t gap_before(char letter)
+{
+    return letter == 'n' ? 1 : isupper(letter) ? 4 : 2;
+}
+
 static void print_row(const struct grid *grid, char *const *cells, const size_t *widths)
 {
     size_t written = 0, start = 0;
     for (size_t i = 0; grid->layout[i]; start += widths[i++]) {
         int kind = tolower(grid->layout[i]);
         size_t width = text_width(cells[i]);
-        start += kind == 'n' ? 1 : isupper(grid->layout[i]) ? 4 : 2;
+        start += gap_before(grid->layout[i]);
         if (width == 0)
             continue;
         size_t at = kind == 'r' ? start + widths[i] - width : start;
@@ -68,16 +73,36 @@ static void print_row(const struct grid *grid, char *const *cells, const size_t 
     page_wrap(grid->page, written, "");
 }
 
-void grid_print(struct grid *grid)
+static void measure(const struct grid *grid, size_t widths[MAX_GRID_COLUMNS])
 {
-    size_t n_columns = strlen(grid->layout), widths[MAX_GRID_COLUMNS] = { 0 };
+    size_t n_columns = strlen(grid->layout);
     for (size_t i = 0; i < grid->count; i++)
         if (text_width(grid->cells[i]) > widths[i % n_columns])
             widths[i % n_columns] = text_width(grid->cells[i]);
-    for (size_t i = 0; !grid->page->no_memory && i + n_columns <= grid->count; i += n_columns)
-        print_row(grid, grid->cells + i, widths);
+}
+
+size_t grid_width(const struct grid *grid)
+{
+    size_t widths[MAX_GRID_COLUMNS] = { 0 }, width = 0;
+    measure(grid, widths);
+    for (size_t i = 0; grid->layout[i]; i++)
+        width += gap_before(grid->layout[i]) + widths[i];
+    return width;
+}
+
+void grid_clear(struct grid *grid)
+{
     for (size_t i = 0; i < grid->count; i++)
         free(grid->cells[i]);
     free(grid->cells);
     *grid = (struct grid){ .page = grid->page, .layout = grid->layout };
+}
+
+void grid_print(struct grid *grid)
+{
+    size_t n_columns = strlen(grid->layout), widths[MAX_GRID_COLUMNS] = { 0 };
+    measure(grid, widths);
+    for (size_t i = 0; !grid->page->no_memory && i + n_columns <= grid->count; i += n_columns)
+        print_row(grid, grid->cells + i, widths);
+    grid_clear(grid);
 }

@@ -18,11 +18,14 @@ struct grid {
     size_t count, capacity;
 };
 
-/* A cell that does not wrap is cut at 40 columns. */
+/* A cell that does not wrap is cut at 34 columns. */
 void grid_cell(struct grid *grid, const char *format, ...) CW_PRINTF(2, 3);
 /* A cell for each part of "one|two|three". */
 void grid_cells(struct grid *grid, const char *parts);
-/* Also frees the cells. */
+/* With nothing wrapped. */
+size_t grid_width(const struct grid *grid);
+/* Both free the cells. */
 void grid_print(struct grid *grid);
+void grid_clear(struct grid *grid);
 
 #endif

@@ -28,9 +28,10 @@ static void add_group(struct grid *grid, const char *label, const struct flow_gr
 static void report_flows(struct page *page, const struct results *results)
 {
     const struct flow_statistics *statistics = &results->statistics;
-    page_heading(page, "Flows: %s of %s finished in %s of simulated time",
+    page_heading(page, "Flows: %s of %s finished in %s of simulated time%s",
                  show_count(statistics->all.finished).text, show_count(statistics->all.total).text,
-                 show_time((double)results_span(results)).text);
+                 show_time((double)results_span(results)).text,
+                 results->sim.ending == END_INTERRUPTED ? ", when it was interrupted" : "");
     if (!statistics->all.total && results_complete(results))
         page_text(page, 2, "The traffic has no flows; raise its duration or its load.");
     if (!statistics->all.finished)

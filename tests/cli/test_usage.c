@@ -14,6 +14,7 @@ TEST(mistakes_get_a_suggestion)
     assert_exits("closwork run --json=yes", 2, "takes no value");
     assert_exits("closwork run --lb ecmp,hoper", 2, "did you mean 'hopper'");
     assert_exits("closwork run --lb ecmp,ECMP", 2, "listed twice");
+    assert_exits("closwork run --lb ecmp, hopper", 2, "leave out the blank");
     assert_exits("closwork run --lb ,", 2, "no load balancer");
     assert_exits("closwork run --set pfc", 2, "not KEY=VALUE");
     assert_exits("closwork run --set ecn.kmn=1KB", 2, "did you mean 'ecn.kmin'");
