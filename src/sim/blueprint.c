@@ -9,6 +9,7 @@
 #define BUFFER_TIME (30 * CW_US)
 #define KMIN_TIME (8 * CW_US)
 #define KMAX_OVER_KMIN 4
+#define MAX_BYTES_SETTING INT64_C(100000000000)
 
 _Static_assert(LONGEST_WINDOW < 1 << WINDOW_BITS, "offsets in a window must fit their field");
 
@@ -214,6 +215,9 @@ static bool derive_network(struct blueprint *blueprint, struct lone_model *lone,
 
     if (config->bdp == CW_AUTO)
         config->bdp = bytes_in(network->base_rtt, network->line_rate);
+    if (config->bdp > MAX_BYTES_SETTING)
+        return cw_fail(err, "the bandwidth-delay product is over the limit of 100GB; use shorter "
+                            "or slower links, or set nic.bdp");
     network->bdp = config->bdp;
     if (config->ack_delay == CW_AUTO)
         config->ack_delay = network->base_rtt;
@@ -290,7 +294,7 @@ static bool derive_switches(struct blueprint *blueprint, struct notes *warnings,
                   "pfc.headroom is too small to rule out drops: these links need %s",
                   format_exact(most_needed, DIM_BYTES).text);
     /* Only what the parameter table would take back. */
-    if (buffer.value >= 1000 && buffer.value <= INT64_C(100000000000)) {
+    if (buffer.value >= 1000 && buffer.value <= MAX_BYTES_SETTING) {
         adopt_if_common(&config->buffer, buffer);
         if (config->pfc)
             adopt_if_common(&config->pfc_headroom, headroom);

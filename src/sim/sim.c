@@ -170,7 +170,8 @@ bool sim_run_driven(struct sim *sim, const struct driver *driver,
                              .tracer = &sim->tracer,
                              .sampler = { result->timeline, CW_NEVER, 0 },
                              .faults = faults_begin(&sim->model, &sim->blueprint),
-                             .connections = { &sim->model, &sim->blueprint } };
+                             .connections = { .model = &sim->model,
+                                              .blueprint = &sim->blueprint } };
     void *state = NULL;
     bool ok = driver->start(&sim->model, sim->threads, &state, err) &&
               driver->run(state, &ledger, err) && !ledger.failed && ledger_close(&ledger) &&

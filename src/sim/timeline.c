@@ -40,7 +40,7 @@ void timeline_free(struct timeline *timeline)
 static void inspect_queue(const struct model *model, const struct port *port, cw_time now,
                           struct collision *collision)
 {
-    uint32_t seen[MAX_COLLIDERS];
+    uint32_t seen[MAX_COLLIDERS] = { 0 };
     *collision = (struct collision){ .time = now, .queue = port->queued };
     for (unsigned i = 0; i < model->n_classes; i++) {
         const struct parcel *parcel = port->classes[i].packets.head;

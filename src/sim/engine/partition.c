@@ -91,11 +91,11 @@ static uint16_t best_owner(const struct division *division, uint32_t node, const
             links[owner]++;
     }
     uint16_t best = 0;
-    for (uint16_t part = 0; part < division->partition->n_parts; part++) {
+    for (unsigned part = 0; part < division->partition->n_parts; part++) {
         if (load[part] + n_ports / 2 > share)
             links[part] = 0;
         if (links[part] > links[best] || (links[part] == links[best] && load[part] < load[best]))
-            best = part;
+            best = (uint16_t)part;
     }
     return best;
 }
