@@ -207,6 +207,8 @@ struct cw_switch_ops {
                      const struct cw_next_hops *hops);
     void (*on_timer)(const struct cw_self *self, struct cw_switch *sw);
     unsigned kinds; /* 1 << enum cw_packet_kind; other packets go by the hash */
+    /* What it adds to an unloaded round trip. The other roles size their windows to cover it. */
+    cw_time (*added_rtt)(const void *config);
 };
 
 /* ---- The table ---- */

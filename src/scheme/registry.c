@@ -18,6 +18,7 @@
     X(lb_drill) \
     X(lb_rps) \
     X(lb_adaptive) \
+    X(lb_cell) \
     X(cc_none) \
     X(cc_dcqcn) \
     X(recovery_gbn) \
@@ -150,16 +151,25 @@ bool scheme_set_choose(struct scheme_set *set, const struct scheme_catalog *cata
     return check_ordering(set, place_of_choice(settings, CW_ROLE_RECOVERY), warnings, err);
 }
 
+static void lengthen_round_trip(struct cw_network *network, cw_time added)
+{
+    network->bdp += (int64_t)((double)network->bdp * (double)added / (double)network->base_rtt);
+    network->base_rtt += added;
+}
+
 bool scheme_set_configure(struct scheme_set *set, const struct cw_network *network,
                           struct cw_error *err)
 {
+    struct cw_network seen = *network;
     for (int role = 0; role < CW_N_ROLES; role++) {
         const struct cw_scheme *scheme = set->schemes[role];
         if ((scheme->traits & CW_NEEDS_ECN) && !network->ecn)
             return cw_fail(err, "%s needs switches that mark packets; set ecn=on or change --%s",
                            scheme->name, roles[role].key);
-        if (scheme->configure && !scheme->configure(set->configs[role], network, err))
+        if (scheme->configure && !scheme->configure(set->configs[role], &seen, err))
             return false;
+        if (scheme->in_switch.added_rtt)
+            lengthen_round_trip(&seen, scheme->in_switch.added_rtt(set->configs[role]));
     }
     return true;
 }
