@@ -9,6 +9,13 @@
 #define ALWAYS_INLINE inline __attribute__((always_inline))
 #define NOT_INLINED __attribute__((noinline))
 
+/* The empty statement stops gcc from dropping a function that only prefetches as useless. */
+static ALWAYS_INLINE void prefetch(const void *address)
+{
+    __builtin_prefetch(address);
+    __asm__ volatile("");
+}
+
 #define CONTAINER_OF(pointer, type, member)                                                        \
     ((type *)(void *)((char *)(pointer)-offsetof(type, member)))
 

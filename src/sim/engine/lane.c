@@ -135,24 +135,37 @@ static void run_alone(struct lane *lane, uint32_t index, const struct chunk *las
     lane_schedule(lane, index, station_run(station, arrivals->ordered, count, lane->span.end - 1));
 }
 
+static size_t next_visits(struct slot *slot, uint32_t *from, struct visit *visits)
+{
+    size_t count = 0;
+    for (uint32_t i; count < VISIT_BATCH && (i = bitset_next(&slot->due, *from)) != BITSET_END;) {
+        bitset_remove(&slot->due, i);
+        visits[count++] = (struct visit){ i, inbox_seal(&slot->inboxes[i]) };
+        *from = i;
+    }
+    return count;
+}
+
 static void run_stations(struct lane *lane)
 {
-    struct slot *slot = slot_at(lane, 0);
-    uint32_t open_group = NO_GROUP;
-    for (uint32_t i = 0; (i = bitset_next(&slot->due, i)) != BITSET_END;) {
-        uint32_t group = lane->stations[i].group;
-        if (UNLIKELY(group != open_group)) {
-            group_run(lane);
-            open_group = group;
+    struct visit visits[VISIT_BATCH];
+    uint32_t from = 0, open_group = NO_GROUP;
+    for (size_t count; (count = next_visits(slot_at(lane, 0), &from, visits));) {
+        if (lane->prefetches)
+            lane_prefetch(lane, visits, count);
+        for (const struct visit *visit = visits; visit < visits + count; visit++) {
+            uint32_t group = lane->stations[visit->station].group;
+            if (UNLIKELY(group != open_group)) {
+                group_run(lane);
+                open_group = group;
+            }
+            if (LIKELY(group == NO_GROUP))
+                run_alone(lane, visit->station, visit->last);
+            else
+                group_add_member(lane, visit->station, visit->last);
+            if (visit->last)
+                chunks_release(&lane->chunks, visit->last);
         }
-        bitset_remove(&slot->due, i);
-        struct chunk *last = inbox_seal(&slot->inboxes[i]);
-        if (LIKELY(group == NO_GROUP))
-            run_alone(lane, i, last);
-        else
-            group_add_member(lane, i, last);
-        if (last)
-            chunks_release(&lane->chunks, last);
     }
     group_run(lane);
 }

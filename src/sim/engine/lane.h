@@ -60,6 +60,7 @@ struct lane {
 
     unsigned index, n_lanes;
     unsigned turn; /* counts the windows opened; slots and outboxes rotate with it */
+    bool prefetches;
     struct span span;
     cw_time next_event; /* a lower bound, between windows */
 
@@ -100,6 +101,17 @@ static inline cw_time station_run(struct station *station, const struct parcel *
 
 /* Makes sure that a station runs in the window of `time`, which is after the open one. */
 void lane_schedule(struct lane *lane, uint32_t station, cw_time time);
+
+/* A station that is due, with the sealed inbox of the open window. */
+struct visit {
+    uint32_t station;
+    struct chunk *last;
+};
+
+#define VISIT_BATCH 8
+
+/* prefetch.c */
+void lane_prefetch(const struct lane *lane, const struct visit *visits, size_t n_visits);
 
 /* group.c */
 void group_add_arrival(struct lane *lane, uint32_t station, const struct parcel *parcel);

@@ -2,6 +2,9 @@
 
 #include <stdlib.h>
 
+/* About as many busy links as a second-level cache holds the state and packets of. */
+#define LINKS_IN_CACHE 600
+
 struct builder {
     struct layout *layout;
     struct model *model;
@@ -102,6 +105,7 @@ static bool build_lane(struct builder *builder, unsigned index)
     lane->index = index;
     lane->n_lanes = layout->n_lanes;
     lane->next_event = CW_NEVER;
+    lane->prefetches = builder->model->topology->n_links > LINKS_IN_CACHE;
     lane->station_of = layout->station_of;
     lane->wakes = lane->group.members = lane->lines.heads = TIMERS_EMPTY;
     lane->chunks.depot = &layout->depot;

@@ -56,6 +56,8 @@ static void build_ports(struct model *model, const struct blueprint *blueprint, 
             .loss_random = random_stream(seed, RANDOM_LOSS, index),
             .short_link = link->delay < blueprint->short_delay,
         };
+        for (unsigned c = 0; c < model->n_classes; c++)
+            model->ports[index].classes[c].kmin = model->ports[index].marking.kmin;
         port_set_loss(&model->ports[index], blueprint_loss(blueprint, link));
         model->port_facts[index] = (struct cw_port_facts){ link->rate, link->delay,
                                                            !topology->nodes[end->peer].is_switch };
@@ -88,6 +90,7 @@ static void build_switch(struct model *model, const struct blueprint *blueprint,
     double alpha = config->pfc ? config->pfc_alpha : config->drop_alpha;
     *model_switch(model, node) = (struct switch_node){
         .ports = &model->ports[facts->first_port],
+        .queues = (struct class_queue *)(void *)ingress - n_queues,
         .ingress = ingress,
         .backlogged = (uint64_t *)(ingress + n_queues),
         .buffer = { .free = size.total - size.headroom,

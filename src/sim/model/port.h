@@ -19,6 +19,7 @@ struct class_queue {
     int64_t bytes;
     int64_t waiting; /* packets and, in a NIC, queue pairs that are ready */
     cw_time paused_since, paused_until;
+    int64_t kmin;  /* a copy, so that a short queue need not touch the port's `marking` */
     bool given_up; /* by the watchdog, until it is resumed */
 };
 
@@ -95,6 +96,7 @@ static ALWAYS_INLINE struct parcel *inbox_slot(struct worker *worker, uint32_t i
     struct inbox *inbox = &worker->inboxes[ahead][index];
     if (UNLIKELY(inbox->cursor == inbox->end) && !worker->driver->extend(worker, ahead, index))
         return NULL;
+    __builtin_prefetch(inbox->cursor + 2, 1);
     return inbox->cursor++;
 }
 

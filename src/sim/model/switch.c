@@ -101,7 +101,7 @@ static ALWAYS_INLINE void depart(struct switch_node *sw, struct port *port)
     } else {
         struct class_queue *queue = &port->classes[port_next_class(port, sw->n_classes, now)];
         parcel = port_pop_data(port, queue, now);
-        if (queue->bytes > port->marking.kmin)
+        if (queue->bytes > queue->kmin)
             consider_mark(sw, port, &parcel->packet, queue->bytes);
         port_transmit(worker, port, &parcel->packet, now);
         refund(sw, &parcel->packet, now);

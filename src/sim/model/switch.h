@@ -12,8 +12,9 @@
 struct switch_node {
     _Alignas(CACHE_LINE) struct worker *worker;
     struct port *ports;
-    struct ingress *ingress; /* by port, then class */
-    uint64_t *backlogged;    /* a bit per port; set at least where something waits */
+    struct class_queue *queues; /* of the ports */
+    struct ingress *ingress;    /* by port, then class */
+    uint64_t *backlogged;       /* a bit per port; set at least where something waits */
     struct buffer buffer;
     struct switch_routes routes;
     uint32_t hash_seed;
