@@ -37,6 +37,8 @@ struct cw_switch {
 
 /* Bytes of data waiting at a port, now. */
 int64_t cw_switch_queued(struct cw_switch *sw, uint32_t port);
+/* The same, plus the ACKs and other control packets that go before them (up to 64). */
+int64_t cw_switch_backlog(struct cw_switch *sw, uint32_t port);
 
 struct cw_next_hops cw_switch_next_hops(const struct cw_switch *sw, uint32_t host);
 

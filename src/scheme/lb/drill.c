@@ -2,7 +2,8 @@
  * DRILL(2, 1) (Ghorbani et al., SIGCOMM 2017).
  *
  * For each packet, a switch compares the queues of two random next hops and of its last choice for
- * that destination. The shortest wins, and a tie keeps the last choice.
+ * that destination. The shortest wins, and a tie keeps the last choice. Waiting ACKs count, so
+ * even one of them makes a flow look elsewhere.
  */
 #include "scheme/lb/least.h"
 
@@ -24,7 +25,7 @@ static int drill_on_packet(const struct cw_self *self, struct cw_switch *sw,
     /* A member of the group, counted from 1. */
     uint16_t *last = (uint16_t *)self->state + packet->dst % (uint32_t)config->slots;
     uint32_t best = *last - 1U;
-    int64_t least = best < hops->count ? cw_switch_queued(sw, hops->ports[best]) : INT64_MAX;
+    int64_t least = best < hops->count ? cw_switch_backlog(sw, hops->ports[best]) : INT64_MAX;
     self->counters[CHOICES]++;
     if (least == 0)
         return hops->ports[best];
@@ -33,7 +34,7 @@ static int drill_on_packet(const struct cw_self *self, struct cw_switch *sw,
     samples[1] = cw_random_below(&sw->random, hops->count - 1);
     samples[1] += samples[1] >= samples[0];
     for (int i = 0; i < 2; i++) {
-        int64_t queued = cw_switch_queued(sw, hops->ports[samples[i]]);
+        int64_t queued = cw_switch_backlog(sw, hops->ports[samples[i]]);
         best = queued < least ? samples[i] : best;
         least = cw_min(least, queued);
     }

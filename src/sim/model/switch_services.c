@@ -2,6 +2,7 @@
 #include "sim/model/model.h"
 
 #define MAX_PATHS 65536
+#define MAX_CONTROL_COUNTED 64
 
 static struct switch_node *node_of(const struct cw_switch *view)
 {
@@ -13,6 +14,15 @@ int64_t cw_switch_queued(struct cw_switch *sw, uint32_t port)
     struct switch_node *node = node_of(sw);
     switch_settle_port(node, &node->ports[port], node->now);
     return node->ports[port].queued;
+}
+
+int64_t cw_switch_backlog(struct cw_switch *sw, uint32_t port)
+{
+    int64_t bytes = cw_switch_queued(sw, port);
+    const struct parcel *parcel = node_of(sw)->ports[port].control.head;
+    for (int i = 0; parcel && i < MAX_CONTROL_COUNTED; i++, parcel = parcel->next)
+        bytes += parcel->packet.bytes;
+    return bytes;
 }
 
 struct cw_next_hops cw_switch_next_hops(const struct cw_switch *sw, uint32_t host)
