@@ -33,6 +33,7 @@ static const struct preset_value conweave_values[] = {
     { "compat.reordering_marks", "on" },
     { "compat.ns3_ports", "on" },
     { "compat.irn_resend_all", "on" },
+    { "compat.free_holding", "on" },
     { 0 },
 };
 

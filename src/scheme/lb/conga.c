@@ -16,7 +16,6 @@
 #define MAX_REPORTS 64 /* per peer: the bits of `stored` */
 #define REPORTS_PER_LEAF 8192
 #define MIN_CANDIDATES 64
-#define NS3_CANDIDATES 4
 #define HAS_REPORT (UINT32_C(1) << 24)
 #define REPORT_TIME_BITS 40
 
@@ -24,7 +23,6 @@ struct conga_config {
     struct flowlet_config flowlets;
     cw_time decay, age;
     int64_t reports;
-    bool ns3_sampling;
 
     uint32_t n_edges;
 };
@@ -171,12 +169,9 @@ static uint32_t path_cost(const struct cw_self *self, uint32_t edge,
 static NOT_INLINED uint16_t pick_path(const struct cw_self *self, struct cw_switch *sw,
                                       uint32_t edge, const struct cw_next_hops *hops)
 {
-    const struct conga_config *config = self->config;
     uint32_t n_paths = ((const struct conga *)self->state)->peers[edge].route.n_paths;
-    uint32_t n_candidates = (uint32_t)cw_min(
-        n_paths, config->ns3_sampling ? NS3_CANDIDATES : cw_max(MIN_CANDIDATES, hops->count));
-    uint32_t first =
-        cw_random_below(&sw->random, config->ns3_sampling ? n_paths - n_candidates + 1 : n_paths);
+    uint32_t n_candidates = (uint32_t)cw_min(n_paths, cw_max(MIN_CANDIDATES, hops->count));
+    uint32_t first = cw_random_below(&sw->random, n_paths);
     uint32_t best = 0, least = UINT32_MAX, n_ties = 0;
     for (uint32_t i = 0; i < n_candidates; i++) {
         uint32_t path = (first + i) % n_paths, cost = path_cost(self, edge, hops, path);
@@ -282,8 +277,6 @@ static const struct cw_param conga_params[] = {
       .help = "after which a path's level is forgotten; auto: 60 round trips" },
     { "reports", CW_PARAM_COUNT, FIELD(reports), .preset = "auto", .min = "1", .max = "64",
       .help = "paths to each other leaf whose level is kept; auto: 8,192 / leaves, at most 64" },
-    { "compat.conga_sampling", CW_PARAM_BOOL, FIELD(ns3_sampling), .preset = "off",
-      .help = "ns-3: compare only 4 paths in a row, which favours the middle uplinks" },
     { 0 },
 };
 /* clang-format on */

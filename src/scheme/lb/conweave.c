@@ -105,7 +105,8 @@ static void write_header(const struct cw_self *self, struct cw_switch *sw, struc
     struct route *route = &leaf->routes[edge];
     route_refresh(route, sw, packet->dst, hops);
     uint64_t key = flow_key_of(packet);
-    struct departure *flow = table_claim(&leaf->departures, key, self->now);
+    /* In a full table, a flow that has been idle for a quarter of `expiry` makes room. */
+    struct departure *flow = table_claim(&leaf->departures, key, self->now, config->expiry / 4 * 3);
     if (UNLIKELY(!flow)) {
         self->counters[NO_ENTRY]++;
         leaf->untracked_until = self->now + config->expiry;
@@ -128,10 +129,9 @@ static void take_control(const struct cw_self *self, const struct cw_switch *sw,
     struct conweave_leaf *leaf = self->state;
     if (message_of(packet) == NOTIFY) {
         uint64_t key = ban_key(sw->edge_of_host[packet->src], path_of(packet));
-        struct lease *ban = table_claim(&leaf->bans, key, self->now);
-        if (ban)
-            ban->ends_at = self->now + config->ban;
-        self->counters[ban ? NOTIFIES : NO_ENTRY]++;
+        struct lease *ban = table_claim(&leaf->bans, key, self->now, config->ban);
+        ban->ends_at = self->now + config->ban;
+        self->counters[NOTIFIES]++;
         return;
     }
     struct departure *flow =

@@ -101,7 +101,7 @@ static int put_in_order(const struct cw_self *self, struct cw_switch *sw, struct
 {
     const struct conweave_config *config = self->config;
     struct conweave_leaf *leaf = self->state;
-    /* To lose a closed gate's entry costs only `transit`, so its lease is short. */
+    /* To lose a closed gate's entry costs only `transit`, so it gives way to any other flow. */
     if (LIKELY(!flow->queue))
         flow->lease.ends_at = self->now + (flow->is_open ? config->expiry : config->flush);
     if (message_of(packet) == REROUTED)
@@ -122,11 +122,13 @@ static int put_in_order(const struct cw_self *self, struct cw_switch *sw, struct
 int conweave_arrive(const struct cw_self *self, struct cw_switch *sw,
                     const struct cw_packet *packet)
 {
+    const struct conweave_config *config = self->config;
     struct conweave_leaf *leaf = self->state;
     enum message message = message_of(packet);
     if (UNLIKELY(message == UNTRACKED))
         return CW_BY_HASH;
-    struct arrival *flow = table_claim(&leaf->arrivals, flow_key_of(packet), self->now);
+    struct arrival *flow =
+        table_claim(&leaf->arrivals, flow_key_of(packet), self->now, config->flush);
     if (flow && !enter_epoch(self, sw, flow, epoch_of(packet)))
         return CW_BY_HASH;
 

@@ -37,19 +37,31 @@ static inline void *table_find(const struct table *table, uint64_t key)
     return NULL;
 }
 
-/* Likewise, but a new key gets a zeroed entry. NULL if all that it may use are leased. */
-static inline void *table_claim(const struct table *table, uint64_t key, cw_time now)
+/*
+ * A zeroed entry for a key that has none: a lapsed one, or else the one that lapses first, if that
+ * is within `notice`. Otherwise NULL.
+ */
+static inline void *table_add(const struct table *table, uint64_t key, cw_time now, cw_time notice)
 {
-    struct lease *lease = table_find(table, key);
     uint32_t index = slot_of_key(key, table->count);
-    for (int i = 0; !lease && i < TABLE_PROBES; i++) {
-        if (table_at(table, index)->ends_at <= now) {
-            lease = memset(table_at(table, index), 0, table->entry_size);
-            lease->key = key;
-        }
+    struct lease *first = table_at(table, index);
+    for (int i = 1; first->ends_at > now && i < TABLE_PROBES; i++) {
         index = index + 1 == table->count ? 0 : index + 1;
+        if (table_at(table, index)->ends_at < first->ends_at)
+            first = table_at(table, index);
     }
-    return lease;
+    if (first->ends_at > now + notice)
+        return NULL;
+    memset(first, 0, table->entry_size);
+    first->key = key;
+    return first;
+}
+
+static inline void *table_claim(const struct table *table, uint64_t key, cw_time now,
+                                cw_time notice)
+{
+    void *entry = table_find(table, key);
+    return LIKELY(entry) ? entry : table_add(table, key, now, notice);
 }
 
 #endif
