@@ -38,7 +38,7 @@ lint:
 
 bench: everything
 	@sh scripts/dependencies.sh bench
-	python3 bench/run.py
+	python3 bench/run.py --build $(BUILD) $(BENCH_FLAGS)
 
 clean:
 	rm -rf $(BUILD)

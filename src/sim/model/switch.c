@@ -10,6 +10,14 @@
 #include "sim/model/model.h"
 #include "sim/model/watchdog.h"
 
+#define LOOKUP_RUN 256
+#define NO_PORT UINT16_MAX
+
+static inline struct five_tuple tuple_of(const struct cw_packet *packet)
+{
+    return (struct five_tuple){ packet->src, packet->dst, packet->sport, packet->dport };
+}
+
 static inline struct ingress *ingress_of(struct switch_node *sw, const struct cw_packet *packet)
 {
     return &sw->ingress[packet->in_port * sw->n_classes + packet->traffic_class];
@@ -253,8 +261,7 @@ static ALWAYS_INLINE void enqueue_lazily(struct switch_node *sw, const struct cw
 static ALWAYS_INLINE struct port *
 port_by_hash(struct switch_node *sw, const struct cw_packet *packet, struct cw_next_hops hops)
 {
-    struct five_tuple tuple = { packet->src, packet->dst, packet->sport, packet->dport };
-    return &sw->ports[hash_pick(sw->hash_seed, tuple, hops)];
+    return &sw->ports[hash_pick(sw->hash_seed, tuple_of(packet), hops)];
 }
 
 static NOT_INLINED void obey_pause_frame(struct switch_node *sw, const struct cw_packet *frame,
@@ -326,21 +333,79 @@ void switch_fire_timer(struct switch_node *sw)
     sw->worker->model->in_switch.on_timer(&self, &sw->view);
 }
 
+/*
+ * Looks up the output ports of a run of arrivals, or NO_PORT where route() must decide. Done apart
+ * and without branches, the lookups and hashes overlap, and each mispredicted branch in the loop
+ * that follows no longer waits for one.
+ */
+static void look_up_ports(const struct switch_node *sw, const struct parcel *const *arrivals,
+                          size_t count, uint16_t *ports)
+{
+    struct {
+        struct route_group group;
+        uint32_t arrival;
+    } choices[LOOKUP_RUN];
+    const struct switch_routes routes = sw->routes;
+    unsigned special_kinds = sw->scheme_kinds | ~0U << CW_PACKET_PAUSE;
+    size_t n_choices = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        const struct cw_packet *packet = &arrivals[i]->packet;
+        struct route_target target = routes.targets[packet->dst];
+        uint16_t entry = routes.table[target.set];
+        unsigned is_plain = ~special_kinds >> packet->kind & 1;
+        unsigned is_last_hop = is_plain & (entry == ROUTE_LAST_HOP) & (target.n_links == 1);
+        ports[i] = (uint16_t)(target.last_port | (is_last_hop - 1));
+        choices[n_choices].group = routes.groups[entry];
+        choices[n_choices].arrival = i;
+        n_choices += is_plain & (entry >= ROUTE_FIRST_GROUP);
+    }
+    for (size_t i = 0; i < n_choices; i++) {
+        struct route_group group = choices[i].group;
+        uint32_t member = 0;
+        if (group.count > 1)
+            member = hash_tuple(sw->hash_seed, tuple_of(&arrivals[choices[i].arrival]->packet)) %
+                     group.count;
+        ports[choices[i].arrival] = routes.members[group.first + member];
+    }
+}
+
+static NOT_INLINED void fire_timers(struct switch_node *sw, cw_time until)
+{
+    while (switch_next_timer(sw) <= until)
+        switch_fire_timer(sw);
+}
+
+static NOT_INLINED void receive_special(struct switch_node *sw, const struct cw_packet *packet,
+                                        cw_time now)
+{
+    struct cw_packet copy;
+    struct port *port = route(sw, &packet, &copy, now);
+    if (port)
+        enqueue_lazily(sw, packet, port, now);
+}
+
 void switch_run(struct switch_node *sw, const struct parcel *const *arrivals, size_t n_arrivals,
                 cw_time until)
 {
-    for (size_t i = 0; i < n_arrivals; i++) {
-        const struct cw_packet *packet = &arrivals[i]->packet;
-        cw_time now = arrivals[i]->time;
-        while (UNLIKELY(switch_next_timer(sw) <= now))
-            switch_fire_timer(sw);
-        struct cw_packet copy;
-        struct port *port = route(sw, &packet, &copy, now);
-        if (LIKELY(port))
-            enqueue_lazily(sw, packet, port, now);
+    uint16_t ports[LOOKUP_RUN];
+    cw_time timer_at = switch_next_timer(sw);
+    for (size_t count; n_arrivals; arrivals += count, n_arrivals -= count) {
+        count = n_arrivals < LOOKUP_RUN ? n_arrivals : LOOKUP_RUN;
+        look_up_ports(sw, arrivals, count, ports);
+        for (size_t i = 0; i < count; i++) {
+            const struct parcel *parcel = arrivals[i];
+            if (LIKELY(ports[i] != NO_PORT && timer_at > parcel->time)) {
+                enqueue_lazily(sw, &parcel->packet, &sw->ports[ports[i]], parcel->time);
+                continue;
+            }
+            if (timer_at <= parcel->time)
+                fire_timers(sw, parcel->time);
+            receive_special(sw, &parcel->packet, parcel->time);
+            timer_at = switch_next_timer(sw);
+        }
     }
-    while (UNLIKELY(switch_next_timer(sw) <= until))
-        switch_fire_timer(sw);
+    if (timer_at <= until)
+        fire_timers(sw, until);
     settle_all(sw, until);
 }
 

@@ -1,0 +1,179 @@
+#!/usr/bin/env python3
+"""Prints Closwork's speed and memory beside their targets. Exits with 1 if one is missed.
+
+The runs behind a ratio take turns, and each keeps its best time, so that a busy machine harms both
+alike. Times are those of whole processes.
+"""
+
+import argparse
+import json
+import shlex
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Callable, Optional
+
+LEAF_SPINE = "leaf-spine:leaves=8,spines=8,hosts=16"
+PERMUTATION = "permutation:size=2MB"
+SWITCH_SCHEMES = ["letflow", "conga", "conweave", "drill", "rps", "adaptive"]
+HOST_SCHEMES = ["flowbender", "plb", "hopper"]
+PATIENCE_S = 1800
+
+
+@dataclass
+class Timing:
+    wall_s: float
+    hops: int = 0
+    setup_s: float = 0.0
+    memory_mb: float = 0.0
+
+    @property
+    def hops_per_s(self) -> float:
+        return self.hops / self.wall_s
+
+
+Runner = Callable[[], Timing]
+
+
+def timed(command: list[str], folder: Optional[Path] = None) -> tuple[float, bytes]:
+    start = time.perf_counter()
+    done = subprocess.run(command, cwd=folder, capture_output=True, timeout=PATIENCE_S)
+    seconds = time.perf_counter() - start
+    if done.returncode != 0:
+        sys.exit(f"{shlex.join(command)} failed:\n{done.stderr.decode(errors='replace')}")
+    return seconds, done.stdout
+
+
+def storage_traffic(duration: str) -> list[str]:
+    return ["--topology", LEAF_SPINE,
+            "--traffic", f"poisson:sizes=storage,load=0.5,duration={duration}"]
+
+
+class Bench:
+    def __init__(self, options: argparse.Namespace, scratch: Path) -> None:
+        self.options = options
+        self.scratch = scratch
+        self.missed = 0
+
+    def closwork(self, arguments: list[str], threads: int = 1) -> Runner:
+        """A run that writes all its result files, as a user's would."""
+        def run() -> Timing:
+            out = self.scratch / "out"
+            shutil.rmtree(out, ignore_errors=True)
+            seconds, summary = timed([str(self.options.build / "closwork"), "run", *arguments,
+                                      "--threads", str(threads), "--out", str(out), "--json"])
+            cost = json.loads((out / "run.json").read_text())
+            return Timing(seconds, json.loads(summary)["counters"]["data_packet_hops"],
+                          cost["setup_s"], cost["peak_memory_bytes"] / 1e6)
+        return run
+
+    def driven(self, driver: str, topology: str) -> Runner:
+        def run() -> Timing:
+            seconds, _ = timed([str(self.options.build / "bench" / "drive"), driver, topology,
+                                PERMUTATION])
+            return Timing(seconds)
+        return run
+
+    def best(self, *runners: Runner) -> list[Timing]:
+        rounds = [[run() for run in runners] for _ in range(self.options.repeats)]
+        return [min(timings, key=lambda timing: timing.wall_s) for timings in zip(*rounds)]
+
+    def show(self, what: str, value: float, unit: str, least: Optional[float] = None,
+             most: Optional[float] = None) -> None:
+        target = ""
+        if least is not None or most is not None:
+            met = value >= least if least is not None else most is not None and value <= most
+            self.missed += not met
+            target = f"at least {least:g}" if least is not None else f"at most {most:g}"
+            target += "" if met else "  MISSED"
+        print(f"  {what:<48}{value:>9.2f} {unit:<10}{target}".rstrip(), flush=True)
+
+    def peer(self) -> None:
+        """Against an ns-3 simulator, on the same config.txt"""
+        if not self.options.peer or not self.options.config:
+            print("  skipped: give --peer and --config")
+            return
+        # The peer writes beside its config.txt, whose paths may lead to the folder above.
+        config: Path = self.options.config.resolve()
+        copy = self.scratch / "cases"
+        shutil.copytree(config.parent.parent, copy, copy_function=shutil.copyfile)
+        case = copy / config.parent.name
+        for folder in [copy, *(path for path in copy.rglob("*") if path.is_dir())]:
+            folder.chmod(0o700)
+        peer_s, _ = timed([*shlex.split(self.options.peer), config.name], case)
+        one, two = self.best(self.closwork([str(config)]), self.closwork([str(config)], 2))
+        self.show("the peer", peer_s, "s")
+        self.show("one thread", one.wall_s, "s")
+        self.show("two threads", two.wall_s, "s")
+        self.show("one thread against the peer", peer_s / one.wall_s, "times", least=50)
+        self.show("two threads against the peer", peer_s / two.wall_s, "times", least=80)
+
+    def twin(self) -> None:
+        """Against the naive twin: 2 MB permutation on 1,024 hosts"""
+        twin, one, two = self.best(*(self.driven(driver, "fat-tree:k=16")
+                                     for driver in ["twin", "1", "2"]))
+        self.show("one thread", one.wall_s, "s")
+        self.show("one thread against the twin", twin.wall_s / one.wall_s, "times", least=6)
+        self.show("two threads against one", one.wall_s / two.wall_s, "times", least=1.6)
+
+    def size(self) -> None:
+        """Size of the fabric: 2 MB permutation on fat trees, one thread"""
+        small, large = self.best(*(self.closwork(["--topology", f"fat-tree:k={k}",
+                                                  "--traffic", PERMUTATION]) for k in [8, 32]))
+        self.show("128 hosts, data packet-hops", small.hops_per_s / 1e6, "million/s")
+        self.show("8,192 hosts, data packet-hops", large.hops_per_s / 1e6, "million/s")
+        self.show("8,192 hosts against 128", large.hops_per_s / small.hops_per_s, "", least=0.5)
+        self.show("8,192 hosts, set-up", large.setup_s, "s", most=1)
+        self.show("8,192 hosts, peak memory", large.memory_mb, "MB", most=400)
+
+    def length(self) -> None:
+        """Length of the run: 100 ms of storage traffic on 128 hosts against 10 ms, one thread"""
+        short, long = self.best(self.closwork(storage_traffic("10ms")),
+                                self.closwork(storage_traffic("100ms")))
+        self.show("time", long.wall_s / short.wall_s, "times", most=11)
+        self.show("peak memory", long.memory_mb / short.memory_mb, "times", most=1.5)
+
+    def schemes(self) -> None:
+        """Time per data packet-hop against ECMP: 10 ms of storage traffic on 128 hosts"""
+        names = [*HOST_SCHEMES, *SWITCH_SCHEMES, "cell"]
+        ecmp, *others = self.best(*(self.closwork([*storage_traffic("10ms"), "--lb", name])
+                                    for name in ["ecmp", *names]))
+        for name, timing in zip(names, others):
+            self.show(name, ecmp.hops_per_s / timing.hops_per_s, "times",
+                      most=None if name == "cell" else 1.5)
+
+    def sweep(self) -> None:
+        """A sweep of five schemes: 100 ms of storage traffic on 128 hosts, two jobs"""
+        seconds, _ = timed([str(self.options.build / "closwork"), "sweep",
+                            *storage_traffic("100ms"), "--vary",
+                            "lb=ecmp,flowbender,hopper,conga,conweave", "--seeds", "1",
+                            "--jobs", "2", "--out", str(self.scratch / "sweep")])
+        self.show("time", seconds, "s", most=180)
+
+
+def main() -> int:
+    parts = ["peer", "twin", "size", "length", "schemes", "sweep"]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"some of: {' '.join(parts)}")
+    parser.add_argument("--build", type=Path, default=Path(__file__).parent.parent / "build")
+    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--peer", help="command of an ns-3 RDMA simulator; config.txt is appended")
+    parser.add_argument("--config", type=Path, help="the config.txt that both simulators run")
+    options = parser.parse_args()
+    if set(options.parts) - set(parts) or options.repeats < 1:
+        parser.error(f"the parts are {', '.join(parts)}, and --repeats is at least 1")
+    with tempfile.TemporaryDirectory() as scratch:
+        bench = Bench(options, Path(scratch))
+        for name in options.parts or parts:
+            part = getattr(bench, name)
+            print(part.__doc__, flush=True)
+            part()
+    return 1 if bench.missed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
