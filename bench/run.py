@@ -24,7 +24,7 @@ HOST_SCHEMES = ["flowbender", "plb", "hopper"]
 PATIENCE_S = 1800
 
 
-@dataclass
+@dataclass(order=True)
 class Timing:
     wall_s: float
     hops: int = 0
@@ -80,7 +80,7 @@ class Bench:
 
     def best(self, *runners: Runner) -> list[Timing]:
         rounds = [[run() for run in runners] for _ in range(self.options.repeats)]
-        return [min(timings, key=lambda timing: timing.wall_s) for timings in zip(*rounds)]
+        return [min(timings) for timings in zip(*rounds)]
 
     def show(self, what: str, value: float, unit: str, least: Optional[float] = None,
              most: Optional[float] = None) -> None:

@@ -26,6 +26,7 @@ struct node {
     uint32_t ordinal;    /* its place in `hosts` or `switches` */
     uint32_t first_port; /* in `ports`; a node numbers its own from 0, in the order of the links */
     uint32_t n_ports;
+    uint32_t server; /* of a host, which is a GPU with its NIC: from 1, or 0 if it stands alone */
 };
 
 /* One end of a link, and so one direction of it. */
@@ -40,6 +41,10 @@ struct topology {
     struct node *nodes;
     struct link *links;
     uint32_t n_nodes, n_links, n_hosts, n_switches;
+
+    /* Between two GPUs of a server. Each GPU sends at this rate, and receives at it, at once. */
+    int64_t nvlink_rate; /* 0 if there is no NVLink */
+    cw_time nvlink_delay;
 
     /* Made by topology_finish(). */
     struct link_end *ports; /* 2 x n_links */
