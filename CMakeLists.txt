@@ -34,7 +34,10 @@ list(FILTER library_sources EXCLUDE REGEX "/src/cli/[^/]*$")
 add_library(libcloswork STATIC ${library_sources})
 set_target_properties(libcloswork PROPERTIES OUTPUT_NAME closwork)
 target_include_directories(libcloswork PUBLIC include src)
-target_link_libraries(libcloswork PUBLIC PkgConfig::YAML PkgConfig::JANSSON Threads::Threads m)
+target_link_libraries(libcloswork PUBLIC PkgConfig::YAML PkgConfig::JANSSON Threads::Threads m
+                      ${CMAKE_DL_LIBS})
+# Plug-ins call the cw_ functions. Any other exported name could replace one of a plug-in's own.
+target_link_options(libcloswork INTERFACE "LINKER:--export-dynamic-symbol=cw_*")
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(closwork ${cli_sources})

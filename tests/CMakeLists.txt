@@ -6,6 +6,8 @@ target_include_directories(test_support PUBLIC .)
 target_link_libraries(test_support PUBLIC libcloswork PkgConfig::CMOCKA)
 target_compile_definitions(test_support PUBLIC
   SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+  BUILD_DIR="${PROJECT_BINARY_DIR}"
+  C_COMPILER="${CMAKE_C_COMPILER}"
   CLOSWORK_PROGRAM="$<TARGET_FILE:closwork>")
 
 # tests/FOLDER/test_NAME.c becomes the program FOLDER_NAME and the test FOLDER/NAME.
@@ -18,3 +20,7 @@ foreach(source ${test_sources})
   add_test(NAME ${name} COMMAND ${program})
   set_tests_properties(${name} PROPERTIES TIMEOUT 300)
 endforeach()
+
+# The tests build these against the installed headers. This target shows them to the linters.
+add_library(plugin_sources OBJECT ../examples/plugin/sticky.c plugins/flawed.c)
+target_include_directories(plugin_sources PRIVATE ../include)

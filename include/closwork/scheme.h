@@ -3,7 +3,8 @@
  *
  * A scheme is told facts and returns decisions. It has no clock, no I/O and no globals, and it
  * never allocates: it declares the size of its state, and gets it zeroed. Each piece of state
- * belongs to one sender, receiver or switch. Every hook may be NULL.
+ * belongs to one sender, receiver or switch. A hook may be NULL, except that a recovery needs
+ * on_send() and on_data(), and a scheme that sets its timer needs on_timer().
  */
 #ifndef CLOSWORK_SCHEME_H
 #define CLOSWORK_SCHEME_H
@@ -11,7 +12,14 @@
 #include "closwork/packet.h"
 #include "closwork/param.h"
 
-/* Raised whenever a structure in these headers changes. */
+/*
+ * A plug-in keeps loading for as long as this stays the same. Until it is raised:
+ * - enums, struct cw_scheme, its ops, cw_param and cw_counter grow only at their ends, and zero in
+ * a new member means what its absence did;
+ * - so do those that the simulator fills: cw_network, cw_self, cw_qp, cw_ack, cw_probe_reply and
+ *   cw_switch;
+ * - every other structure, and every function, stays as it is.
+ */
 #define CW_SCHEME_ABI 1
 
 #define CW_MAX_COUNTERS 16

@@ -22,7 +22,9 @@ struct cli_option {
 /* Those that several subcommands take. */
 extern const struct cli_option option_preset, option_topology, option_flows, option_traffic,
     option_lb, option_cc, option_recovery, option_mode, option_seed, option_threads, option_set,
-    option_out, option_json, option_help;
+    option_out, option_json, option_help, option_plugin;
+/* Stands for each operand of a command that takes several. */
+extern const struct cli_option option_operand;
 
 struct given_option {
     const struct cli_option *option;
@@ -46,7 +48,7 @@ struct command {
     enum status (*run)(const struct invocation *call, struct cw_error *err);
 };
 
-extern const struct command command_run, command_topo, command_traffic, command_list,
+extern const struct command command_check, command_run, command_topo, command_traffic, command_list,
     command_describe;
 
 /* `arguments` follow the command's name, up to a NULL. The caller frees `call->given`. */

@@ -159,9 +159,12 @@ static void search_settings(struct search *search)
     grid_print(&grid);
 }
 
-static enum status describe(const struct invocation *call, struct cw_error *err)
+static enum status search_all(const struct invocation *call, struct scheme_catalog catalog,
+                              struct cw_error *err)
 {
-    struct search search = { .page = call->out, .suggestion = { .typed = call->operand } };
+    struct search search = { .page = call->out,
+                             .catalog = catalog,
+                             .suggestion = { .typed = call->operand } };
     for (size_t i = 0; catalog_scheme(&search.catalog, i); i++)
         if (matches(&search, catalog_scheme(&search.catalog, i)->name))
             describe_scheme(call->out, catalog_scheme(&search.catalog, i));
@@ -183,7 +186,17 @@ static enum status describe(const struct invocation *call, struct cw_error *err)
     return STATUS_REFUSED;
 }
 
-static const struct cli_option *const options[] = { NULL };
+static enum status describe(const struct invocation *call, struct cw_error *err)
+{
+    struct scenario scenario = { 0 };
+    enum status status = apply_options(call, &scenario, err)
+                             ? search_all(call, scenario.catalog, err)
+                             : STATUS_REFUSED;
+    scenario_free(&scenario);
+    return status;
+}
+
+static const struct cli_option *const options[] = { &option_plugin, NULL };
 
 const struct command command_describe = {
     .name = "describe",

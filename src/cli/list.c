@@ -10,12 +10,14 @@ static void add_entry(struct grid *grid, const char *name, const char *summary)
     grid_cell(grid, "%s", summary);
 }
 
-static void list_schemes(struct grid *grid, enum cw_role role, const char *title)
+static void list_schemes(struct grid *grid, const struct scheme_catalog *catalog, enum cw_role role,
+                         const char *title)
 {
     page_heading(grid->page, "%s (--%s)", title, role_key(role));
-    for (size_t i = 0; scheme_builtin(i); i++)
-        if (scheme_builtin(i)->role == role)
-            add_entry(grid, scheme_builtin(i)->name, scheme_builtin(i)->summary);
+    const struct cw_scheme *scheme;
+    for (size_t i = 0; (scheme = catalog_scheme(catalog, i)); i++)
+        if (scheme->role == role)
+            add_entry(grid, scheme->name, scheme->summary);
     grid_print(grid);
 }
 
@@ -30,11 +32,16 @@ static void list_kinds(struct grid *grid, const struct spec_kind *(*kind_at)(siz
 
 static enum status list(const struct invocation *call, struct cw_error *err)
 {
-    (void)err;
+    struct scenario scenario = { 0 };
+    if (!apply_options(call, &scenario, err)) {
+        scenario_free(&scenario);
+        return STATUS_REFUSED;
+    }
     struct grid grid = { .page = call->out, .layout = "lw" };
-    list_schemes(&grid, CW_ROLE_LB, "Load balancers");
-    list_schemes(&grid, CW_ROLE_CC, "Congestion controls");
-    list_schemes(&grid, CW_ROLE_RECOVERY, "Loss recoveries");
+    list_schemes(&grid, &scenario.catalog, CW_ROLE_LB, "Load balancers");
+    list_schemes(&grid, &scenario.catalog, CW_ROLE_CC, "Congestion controls");
+    list_schemes(&grid, &scenario.catalog, CW_ROLE_RECOVERY, "Loss recoveries");
+    scenario_free(&scenario);
     list_kinds(&grid, topology_kind, "Topologies (--topology KIND:KEY=VALUE,...)");
     list_kinds(&grid, traffic_kind, "Traffic (--traffic KIND:KEY=VALUE,...)");
 
@@ -55,7 +62,7 @@ static enum status list(const struct invocation *call, struct cw_error *err)
     return STATUS_DONE;
 }
 
-static const struct cli_option *const options[] = { NULL };
+static const struct cli_option *const options[] = { &option_plugin, NULL };
 
 const struct command command_list = {
     .name = "list",

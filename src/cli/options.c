@@ -21,6 +21,8 @@ const struct cli_option
     option_seed = { "--seed", "N", "decides all that is random (default 1)", true },
     option_threads = { "--threads", "N",
                        "never changes the results (default auto: as many as pay off)", true },
+    option_plugin = { "--plugin", "FILE", "load schemes from a shared object; repeatable", true },
+    option_operand = { 0 },
     option_set = { "--set", "KEY=VALUE", "any setting; see `closwork describe settings`", false },
     option_out = { "--out", "DIR", "write the result files there", false },
     option_json = { "--json", NULL, "print JSON, for scripts", false },
@@ -84,8 +86,9 @@ static bool take_option(const struct command *command, char *const **at, struct 
 static bool take_operand(const struct command *command, const char *argument,
                          struct invocation *call, struct cw_error *err)
 {
-    if (command->operand && !call->operand) {
-        call->operand = argument;
+    if (command->operand && (!call->operand || strstr(command->operand, "..."))) {
+        call->operand = call->operand ? call->operand : argument;
+        call->given[call->n_given++] = (struct given_option){ &option_operand, argument };
         return true;
     }
     return cw_fail(err, "'%.200s' is one argument too many; %ssee `closwork %s --help`", argument,

@@ -119,13 +119,9 @@ static enum status run(const struct invocation *call, struct cw_error *err)
 }
 
 static const struct cli_option *const options[] = {
-    &option_preset,   &option_topology,
-    &option_flows,    &option_traffic,
-    &option_lb,       &option_cc,
-    &option_recovery, &option_mode,
-    &option_seed,     &option_threads,
-    &option_set,      &option_out,
-    &option_json,     NULL,
+    &option_preset, &option_topology, &option_flows, &option_traffic, &option_lb,
+    &option_cc,     &option_recovery, &option_mode,  &option_seed,    &option_threads,
+    &option_set,    &option_plugin,   &option_out,   &option_json,    NULL,
 };
 
 const struct command command_run = {

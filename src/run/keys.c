@@ -22,6 +22,8 @@ const struct cw_param run_params[] = {
       .help = "load balancer; several, as a list, are compared on the same traffic" },
     { "cc", CW_PARAM_TEXT, FIELD(cc), .preset = "dcqcn", .help = "congestion control" },
     { "recovery", CW_PARAM_TEXT, FIELD(recovery), .preset = "irn", .help = "loss recovery" },
+    { "plugin", CW_PARAM_TEXT, FIELD(plugin), .preset = "",
+      .help = "shared objects with more schemes, as a list; adds to an earlier `plugin`" },
     { "mode", CW_PARAM_CHOICE, FIELD(mode), .preset = "packet", .choices = "packet|fast",
       .help = "level of detail; only packet is available" },
     { "threads", CW_PARAM_COUNT, FIELD(threads), .preset = "auto", .min = "1", .max = "256",

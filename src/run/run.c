@@ -8,10 +8,12 @@
 #include <time.h>
 
 #include "run/inputs.h"
+#include "run/plugin.h"
 #include "run/statistics.h"
 
 struct run {
     struct inputs inputs;
+    struct scheme_catalog catalog;
     struct scheme_set schemes;
     struct sim *sim;
     struct results results;
@@ -88,6 +90,8 @@ static bool record_settings(struct run *run, struct cw_error *err)
            settings_put(settings, "mode", "packet", NO_PLACE, err) &&
            (inputs->run.compat || settings_put(settings, "compat", "off", NO_PLACE, err)) &&
            settings_put_all(settings, &inputs->sources, err) &&
+           (!*inputs->run.plugin ||
+            settings_put(settings, "plugin", inputs->run.plugin, NO_PLACE, err)) &&
            scheme_set_record(&run->schemes, settings, err) &&
            settings_record(settings, NULL, sim_params, &inputs->sim, err);
 }
@@ -102,7 +106,8 @@ static bool prepare(struct run *run, const struct scenario *scenario, struct cw_
         return fail_at(err, place_of_key(&inputs->settings, "lb"),
                        "a run has one load balancer, not '%.100s'; make a run for each",
                        inputs->run.lb);
-    if (!scheme_set_choose(&run->schemes, &scenario->catalog, &inputs->settings, warnings, err) ||
+    if (!catalog_copy(&run->catalog, &scenario->catalog, err) ||
+        !scheme_set_choose(&run->schemes, &run->catalog, &inputs->settings, warnings, err) ||
         !record_changes(run, err) || !inputs_load_workload(inputs, err))
         return false;
 
@@ -194,6 +199,7 @@ void run_free(struct run *run)
     settings_free(&run->results.changed);
     notes_free(&run->results.warnings);
     scheme_set_free(&run->schemes);
+    catalog_free(&run->catalog);
     inputs_free(&run->inputs);
     free(run);
 }

@@ -15,8 +15,8 @@ struct run_watcher {
 };
 
 /*
- * Loads and checks everything: no input is refused later. The run keeps nothing of the scenario
- * but its catalog's schemes. The caller frees it, also after a failure.
+ * Loads and checks everything: no input is refused later. The run keeps nothing of the scenario.
+ * The caller frees it, also after a failure.
  */
 bool run_prepare(const struct scenario *scenario, struct run **run, struct cw_error *err)
     CW_CHECKED;

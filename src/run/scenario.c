@@ -1,10 +1,14 @@
 #include "run/scenario.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/units.h"
 #include "format/input.h"
+#include "format/paths.h"
+#include "run/plugin.h"
 #include "run/presets.h"
 
 static bool is_compat(const char *key)
@@ -19,10 +23,58 @@ static bool is_off(const char *value)
     return parse_bool(value, &on, &ignored) && !on;
 }
 
+static bool list_has(const char *list, const char *item)
+{
+    for (size_t length; *list; list += length + (list[length] == ',')) {
+        length = strcspn(list, ",");
+        if (length == strlen(item) && strncmp(list, item, length) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* The key `plugin` lists the absolute path of each file that is loaded. */
+static bool add_plugin(struct scenario *scenario, const char *path, struct place place,
+                       struct cw_error *err)
+{
+    const struct setting *earlier = settings_find(&scenario->given, "plugin");
+    if (earlier && list_has(earlier->value, path))
+        return true;
+    if (strchr(path, ','))
+        return cw_fail(err, "the path %.400s must not hold a comma; move the file", path);
+    char *list;
+    if (asprintf(&list, "%s%s%s", earlier ? earlier->value : "", earlier ? "," : "", path) < 0)
+        return fail_no_memory(err);
+    bool ok = plugin_load(&scenario->catalog, path, err) &&
+              settings_put(&scenario->given, "plugin", list, place, err);
+    free(list);
+    return ok;
+}
+
+static bool add_plugins(struct scenario *scenario, const char *list, struct place place,
+                        struct cw_error *err)
+{
+    if (!*list && !place.line)
+        return fail_at(err, place, "the name of the plug-in is empty");
+    char *copy = strdup(list), *rest = *list ? copy : NULL;
+    const char *separator = access(list, F_OK) == 0 ? "" : ",";
+    bool ok = copy || fail_no_memory(err);
+    while (ok && rest) {
+        char *name = strsep(&rest, separator);
+        char *path = path_beside(NULL, name + strspn(name, " "), err);
+        ok = path && add_plugin(scenario, path, place, err);
+        free(path);
+    }
+    free(copy);
+    return ok || fail_within(err, place, NULL);
+}
+
 bool scenario_set(struct scenario *scenario, const char *key, const char *value, struct place place,
                   struct cw_error *err)
 {
     struct settings *given = &scenario->given;
+    if (strcasecmp(key, "plugin") == 0)
+        return add_plugins(scenario, value, place, err);
     if (!settings_put(given, key, value, place, err))
         return false;
     if (strcasecmp(key, "flows") == 0)
@@ -57,10 +109,10 @@ bool scenario_load(struct scenario *scenario, const char *path, struct cw_error 
 
 bool scenario_copy(struct scenario *copy, const struct scenario *scenario, struct cw_error *err)
 {
-    copy->catalog = scenario->catalog;
     for (size_t i = 0; i < scenario->warnings.count; i++)
         notes_add(&copy->warnings, NO_PLACE, "%s", scenario->warnings.lines[i]);
-    return settings_put_all(&copy->given, &scenario->given, err) &&
+    return catalog_copy(&copy->catalog, &scenario->catalog, err) &&
+           settings_put_all(&copy->given, &scenario->given, err) &&
            settings_put_all(&copy->files, &scenario->files, err);
 }
 
@@ -69,6 +121,7 @@ void scenario_free(struct scenario *scenario)
     settings_free(&scenario->given);
     settings_free(&scenario->files);
     notes_free(&scenario->warnings);
+    catalog_free(&scenario->catalog);
 }
 
 struct place place_of_key(const struct settings *settings, const char *key)

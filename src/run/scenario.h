@@ -9,10 +9,10 @@ struct scenario {
     struct settings given;
     struct settings files; /* those that were loaded, as values */
     struct notes warnings;
-    struct scheme_catalog catalog; /* borrowed */
+    struct scheme_catalog catalog; /* with the schemes of its plug-ins */
 };
 
-/* Keys and values are not checked until scenario_resolve(). */
+/* Keys and values are not checked until scenario_resolve(), but plug-ins are loaded at once. */
 bool scenario_set(struct scenario *scenario, const char *key, const char *value, struct place place,
                   struct cw_error *err) CW_CHECKED;
 bool scenario_load(struct scenario *scenario, const char *path, struct cw_error *err) CW_CHECKED;

@@ -1,0 +1,140 @@
+#include "scheme/table.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/param.h"
+
+#define LONGEST_NAME 40
+#define MAX_CONFIG_SIZE (1 << 20)
+
+/* Names become keys, folders and members of JSON objects. */
+static bool check_name(const char *name, const char *also_allowed, struct cw_error *err)
+{
+    bool ok = name && *name >= 'a' && *name <= 'z' && strlen(name) <= LONGEST_NAME;
+    for (const char *c = name; ok && *c; c++)
+        ok = (*c >= 'a' && *c <= 'z') || (*c >= '0' && *c <= '9') || strchr(also_allowed, *c);
+    return ok || cw_fail(err,
+                         "the name '%.60s' must be a lower-case letter, then up to %d of those, "
+                         "digits and '%s'",
+                         name ? name : "", LONGEST_NAME - 1, also_allowed);
+}
+
+static size_t size_of_field(const struct cw_param *param)
+{
+    switch (param->type) {
+    case CW_PARAM_BOOL:
+        return sizeof(bool);
+    case CW_PARAM_CHOICE:
+        return sizeof(int);
+    case CW_PARAM_TEXT:
+        return sizeof(const char *);
+    default:
+        return sizeof(int64_t);
+    }
+}
+
+static bool check_value(const struct cw_param *param, const char *what, const char *text,
+                        struct cw_error *err)
+{
+    struct cw_param alone = *param;
+    max_align_t field;
+    alone.offset = 0;
+    return !text || param_set(&alone, &field, text, err) || fail_within(err, NO_PLACE, what);
+}
+
+static bool check_param(const struct cw_scheme *scheme, const struct cw_param *param,
+                        struct cw_error *err)
+{
+    size_t size = size_of_field(param);
+    if ((unsigned)param->type > CW_PARAM_TEXT)
+        return cw_fail(err, "its type is not one of enum cw_param_type");
+    if (param->offset > scheme->config_size || size > scheme->config_size - param->offset)
+        return cw_fail(err, "its %zu bytes at offset %zu lie outside config_size, which is %zu",
+                       size, param->offset, scheme->config_size);
+    if (param->offset % size)
+        return cw_fail(err, "offset %zu is not aligned for its type; see enum cw_param_type",
+                       param->offset);
+    for (const struct cw_param *other = scheme->params; other < param; other++) {
+        if (strcmp(other->name, param->name) == 0)
+            return cw_fail(err, "it is listed twice");
+        if (other->offset < param->offset + size &&
+            param->offset < other->offset + size_of_field(other))
+            return cw_fail(err, "its field overlaps that of %s; check their offsets and types",
+                           other->name);
+    }
+    if (!param->help)
+        return cw_fail(err, "it has no help");
+    if (param->type == CW_PARAM_CHOICE && !param->choices)
+        return cw_fail(err, "it has no choices");
+    struct cw_param unbounded = { .type = param->type, .choices = param->choices };
+    return check_value(&unbounded, "min", param->min, err) &&
+           check_value(&unbounded, "max", param->max, err) &&
+           check_value(param, "preset", param->preset, err);
+}
+
+static bool check_params(const struct cw_scheme *scheme, struct cw_error *err)
+{
+    if (scheme->config_size > MAX_CONFIG_SIZE)
+        return cw_fail(err, "config_size is over the limit of 1 MiB");
+    for (const struct cw_param *param = scheme->params; param && param->name; param++) {
+        char context[64];
+        if (param - scheme->params == MAX_SCHEME_PARAMS)
+            return cw_fail(err, "it has over %d parameters; does the table end with { 0 }?",
+                           MAX_SCHEME_PARAMS);
+        if (!check_name(param->name, "_.", err))
+            return fail_within(err, NO_PLACE, "parameters");
+        snprintf(context, sizeof context, "parameter %s", param->name);
+        if (!check_param(scheme, param, err))
+            return fail_within(err, NO_PLACE, context);
+    }
+    return true;
+}
+
+static bool check_counters(const struct cw_scheme *scheme, struct cw_error *err)
+{
+    const struct cw_counter *counters = scheme->counters;
+    if (scheme->idle_reason && !(counters && counters->name))
+        return cw_fail(err, "idle_reason needs a first counter");
+    for (size_t i = 0; counters && counters[i].name; i++) {
+        if (i == CW_MAX_COUNTERS)
+            return cw_fail(err, "it has over %d counters", CW_MAX_COUNTERS);
+        if (!check_name(counters[i].name, "_", err))
+            return fail_within(err, NO_PLACE, "counters");
+        if (!counters[i].help || (unsigned)counters[i].type > CW_COUNTER_TIME)
+            return cw_fail(err, "counter %s needs a help and a type of enum cw_counter_type",
+                           counters[i].name);
+        for (size_t j = 0; j < i; j++)
+            if (strcmp(counters[j].name, counters[i].name) == 0)
+                return cw_fail(err, "counter %s is listed twice", counters[i].name);
+    }
+    return true;
+}
+
+static bool check_hooks(const struct cw_scheme *scheme, struct cw_error *err)
+{
+    const struct cw_switch_ops *in_switch = &scheme->in_switch;
+    if (scheme->role == CW_ROLE_RECOVERY && !(scheme->receiver.on_data && scheme->sender.on_send))
+        return cw_fail(err, "a recovery needs receiver.on_data to place packets and "
+                            "sender.on_send to advance `next`");
+    if (scheme->role != CW_ROLE_RECOVERY && scheme->receiver.on_data)
+        return cw_fail(err, "only a recovery runs in the receiver; set .role to CW_ROLE_RECOVERY");
+    if (scheme->role != CW_ROLE_LB && (in_switch->on_packet || in_switch->on_start))
+        return cw_fail(err, "only a load balancer runs in switches; set .role to CW_ROLE_LB");
+    if (in_switch->on_packet && !in_switch->kinds)
+        return cw_fail(err, "in_switch.on_packet would see no packet; set in_switch.kinds");
+    return true;
+}
+
+bool scheme_check_table(const struct cw_scheme *scheme, struct cw_error *err)
+{
+    if (scheme->abi != CW_SCHEME_ABI)
+        return cw_fail(err, "set .abi to CW_SCHEME_ABI");
+    if ((unsigned)scheme->role >= CW_N_ROLES)
+        return cw_fail(err, "its role, %d, is not one of enum cw_role", (int)scheme->role);
+    if (!scheme->summary)
+        return cw_fail(err, "it has no summary");
+    return check_name(scheme->name, "_-", err) && check_params(scheme, err) &&
+           check_counters(scheme, err) && check_hooks(scheme, err);
+}
