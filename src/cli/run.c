@@ -107,12 +107,16 @@ static enum status run(const struct invocation *call, struct cw_error *err)
     bool ok =
         load_scenario(call, &scenario, err) && comparison_prepare(&comparison, &scenario, err);
     print_warnings(&comparison.warnings);
+    size_t n_printed = comparison.warnings.count;
     ok = ok && (!folder || comparison_open_folder(&comparison, folder, err)) &&
          execute_all(&comparison, err);
 
     enum status status = STATUS_REFUSED;
     if (comparison.n_executed)
         status = print_results(call, &comparison, ok ? folder : NULL);
+    if (comparison.warnings.count > n_printed)
+        print_warnings(&(struct notes){ .lines = comparison.warnings.lines + n_printed,
+                                        .count = comparison.warnings.count - n_printed });
     comparison_free(&comparison);
     scenario_free(&scenario);
     return ok ? status : STATUS_REFUSED;

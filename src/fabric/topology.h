@@ -75,6 +75,13 @@ static inline const struct link_end *topology_port(const struct topology *topolo
     return &topology->ports[topology->nodes[node].first_port + port];
 }
 
+/* The node that sends on one of `topology->ports`. */
+static inline uint32_t topology_owner(const struct topology *topology, size_t port)
+{
+    const struct link_end *end = &topology->ports[port];
+    return topology_port(topology, end->peer, end->peer_port)->peer;
+}
+
 /* Capacity of hosts over that of the narrowest tier above them, and at least 1. */
 double topology_oversubscription(const struct topology *topology);
 

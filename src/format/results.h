@@ -15,6 +15,18 @@
 struct figures {
     double avg;
     int64_t p50, p95, p99, max;
+    /* 95% intervals, as if the flows were independent. Each is 0 without enough flows. */
+    double avg_margin;
+    int64_t p99_low, p99_high;
+};
+
+#define MAX_QUANTILES 128
+
+/* Points of a distribution, rising: closer together in the tail. */
+struct quantiles {
+    uint64_t ranks[MAX_QUANTILES]; /* from 1 */
+    int64_t values[MAX_QUANTILES];
+    size_t count;
 };
 
 struct flow_group {
@@ -33,7 +45,18 @@ struct flow_statistics {
     struct flow_group all;
     struct size_groups bins;    /* between powers of ten */
     struct size_groups deciles; /* fewer than ten if many flows have one size */
+    struct quantiles slowdowns, fcts;
 };
+
+/* The verdict on a run's queues. */
+struct congestion {
+    const char *cause; /* one of queue_cause_names, or "none" */
+    double shares[N_QUEUE_CAUSES];
+    double mean_wait; /* of a delivered packet, in all the queues of its path; picoseconds */
+    char sentence[512];
+};
+
+extern const char *const queue_cause_names[N_QUEUE_CAUSES];
 
 /* What may differ between two equal runs. Times are in seconds. */
 struct run_cost {
@@ -54,6 +77,7 @@ struct results {
     struct sim_result sim;
     struct spill *flows; /* of struct flow_record */
     struct flow_statistics statistics;
+    struct congestion congestion;
     struct run_cost cost;
 };
 

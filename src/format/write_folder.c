@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,6 +10,9 @@
 #include <unistd.h>
 
 #include "base/array.h"
+#include "format/charts.h"
+#include "format/checksum.h"
+#include "format/page_file.h"
 #include "format/write_results.h"
 
 #define MANIFEST "run.json"
@@ -20,18 +22,21 @@ static const struct result_file {
     const char *name;
     bool (*write)(FILE *file, const struct results *results, struct cw_error *err);
 } result_files[] = {
-    { "flows.csv", write_flows_csv },
-    { "links.csv", write_links_csv },
-    { "scenario.yaml", write_scenario_yaml },
+    { "flows.csv", write_flows_csv },         { "links.csv", write_links_csv },
+    { "scenario.yaml", write_scenario_yaml }, { CHARTS_FILE, write_charts_json },
     { "summary.json", write_summary_json },
 };
+
+/* These are written during the run. */
+static const char *const trace_names[] = { "trace.csv", "trace.json" };
 
 struct result_folder {
     char *path;
     int lock;
-    bool created;
+    bool created, traced;
     json_t *subfolders; /* NULL for the files of one run */
     struct settings inputs;
+    FILE *traces[ARRAY_COUNT(trace_names)]; /* while they are open */
 };
 
 /* The folder's own path leaves room for a subfolder and a name. */
@@ -61,26 +66,6 @@ static bool fail_file(const char *path, const char *action, int code, struct cw_
 
 /* ---- Which files are ours ---- */
 
-/* It notices edits, not forgeries. Empty if the file cannot be read. */
-static struct short_text checksum(const char *path)
-{
-    struct short_text text = { "" };
-    FILE *file = fopen(path, "rbe");
-    if (!file)
-        return text;
-    uint64_t words[4096], sum = 0, position = 0;
-    for (size_t size; (size = fread(words, 1, sizeof words, file));) {
-        memset((char *)words + size, 0, -size % sizeof *words);
-        for (size_t i = 0; i * sizeof *words < size; i++)
-            sum += cw_mix64(words[i] + (position + i) * UINT64_C(0x9e3779b97f4a7c15));
-        position += size;
-    }
-    if (!ferror(file))
-        snprintf(text.text, sizeof text.text, "%016" PRIx64, cw_mix64(sum) + position);
-    fclose(file);
-    return text;
-}
-
 static bool has_type(const char *path, mode_t type)
 {
     struct stat status;
@@ -109,7 +94,7 @@ static bool is_ours(const char *folder, const json_t *manifest, const char *name
     struct file_path path = path_of(folder, "", name);
     const char *sum = json_string_value(json_object_get(json_object_get(manifest, "files"), name));
     return sum && is_plain_name(name) && has_type(path.text, S_IFREG) &&
-           strcmp(sum, checksum(path.text).text) == 0;
+           strcmp(sum, file_checksum(path.text, 0).text) == 0;
 }
 
 static bool check_not_input(const struct result_folder *folder, const char *path,
@@ -165,6 +150,10 @@ static bool visit_files(const struct result_folder *folder, const char *path, js
         if (visit == VISIT_TO_REMOVE && is_ours(path, manifest, name) && unlink(file.text) != 0)
             return fail_file(file.text, "remove this earlier result", errno, err);
     }
+    struct file_path page = path_of(path, "", PAGE_FILE);
+    if (manifest && visit == VISIT_TO_REMOVE && page_file_is_ours(page.text) &&
+        unlink(page.text) != 0)
+        return fail_file(page.text, "remove this earlier result", errno, err);
     return true;
 }
 
@@ -201,7 +190,10 @@ static bool visit_earlier_results(const struct result_folder *folder, enum visit
                                   struct cw_error *err)
 {
     json_t *manifest = read_manifest(folder->path);
-    bool ok = check_replaceable(folder, manifest, MANIFEST, err);
+    bool ok = check_replaceable(folder, manifest, MANIFEST, err) &&
+              page_file_check(path_of(folder->path, "", PAGE_FILE).text, err);
+    for (size_t i = 0; ok && folder->traced && i < ARRAY_COUNT(trace_names); i++)
+        ok = check_replaceable(folder, manifest, trace_names[i], err);
     for (size_t i = 0; ok && !folder->subfolders && i < ARRAY_COUNT(result_files); i++)
         ok = check_replaceable(folder, manifest, result_files[i].name, err);
     ok = ok && visit_files(folder, folder->path, manifest, visit, err) &&
@@ -234,17 +226,30 @@ static bool stage_close(const struct result_folder *folder, const char *name, FI
            (!code || fail_file(path_of(folder->path, "", name).text, "write", code, err));
 }
 
-static bool stage_results(const struct result_folder *folder, const struct results *results,
+static json_t *with_checksum(json_t *checksums, const struct result_folder *folder,
+                             const char *name)
+{
+    return json_with(checksums, name,
+                     json_string(file_checksum(staged_path(folder, name).text, 0).text));
+}
+
+static bool stage_results(struct result_folder *folder, const struct results *results,
                           json_t **checksums, struct cw_error *err)
 {
+    for (size_t i = 0; folder->traced && i < ARRAY_COUNT(trace_names); i++) {
+        FILE *file = folder->traces[i];
+        folder->traces[i] = NULL;
+        if (!stage_close(folder, trace_names[i], file, true, err))
+            return false;
+        *checksums = with_checksum(*checksums, folder, trace_names[i]);
+    }
     for (size_t i = 0; i < ARRAY_COUNT(result_files); i++) {
         const char *name = result_files[i].name;
         FILE *file = stage_open(folder, name, err);
         if (!file ||
             !stage_close(folder, name, file, result_files[i].write(file, results, err), err))
             return false;
-        *checksums =
-            json_with(*checksums, name, json_string(checksum(staged_path(folder, name).text).text));
+        *checksums = with_checksum(*checksums, folder, name);
     }
     return true;
 }
@@ -276,6 +281,8 @@ static bool publish(const struct result_folder *folder, const char *name, struct
 static void remove_staged(const struct result_folder *folder)
 {
     unlink(staged_path(folder, MANIFEST).text);
+    for (size_t i = 0; i < ARRAY_COUNT(trace_names); i++)
+        unlink(staged_path(folder, trace_names[i]).text);
     for (size_t i = 0; i < ARRAY_COUNT(result_files); i++)
         unlink(staged_path(folder, result_files[i].name).text);
 }
@@ -287,6 +294,8 @@ bool result_folder_write(struct result_folder *folder, const struct results *res
     bool ok = (!results || stage_results(folder, results, &checksums, err)) &&
               stage_manifest(folder, results, checksums, err) &&
               visit_earlier_results(folder, VISIT_TO_REMOVE, err) && publish(folder, MANIFEST, err);
+    for (size_t i = 0; ok && folder->traced && i < ARRAY_COUNT(trace_names); i++)
+        ok = publish(folder, trace_names[i], err);
     for (size_t i = 0; ok && results && i < ARRAY_COUNT(result_files); i++)
         ok = publish(folder, result_files[i].name, err);
     if (!ok)
@@ -353,10 +362,31 @@ bool result_folder_open(const char *path, const char *const *subfolders,
            visit_earlier_results(made, VISIT_TO_CHECK, err) && check_writable(made, err);
 }
 
+bool result_folder_open_trace(struct result_folder *folder, struct trace_files *files,
+                              struct cw_error *err)
+{
+    folder->traced = true;
+    bool ok = visit_earlier_results(folder, VISIT_TO_CHECK, err);
+    for (size_t i = 0; ok && i < ARRAY_COUNT(trace_names); i++)
+        ok = (folder->traces[i] = stage_open(folder, trace_names[i], err)) != NULL;
+    *files = (struct trace_files){ folder->traces[0], folder->traces[1] };
+    return ok;
+}
+
+const char *result_folder_path(const struct result_folder *folder)
+{
+    return folder->path;
+}
+
 void result_folder_close(struct result_folder *folder)
 {
     if (!folder)
         return;
+    for (size_t i = 0; i < ARRAY_COUNT(trace_names); i++)
+        if (folder->traces[i])
+            fclose(folder->traces[i]);
+    if (folder->traced)
+        remove_staged(folder);
     if (folder->created)
         rmdir(folder->path);
     if (folder->lock >= 0)

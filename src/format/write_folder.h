@@ -9,6 +9,7 @@
 
 #include "base/settings.h"
 #include "format/results.h"
+#include "format/write_trace.h"
 
 struct result_folder;
 
@@ -22,6 +23,10 @@ struct result_folder;
 bool result_folder_open(const char *path, const char *const *subfolders,
                         const struct settings *inputs, struct result_folder **folder,
                         struct cw_error *err) CW_CHECKED;
+/* Files for a run's trace. They stay the folder's, and get their names with the other results. */
+bool result_folder_open_trace(struct result_folder *folder, struct trace_files *files,
+                              struct cw_error *err) CW_CHECKED;
+const char *result_folder_path(const struct result_folder *folder);
 /* Replaces what an earlier run left, in its subfolders too. `results` is NULL for a list. */
 bool result_folder_write(struct result_folder *folder, const struct results *results,
                          struct cw_error *err) CW_CHECKED;

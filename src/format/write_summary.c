@@ -11,6 +11,13 @@ static const char *const endings[] = {
     [END_INTERRUPTED] = "interrupted",
 };
 
+const char *const queue_cause_names[] = {
+    [CAUSE_INCAST] = "incast",
+    [CAUSE_IMBALANCE] = "imbalance",
+    [CAUSE_OVERLOAD] = "overload",
+    [CAUSE_BLOCKED] = "blocked",
+};
+
 static json_t *json_of_ns(cw_time time)
 {
     return json_real((double)time / CW_NS);
@@ -72,6 +79,17 @@ static json_t *json_of_schemes(const struct results *results)
     return object;
 }
 
+static json_t *json_of_congestion(const struct congestion *congestion)
+{
+    json_t *shares = json_object();
+    for (enum queue_cause cause = 0; cause < N_QUEUE_CAUSES; cause++)
+        shares = json_with(shares, queue_cause_names[cause],
+                           json_real(round(congestion->shares[cause] * 1000) / 1000));
+    return json_pack("{ss so so so}", "cause", congestion->cause, "shares", shares, "mean_wait_ns",
+                     json_of_ns(llround(congestion->mean_wait)), "verdict",
+                     json_of_text(congestion->sentence));
+}
+
 json_t *json_of_summary(const struct results *results)
 {
     const struct sim_result *sim = &results->sim;
@@ -80,6 +98,7 @@ json_t *json_of_summary(const struct results *results)
     object = json_with(object, "simulated_ns", json_of_ns(results_span(results)));
     object = with_group(object, &results->statistics.all);
     object = json_with(object, "counters", json_of_counters(sim_counters, sim->counters));
+    object = json_with(object, "congestion", json_of_congestion(&results->congestion));
     object = json_with(object, "schemes", json_of_schemes(results));
     object = json_with(object, "size_bins", json_of_groups(&results->statistics.bins));
     object = json_with(object, "size_deciles", json_of_groups(&results->statistics.deciles));

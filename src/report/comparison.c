@@ -90,6 +90,11 @@ static void add_counts(struct block *block)
         grid_cell(&block->grid, "%s", show_count(block->runs[i]->statistics.all.finished).text);
         grid_cells(&block->grid, results_complete(block->runs[i]) ? "" : "(partial)");
     }
+    grid_cell(&block->grid, "Congestion");
+    for (size_t i = 0; i < block->count; i++) {
+        grid_cell(&block->grid, "%s", block->runs[i]->congestion.cause);
+        grid_cells(&block->grid, "");
+    }
     for (size_t row = 0; row < ARRAY_COUNT(rows); row++) {
         grid_cell(&block->grid, "%s", rows[row].label);
         for (size_t i = 0; i < block->count; i++) {

@@ -83,7 +83,7 @@ static void report_links(struct page *page, const struct results *results)
         const struct link_end *end = &topology->ports[busiest[i]];
         const struct port_record *port = &results->sim.ports[busiest[i]];
         struct phrase name = { "" };
-        add_node(&name, topology, topology_port(topology, end->peer, end->peer_port)->peer);
+        add_node(&name, topology, topology_owner(topology, busiest[i]));
         add_node(&name, topology, end->peer);
         grid_cell(&grid, "%s", name.text);
         grid_cell(&grid, "%s", show_percent(results_utilisation(results, busiest[i])).text);
@@ -128,6 +128,7 @@ static void report_counters(struct page *page, const struct results *results)
 {
     const int64_t *counters = results->sim.counters;
     page_heading(page, "Fabric");
+    page_field(page, "Congestion", "%s", results->congestion.sentence);
     for (size_t i = 0; i < sizeof tally_lines / sizeof *tally_lines; i++) {
         const struct tally_line *line = &tally_lines[i];
         struct phrase parts = { "" };

@@ -51,6 +51,13 @@ static bool list_names(struct comparison *comparison, const struct setting *lb,
                   fail_at(err, setting_place(lb), "no load balancer is named; try ecmp"));
 }
 
+static void collect_warnings(struct comparison *comparison, size_t index)
+{
+    const struct notes *warnings = &run_results(comparison->runs[index])->warnings;
+    for (size_t i = 0; i < warnings->count; i++)
+        notes_add(&comparison->warnings, NO_PLACE, "%s", warnings->lines[i]);
+}
+
 static bool prepare_run(struct comparison *comparison, size_t index, struct cw_error *err)
 {
     const char *name = comparison->names[index];
@@ -62,9 +69,7 @@ static bool prepare_run(struct comparison *comparison, size_t index, struct cw_e
     scenario_free(&own);
     if (!comparison->runs[index])
         return false;
-    const struct notes *warnings = &run_results(comparison->runs[index])->warnings;
-    for (size_t i = 0; i < warnings->count; i++)
-        notes_add(&comparison->warnings, NO_PLACE, "%s", warnings->lines[i]);
+    collect_warnings(comparison, index);
     return ok;
 }
 
@@ -100,17 +105,27 @@ bool comparison_prepare(struct comparison *comparison, const struct scenario *sc
     return prepare_run(comparison, 0, err);
 }
 
+static bool open_run_folder(struct comparison *comparison, size_t index, const char *path,
+                            struct cw_error *err)
+{
+    const struct run *first = comparison->runs[0];
+    struct result_folder **folder = &comparison->folders[index];
+    return result_folder_open(path, NULL, run_input_files(first), folder, err) &&
+           (!run_wants_trace(first) ||
+            result_folder_open_trace(*folder, &comparison->traces[index], err));
+}
+
 bool comparison_open_folder(struct comparison *comparison, const char *path, struct cw_error *err)
 {
     const struct settings *inputs = run_input_files(comparison->runs[0]);
     if (comparison->count == 1)
-        return result_folder_open(path, NULL, inputs, &comparison->folders[0], err);
+        return open_run_folder(comparison, 0, path, err);
     bool ok = result_folder_open(path, comparison->names, inputs, &comparison->top, err);
     for (size_t i = 0; ok && i < comparison->count; i++) {
         char *subfolder;
         if (asprintf(&subfolder, "%s/%s", path, comparison->names[i]) < 0)
             return fail_no_memory(err);
-        ok = result_folder_open(subfolder, NULL, inputs, &comparison->folders[i], err);
+        ok = open_run_folder(comparison, i, subfolder, err);
         free(subfolder);
     }
     return ok;
@@ -121,8 +136,11 @@ bool comparison_execute_next(struct comparison *comparison, const struct run_wat
 {
     size_t next = comparison->n_executed;
     if ((!comparison->runs[next] && !prepare_run(comparison, next, err)) ||
+        (comparison->traces[next].csv &&
+         !run_trace_into(comparison->runs[next], comparison->traces[next], err)) ||
         !run_execute(comparison->runs[next], watcher, err))
         return false;
+    collect_warnings(comparison, next);
     comparison->n_executed++;
     return true;
 }

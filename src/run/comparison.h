@@ -17,6 +17,7 @@ struct comparison {
 
     struct result_folder *top; /* holds the others, if there are several */
     struct result_folder *folders[MAX_COMPARED];
+    struct trace_files traces[MAX_COMPARED]; /* in the folders, if the runs are traced */
 };
 
 /* Whatever would be refused in any of the runs is refused here. `scenario` is borrowed. */

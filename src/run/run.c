@@ -7,9 +7,11 @@
 #include <sys/resource.h>
 #include <time.h>
 
+#include "run/congestion.h"
 #include "run/inputs.h"
 #include "run/plugin.h"
 #include "run/statistics.h"
+#include "run/tracing.h"
 
 struct run {
     struct inputs inputs;
@@ -18,6 +20,7 @@ struct run {
     struct sim *sim;
     struct results results;
     const struct run_watcher *watcher;
+    struct tracing *tracing; /* or NULL */
     char traffic[sizeof((struct workload){ 0 }).summary];
 };
 
@@ -140,7 +143,25 @@ bool run_prepare(const struct scenario *scenario, struct run **run, struct cw_er
 static bool keep_flow(void *argument, const struct flow_record *record, struct cw_error *err)
 {
     const struct run *run = argument;
+    if (run->tracing)
+        tracing_note_flow(run->tracing, record->id);
     return spill_add(run->results.flows, record, err);
+}
+
+static bool keep_event(void *argument, const struct trace_event *event, struct cw_error *err)
+{
+    const struct run *run = argument;
+    return tracing_put(run->tracing, event, err);
+}
+
+bool run_wants_trace(const struct run *run)
+{
+    return wants_trace(&run->inputs.sim);
+}
+
+bool run_trace_into(struct run *run, struct trace_files files, struct cw_error *err)
+{
+    return tracing_start(&run->tracing, files, &run->inputs.sim, &run->inputs.topology, err);
 }
 
 static bool pass_progress(void *argument, const struct sim_progress *progress)
@@ -164,15 +185,24 @@ static void release_model(struct run *run)
 
 bool run_execute(struct run *run, const struct run_watcher *watcher, struct cw_error *err)
 {
+    if (run_wants_trace(run) && !run->tracing)
+        return cw_fail(err, "a trace needs a folder: give `closwork run` --out DIR, or clear "
+                            "trace.flows and trace.links");
     struct clocks start = read_clocks();
     struct results *results = &run->results;
     struct sim_observer observer = { .on_flow = keep_flow,
                                      .on_progress = watcher ? pass_progress : NULL,
-                                     .argument = run };
+                                     .argument = run,
+                                     .on_trace = run->tracing ? keep_event : NULL,
+                                     .wants_timeline = true };
     run->watcher = watcher;
     bool ok = sim_run(run->sim, &observer, &results->sim, err);
     release_model(run);
     ok = ok && flow_statistics_of(results->flows, &results->statistics, err);
+    if (ok && run->tracing)
+        tracing_finish(run->tracing, results);
+    if (ok)
+        congestion_of(results, &results->congestion);
     charge(&results->cost, start, results->sim.threads);
     results->cost.peak_memory = peak_memory();
     return ok;
@@ -193,6 +223,7 @@ void run_free(struct run *run)
     if (!run)
         return;
     release_model(run);
+    tracing_free(run->tracing);
     sim_result_free(&run->results.sim);
     spill_free(run->results.flows);
     settings_free(&run->results.settings);

@@ -4,6 +4,7 @@
 #define RUN_RUN_H
 
 #include "format/results.h"
+#include "format/write_trace.h"
 #include "run/scenario.h"
 
 struct run;
@@ -20,6 +21,9 @@ struct run_watcher {
  */
 bool run_prepare(const struct scenario *scenario, struct run **run, struct cw_error *err)
     CW_CHECKED;
+/* Whether trace.flows or trace.links is set. Such a run needs files before it is executed. */
+bool run_wants_trace(const struct run *run);
+bool run_trace_into(struct run *run, struct trace_files files, struct cw_error *err) CW_CHECKED;
 /* Once per run. It succeeds with unfinished flows too. `watcher` may be NULL. */
 bool run_execute(struct run *run, const struct run_watcher *watcher, struct cw_error *err)
     CW_CHECKED;

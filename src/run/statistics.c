@@ -4,7 +4,13 @@
  */
 #include "run/statistics.h"
 
+#include <math.h>
+
 #include "base/array.h"
+
+#define Z_95 1.959964
+/* Below this, the normal interval of a mean is not to be trusted. */
+#define FEWEST_FOR_MEAN 30
 
 /* Each bin ends at one of these, but the last at its largest flow. */
 static const int64_t bin_ends[] = {
@@ -25,7 +31,9 @@ struct sample {
 /* A group's figures while its values come, rising. */
 struct tally {
     struct figures *figures;
-    uint64_t seen, p50, p95, p99; /* ranks */
+    uint64_t seen, p50, p95, p99, p99_low, p99_high; /* ranks */
+    double squares;                                  /* of the distances from the first value */
+    int64_t first;
     __extension__ unsigned __int128 sum;
 };
 
@@ -109,7 +117,11 @@ static bool form_groups(struct spill *sizes, struct flow_statistics *statistics,
 
 static struct tally tally_of(struct flow_group *group, enum measure measure)
 {
+    /* The number of values below the true p99 is binomial. */
+    double expected = 0.99 * (double)group->finished, margin = Z_95 * sqrt(0.01 * expected);
     return (struct tally){
+        .p99_low = (uint64_t)fmax(floor(expected - margin), 0),
+        .p99_high = (uint64_t)ceil(expected + margin) + 1,
         .figures = measure == BY_FCT ? &group->fct : &group->slowdown,
         .p50 = nearest_rank(group->finished, 50),
         .p95 = nearest_rank(group->finished, 95),
@@ -120,7 +132,13 @@ static struct tally tally_of(struct flow_group *group, enum measure measure)
 static void tally_add(struct tally *tally, int64_t value)
 {
     tally->sum += (uint64_t)value;
-    tally->seen++;
+    if (tally->seen++ == 0)
+        tally->first = value;
+    tally->squares += (double)(value - tally->first) * (double)(value - tally->first);
+    if (tally->seen == tally->p99_low)
+        tally->figures->p99_low = value;
+    if (tally->seen == tally->p99_high)
+        tally->figures->p99_high = value;
     if (tally->seen == tally->p50)
         tally->figures->p50 = value;
     if (tally->seen == tally->p95)
@@ -128,6 +146,29 @@ static void tally_add(struct tally *tally, int64_t value)
     if (tally->seen == tally->p99)
         tally->figures->p99 = value;
     tally->figures->max = value;
+}
+
+static void tally_finish(const struct tally *tally)
+{
+    double count = (double)tally->seen;
+    tally->figures->avg = (double)tally->sum / count;
+    double shift = tally->figures->avg - (double)tally->first;
+    double squares = fmax(tally->squares - count * shift * shift, 0);
+    if (tally->seen >= FEWEST_FOR_MEAN)
+        tally->figures->avg_margin = Z_95 * sqrt(squares / (count - 1) / count);
+}
+
+/* The least value, each per cent, then nine steps in each decade of the tail, and the greatest. */
+static void choose_ranks(struct quantiles *quantiles, uint64_t count)
+{
+    const uint64_t whole = 100000;
+    for (uint64_t share = 0, step = whole / 100; count && share <= whole; share += step) {
+        uint64_t rank = share ? (count * share + whole - 1) / whole : 1;
+        if (!quantiles->count || rank > quantiles->ranks[quantiles->count - 1])
+            quantiles->ranks[quantiles->count++] = rank;
+        if (share + step == whole && step > 1)
+            step /= 10;
+    }
 }
 
 /* Without an early exit, since sizes come in no order that a branch predictor could learn. */
@@ -148,18 +189,23 @@ static bool take_figures(struct spill *samples, enum measure measure,
         bins[i] = tally_of(&statistics->bins.items[i], measure);
         deciles[i] = tally_of(&statistics->deciles.items[i], measure);
     }
+    struct quantiles *quantiles = measure == BY_FCT ? &statistics->fcts : &statistics->slowdowns;
+    choose_ranks(quantiles, spill_count(samples));
+    size_t next = 0;
     for (uint64_t left = spill_count(samples); left; left--) {
         const void *record;
         if (!spill_next(samples, &record, err))
             return false;
         const struct sample *sample = record;
         tally_add(&tallies[0], sample->value);
+        if (tallies[0].seen == quantiles->ranks[next])
+            quantiles->values[next++] = sample->value;
         tally_add(&bins[group_of(&statistics->bins, sample->bytes)], sample->value);
         tally_add(&deciles[group_of(&statistics->deciles, sample->bytes)], sample->value);
     }
     for (size_t i = 0; i < ARRAY_COUNT(tallies); i++)
         if (tallies[i].seen)
-            tallies[i].figures->avg = (double)tallies[i].sum / (double)tallies[i].seen;
+            tally_finish(&tallies[i]);
     return true;
 }
 

@@ -15,11 +15,29 @@ struct port_totals {
     cw_time paused;
 };
 
+/* Why a queue is there. One that is paused has the cause of the queue that paused it. */
+enum queue_cause {
+    CAUSE_INCAST,    /* it is at a last hop, or on the way to a last hop with a queue */
+    CAUSE_IMBALANCE, /* equal-cost links have room */
+    CAUSE_OVERLOAD,  /* they have none, or there are none */
+    CAUSE_BLOCKED,   /* by a NIC's pauses, or a cycle of pauses */
+    N_QUEUE_CAUSES,
+};
+
+/* A queue at one instant. */
+struct culprit {
+    cw_time time;
+    uint32_t port;
+    int64_t queue;
+    uint32_t n_links, n_with_room; /* in an imbalance: the equal-cost links, its own included */
+};
+
 struct timeline_sample {
     cw_time time;
     int64_t bytes_delivered, marks, drops; /* totals too */
     struct port_totals all_ports;
-    int64_t longest_queue; /* at this moment, as is the next */
+    double area_by_cause[N_QUEUE_CAUSES]; /* estimated from the queues at the samples */
+    int64_t longest_queue;                /* at this moment, as is the next */
     int64_t open_messages;
 };
 
@@ -37,6 +55,7 @@ struct timeline {
     size_t count;
     struct port_totals *ports;    /* by sample, then port; NULL beyond MAX_TIMELINE_PORTS */
     struct collision *collisions; /* by port */
+    struct culprit worst[N_QUEUE_CAUSES];
 };
 
 enum trace_metric {

@@ -3,10 +3,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "sim/causes.h"
+
 /* Reading every port of a large fabric costs as much as a light window. */
 #define LARGE_FABRIC_WINDOWS 8
 #define PACKETS_INSPECTED 256
 #define MAX_COLLIDERS 64
+/* Shorter queues come and go by chance on any busy link, and have no cause worth naming. */
+#define STANDING_QUEUE_PACKETS 16
 
 static size_t n_ports_of(const struct topology *topology)
 {
@@ -59,15 +63,33 @@ static void inspect_queue(const struct model *model, const struct port *port, cw
     }
 }
 
+/* The queue is taken to have stood since the sample before. */
+static void blame_queue(struct timeline *timeline, const struct model *model, uint32_t port,
+                        struct timeline_sample *sample, cw_time elapsed)
+{
+    struct culprit root;
+    enum queue_cause cause = cause_of_queue(model, port, sample->time, &root);
+    sample->area_by_cause[cause] += (double)model->ports[port].queued * (double)elapsed;
+    if (root.queue > timeline->worst[cause].queue)
+        timeline->worst[cause] = root;
+}
+
 static void take_sample(struct timeline *timeline, const struct model *model, cw_time now,
                         int64_t open_messages)
 {
     size_t n_ports = n_ports_of(model->topology);
     struct timeline_sample sample = { .time = now, .open_messages = open_messages };
+    const struct timeline_sample *last =
+        timeline->count ? &timeline->samples[timeline->count - 1] : &sample;
+    memmove(sample.area_by_cause, last->area_by_cause, sizeof sample.area_by_cause);
     for (unsigned i = 0; i < model->n_workers; i++)
         sample.bytes_delivered += model->workers[i]->bytes_delivered;
     for (size_t i = 0; i < n_ports; i++) {
         const struct port *port = &model->ports[i];
+        if (!port->bytes_sent && !port->queued && !port->paused_until && !port->drops)
+            continue;
+        if (port->queued > STANDING_QUEUE_PACKETS * model->config.wire.payload)
+            blame_queue(timeline, model, (uint32_t)i, &sample, now - last->time);
         struct port_totals totals = { port->bytes_sent, port_queue_area(port, now),
                                       port_time_paused(port, model->n_classes, now) };
         if (timeline->ports)

@@ -60,7 +60,7 @@ TEST(earlier_results_go_and_other_files_stay)
     assert_runs("test ! -e again/flows.csv && " RUN " --lb flowbender,ecmp --out again");
     assert_runs("test ! -e again/hopper && test -e again/ecmp/flows.csv");
     assert_runs(RUN " --out again/own && " RUN " --out again && rm again/own/*.* ");
-    assert_listing("again", "./flows.csv ./links.csv ./notes ./plb/notes ./run.json "
+    assert_listing("again", "./charts.json ./flows.csv ./links.csv ./notes ./plb/notes ./run.json "
                             "./scenario.yaml ./summary.json\n");
 }
 

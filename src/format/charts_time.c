@@ -1,0 +1,142 @@
+/* The parts of charts.json that come from the timeline. A value covers the time between samples. */
+#include "format/charts.h"
+
+#define N_LINKS_FOLLOWED 4
+#define N_COLLISIONS 10
+
+/* The ports with the highest scores above zero, the highest first. */
+struct ranking {
+    size_t ports[N_COLLISIONS + 1];
+    double scores[N_COLLISIONS + 1];
+    size_t count, limit;
+};
+
+static void rank_port(struct ranking *ranking, size_t port, double score)
+{
+    size_t i = ranking->count;
+    for (; i && ranking->scores[i - 1] < score; i--) {
+        ranking->ports[i] = ranking->ports[i - 1];
+        ranking->scores[i] = ranking->scores[i - 1];
+    }
+    ranking->ports[i] = port;
+    ranking->scores[i] = score;
+    ranking->count += score > 0 && ranking->count < ranking->limit;
+}
+
+static json_t *with_measure(json_t *columns, const char *key, double value)
+{
+    json_t *column = json_object_get(columns, key);
+    column = column ? json_incref(column) : json_array();
+    return json_with(columns, key, json_with_item(column, json_of_measure(value)));
+}
+
+/* The last sample is at the run's end; so short a step would be all noise, and joins the one
+ * before. */
+static size_t next_sample(const struct timeline *timeline, size_t i)
+{
+    const struct timeline_sample *samples = timeline->samples;
+    bool last_is_short =
+        i + 3 == timeline->count &&
+        samples[i + 2].time - samples[i + 1].time < (samples[i + 1].time - samples[i].time) / 2;
+    return i + 1 + last_is_short;
+}
+
+static double to_gbps(int64_t bytes, double picoseconds)
+{
+    return picoseconds > 0 ? (double)bytes * 8000 / picoseconds : 0;
+}
+
+static json_t *with_port(json_t *columns, const struct port_totals *from,
+                         const struct port_totals *to, double step)
+{
+    columns = with_measure(columns, "queue_bytes", (to->queue_area - from->queue_area) / step);
+    return with_measure(columns, "paused", (double)(to->paused - from->paused) / step);
+}
+
+static double step_between(const struct timeline *timeline, size_t from, size_t to)
+{
+    return (double)cw_max(timeline->samples[to].time - timeline->samples[from].time, 1);
+}
+
+json_t *json_of_timeline(const struct results *results)
+{
+    const struct timeline *timeline = results->sim.timeline;
+    json_t *columns = json_object(), *ends = json_array();
+    for (size_t i = 0, j; (j = next_sample(timeline, i)) < timeline->count; i = j) {
+        const struct timeline_sample *from = &timeline->samples[i], *to = &timeline->samples[j];
+        double step = step_between(timeline, i, j);
+        ends = json_with_item(ends, json_real(step_between(timeline, 0, j) / CW_NS));
+        columns = with_measure(columns, "goodput_gbps",
+                               to_gbps(to->bytes_delivered - from->bytes_delivered, step));
+        columns = with_port(columns, &from->all_ports, &to->all_ports, step);
+        columns = with_measure(columns, "longest_queue_bytes", (double)to->longest_queue);
+        for (enum queue_cause cause = 0; cause < N_QUEUE_CAUSES; cause++)
+            columns = with_measure(columns, queue_cause_names[cause],
+                                   (to->area_by_cause[cause] - from->area_by_cause[cause]) / step);
+    }
+    return json_with(columns, "end_ns", ends);
+}
+
+static json_t *json_of_ends(const struct topology *topology, size_t port)
+{
+    return json_pack("{so so}", "from", json_of_node(topology, topology_owner(topology, port)),
+                     "to", json_of_node(topology, topology->ports[port].peer));
+}
+
+static json_t *json_of_link_timeline(const struct results *results, size_t port)
+{
+    const struct timeline *timeline = results->sim.timeline;
+    size_t n_ports = 2 * (size_t)results->topology->n_links;
+    json_t *columns = json_of_ends(results->topology, port);
+    for (size_t i = 0, j; timeline->ports && (j = next_sample(timeline, i)) < timeline->count;
+         i = j) {
+        const struct port_totals *from = &timeline->ports[i * n_ports + port],
+                                 *to = &timeline->ports[j * n_ports + port];
+        double step = step_between(timeline, i, j);
+        columns = with_measure(columns, "rate_gbps", to_gbps(to->bytes - from->bytes, step));
+        columns = with_port(columns, from, to, step);
+    }
+    return columns;
+}
+
+/* By mean queue. Links without one come after all others, by their load. */
+json_t *json_of_link_timelines(const struct results *results)
+{
+    struct ranking ranking = { .limit = N_LINKS_FOLLOWED };
+    for (size_t port = 0; port < 2 * (size_t)results->topology->n_links; port++)
+        rank_port(&ranking, port,
+                  results->sim.ports[port].mean_queue + results_utilisation(results, port));
+    json_t *array = json_array();
+    for (size_t i = 0; i < ranking.count; i++)
+        array = json_with_item(array, json_of_link_timeline(results, ranking.ports[i]));
+    return array;
+}
+
+static json_t *json_of_collision(const struct results *results, size_t port)
+{
+    const struct topology *topology = results->topology;
+    const struct collision *collision = &results->sim.timeline->collisions[port];
+    json_t *pairs = json_array();
+    for (uint32_t i = 0; i < collision->n_flows && i < COLLIDERS_NAMED; i++)
+        pairs = json_with_item(pairs, json_pack("[oo]", json_of_node(topology, collision->src[i]),
+                                                json_of_node(topology, collision->dst[i])));
+    json_t *object = json_pack(
+        "{sb sf sI si so so}", "last_hop", !topology->nodes[topology->ports[port].peer].is_switch,
+        "time_ns", (double)(collision->time - results->sim.first_start) / CW_NS, "queue_bytes",
+        (json_int_t)collision->queue, "flows", (int)collision->n_flows, "pairs", pairs,
+        "utilisation", json_of_measure(results_utilisation(results, port)));
+    return json_with(object, "link", json_of_ends(topology, port));
+}
+
+json_t *json_of_collisions(const struct results *results)
+{
+    const struct collision *collisions = results->sim.timeline->collisions;
+    struct ranking ranking = { .limit = N_COLLISIONS };
+    for (size_t port = 0; port < 2 * (size_t)results->topology->n_links; port++)
+        if (collisions[port].n_flows > 1)
+            rank_port(&ranking, port, (double)collisions[port].queue);
+    json_t *array = json_array();
+    for (size_t i = 0; i < ranking.count; i++)
+        array = json_with_item(array, json_of_collision(results, ranking.ports[i]));
+    return array;
+}

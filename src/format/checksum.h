@@ -1,0 +1,12 @@
+/* Checksums that tell our files from a user's. They notice edits, not forgeries. */
+#ifndef FORMAT_CHECKSUM_H
+#define FORMAT_CHECKSUM_H
+
+#include "base/units.h"
+
+#define CHECKSUM_DIGITS 16
+
+/* Of all but the first `skip` bytes. Empty if the file cannot be read. */
+struct short_text file_checksum(const char *path, long skip);
+
+#endif
