@@ -109,7 +109,6 @@ static json_t *json_of_overview(const struct results *results)
     json_t *charts = json_pack("{si ss}", "format", CHARTS_FORMAT, "program", "closwork");
     charts = json_with(charts, "summary", json_of_brief_summary(results));
     charts = json_with(charts, "settings", json_of_settings(&results->settings));
-    charts = json_with(charts, "changed", json_of_settings(&results->changed));
     charts = json_with(charts, "traffic", json_of_excerpt(results->traffic, LONGEST_TEXT));
     charts = json_with(charts, "fabric",
                        json_pack("{si si si}", "hosts", (int)topology->n_hosts, "switches",

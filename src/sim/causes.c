@@ -2,6 +2,8 @@
 
 /* One queue is short beside another that is this many times as long. */
 #define CONTRAST 4
+/* A link with more than this waiting is full, however much longer another queue is. */
+#define ROOMY_PACKETS 3
 /* Pauses that lead further than this go round in a circle. */
 #define LONGEST_CHAIN 32
 
@@ -72,8 +74,8 @@ static bool siblings_have_room(const struct model *model, uint32_t node, uint32_
         uint32_t port = model->topology->nodes[node].first_port + hops.ports[i];
         const struct port *sibling =
             &model->ports[entering ? opposite_of(model->topology, port) : port];
-        root->n_with_room +=
-            sibling->queued * CONTRAST < root->queue && !is_held_back(sibling, root->time);
+        root->n_with_room += sibling->queued <= ROOMY_PACKETS * model->config.wire.payload &&
+                             !is_held_back(sibling, root->time);
     }
     return root->n_with_room && 3 * root->n_with_room >= hops.count;
 }

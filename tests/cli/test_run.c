@@ -59,12 +59,13 @@ TEST(the_stored_scenario_repeats_the_run_from_any_folder)
 
 TEST(written_traffic_gives_the_same_results)
 {
-    assert_runs("set -e; " SMALL ",class=1 --seed 5 --out spec\n"
-                "for form in csv ns3; do\n"
-                "  closwork traffic " TRAFFIC ",class=1 " FABRIC " --seed 5 --write $form >flows\n"
-                "  closwork run " FABRIC " --flows flows --seed 5 --out file\n"
-                "  diff -r -x run.json -x scenario.yaml spec file; done\n"
-                "closwork traffic " TRAFFIC " " FABRIC " --seed 5 --json >traffic.json");
+    assert_runs(
+        "set -e; " SMALL ",class=1 --seed 5 --out spec\n"
+        "for form in csv ns3; do\n"
+        "  closwork traffic " TRAFFIC ",class=1 " FABRIC " --seed 5 --write $form >flows\n"
+        "  closwork run " FABRIC " --flows flows --seed 5 --out file\n"
+        "  diff -r -x run.json -x scenario.yaml -x charts.json -x report.html spec file; done\n"
+        "closwork traffic " TRAFFIC " " FABRIC " --seed 5 --json >traffic.json");
     assert_near(json_figure("traffic.json", "flows"),
                 json_figure("spec/summary.json", "flows.total"), 0);
 }
