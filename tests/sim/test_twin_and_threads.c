@@ -22,7 +22,7 @@ struct draw {
     struct flow flows[MAX_FLOWS];
     size_t n_flows;
     char settings[1024];
-    bool mixed_links, may_leave_flows;
+    bool multi_homed, mixed_links, may_leave_flows;
 };
 
 struct seeds {
@@ -63,6 +63,7 @@ static void draw_topology(struct draw *draw)
     struct cw_error err;
     uint32_t n_hosts = 2 + below(draw, 14), n_edges = 1 + below(draw, 4), n_cores = below(draw, 4);
     bool is_clos = n_cores && below(draw, 2), multi_homed = !below(draw, 4);
+    draw->multi_homed = multi_homed;
     draw->mixed_links = below(draw, 2);
     for (uint32_t i = 0; i < n_hosts + n_edges + n_cores; i++)
         assert_ok(topology_add_node(&draw->topology, NULL, i >= n_hosts, &err));
@@ -103,11 +104,20 @@ static void draw_flows(struct draw *draw)
 
 static void draw_settings(struct draw *draw)
 {
-    ADD_ONE_OF(draw, "lb=ecmp", "lb=flowbender", "lb=flowbender flowbender.signal=rtt", "lb=plb",
-               "lb=hopper", "lb=hopper hopper.th_probe=1.1 hopper.th_cong=1.2 hopper.qp_setup=2us",
-               "lb=hopper hopper.chunk=50KB hopper.ports=profiled hopper.map_repair=on");
+    ADD_ONE_OF(
+        draw, "lb=ecmp", "lb=flowbender", "lb=flowbender flowbender.signal=rtt", "lb=plb",
+        "lb=hopper", "lb=hopper hopper.th_probe=1.1 hopper.th_cong=1.2 hopper.qp_setup=2us",
+        "lb=hopper hopper.chunk=50KB hopper.ports=profiled hopper.map_repair=on",
+        "lb=letflow letflow.gap=1us letflow.slots=2", "lb=drill", "lb=adaptive",
+        "lb=rps rps.pick=round-robin",
+        draw->multi_homed ? "lb=rps" : "lb=conga conga.gap=1us conga.reports=2",
+        draw->multi_homed ? "lb=rps rps.pick=least-queue" : "lb=conweave conweave.reply=500ns",
+        draw->multi_homed
+            ? "lb=letflow"
+            : "lb=conweave conweave.reply=0 conweave.slots=1 conweave.queues=1 conweave.flush=1us");
     ADD_ONE_OF(draw, "cc=none", "cc=dcqcn", "cc=dcqcn compat.cnp_in_ack=on");
-    ADD_ONE_OF(draw, "recovery=gbn", "recovery=irn", "recovery=irn compat.irn_resend_all=on");
+    ADD_ONE_OF(draw, strstr(draw->settings, "lb=adaptive") ? "recovery=irn" : "recovery=gbn",
+               "recovery=irn", "recovery=irn compat.irn_resend_all=on");
     ADD_ONE_OF(draw, "", "pfc.alpha=1/200", "pfc.alpha=1/64 pfc.hysteresis=1B",
                "pfc.alpha=1/200 compat.pause_lapse=3us switch.buffer=200MB", "pfc=off",
                "pfc=off switch.buffer=200KB", "pfc=off switch.alpha=1/64");
@@ -144,7 +154,8 @@ static void draw_faults(struct draw *draw)
 {
     const struct topology *topology = &draw->topology;
     bool pauses_hold = !strstr(draw->settings, "pfc=off") && !strstr(draw->settings, "lapse");
-    if (pauses_hold && below(draw, 3) == 0)
+    /* With PFC the IRN of ns-3 has no timeout, so it cannot repair what a watchdog drops. */
+    if (pauses_hold && below(draw, 3) == 0 && !strstr(draw->settings, "irn_resend_all"))
         add_text(draw, "pfc.watchdog=40us ");
     add_text(draw, "convergence=%uus faults=", below(draw, 50));
     for (uint32_t n = below(draw, 2) * below(draw, 5); n; n--) {
