@@ -52,7 +52,7 @@ static int on_packet(const struct cw_self *self, struct cw_switch *sw, struct cw
 {
     const struct config *config = self->config;
     struct state *state = self->state;
-    if (hops->count == 1)
+    if (hops->count < 2)
         return hops->ports[0];
 
     uint64_t flow = (uint64_t)packet->src << 40 | (uint64_t)packet->dst << 16 | packet->sport;

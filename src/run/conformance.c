@@ -135,10 +135,10 @@ _Static_assert(ARRAY_COUNT(cases) == N_CONFORMANCE_CASES, "the report has a line
 
 /* ---- One run ---- */
 
-static uint64_t digest_of(uint64_t digest, const void *data, size_t size)
+static uint64_t digest_of(uint64_t digest, const int64_t *values, size_t count)
 {
-    for (const unsigned char *byte = data; size--; byte++)
-        digest = cw_mix64(digest + *byte + 1);
+    for (size_t i = 0; i < count; i++)
+        digest = cw_mix64(digest + (uint64_t)values[i] + 1);
     return digest;
 }
 
@@ -150,7 +150,7 @@ static bool note_flow(void *argument, const struct flow_record *flow, struct cw_
     double slowdown = (double)flow->fct / (double)flow->ideal;
     attempt->n_flows++;
     attempt->n_unfinished += flow->fct == CW_NEVER;
-    attempt->digest += digest_of(0, facts, sizeof facts);
+    attempt->digest += digest_of(0, facts, ARRAY_COUNT(facts));
     if (slowdown > attempt->worst_slowdown)
         attempt->worst_slowdown = slowdown;
     return true;
@@ -166,10 +166,11 @@ static bool note_progress(void *argument, const struct sim_progress *progress)
 static void digest_totals(struct attempt *attempt)
 {
     const struct sim_result *result = &attempt->result;
-    uint64_t digest = digest_of(attempt->digest, result->counters, sizeof result->counters);
-    digest = digest_of(digest, result->scheme_counters, sizeof result->scheme_counters);
+    uint64_t digest = digest_of(attempt->digest, result->counters, N_SIM_COUNTERS);
+    for (int role = 0; role < CW_N_ROLES; role++)
+        digest = digest_of(digest, result->scheme_counters[role], CW_MAX_COUNTERS);
     for (size_t i = 0; i < 2 * (size_t)attempt->inputs.topology.n_links; i++)
-        digest = digest_of(digest, &result->ports[i].bytes, sizeof result->ports[i].bytes);
+        digest = digest_of(digest, &result->ports[i].bytes, 1);
     attempt->digest = digest;
 }
 

@@ -236,6 +236,19 @@ TEST(every_flow_outlives_a_fault)
     }
 }
 
+TEST(reassembly_learns_to_wait_for_a_slow_path)
+{
+    struct trial trial = run_to_the_end((struct trial_setup){
+        .spec = "leaf-spine:leaves=2,spines=3,hosts=2",
+        .flows = &(struct flow){ .bytes = MB, .dst = 2 },
+        .n_flows = 1,
+        .settings = "lb=cell cc=none pfc=off faults=link-slow:link=4-6,rate=2G" });
+    assert_in_range(count(&trial, "late_cells"), 1, 1000);
+    /* A third of all cells must cross the slow link. */
+    assert_near(trial.records[0].fct, INT64_C(1000) * 1162 / 3 * 4000, 0.6);
+    trial_free(&trial);
+}
+
 TEST(what_does_not_fit_is_refused)
 {
     struct cw_error err;
@@ -267,6 +280,7 @@ int main(void)
         cmocka_unit_test(the_twin_and_threads_agree_and_losses_are_made_good),
         cmocka_unit_test(a_dead_fabric_leaves_no_host_paused_and_no_timer_running),
         cmocka_unit_test(every_flow_outlives_a_fault),
+        cmocka_unit_test(reassembly_learns_to_wait_for_a_slow_path),
         cmocka_unit_test(what_does_not_fit_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

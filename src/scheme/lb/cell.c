@@ -136,6 +136,7 @@ static void cell_on_start(const struct cw_self *self, struct cw_switch *sw)
     const struct cell_config *config = self->config;
     struct cell_switch *state = self->state;
     lay_out(state, state, config, sw);
+    state->gap_wait = config->reassembly_timeout;
     for (uint32_t i = 0; i < config->n_edges; i++)
         state->turns[i] = cw_random_below(&sw->random, UINT16_MAX);
 }

@@ -81,7 +81,8 @@ const struct cw_param cell_params[] = {
       .help = "credit that brought no cells leaves the window after this; auto: 4 round trips" },
     { "reassembly_timeout", CW_PARAM_TIME, FIELD(reassembly_timeout), .preset = "auto",
       .min = "1ns", .max = "100000s",
-      .help = "longest wait for a missing cell; auto: 2 round trips, or 32 if nothing is lost" },
+      .help = "wait for a missing cell, which late ones double; auto: 2 round trips, or 32 if "
+              "nothing is lost" },
     { 0 },
 };
 

@@ -6,6 +6,8 @@
  */
 #include "scheme/lb/cell/state.h"
 
+#define MAX_WAIT_GROWTH 32
+
 static uint32_t number_of(const struct visit *at, const struct source *source)
 {
     return (uint32_t)(source - at->state->sources);
@@ -83,12 +85,24 @@ static void close_gaps(const struct visit *at)
     }
 }
 
+/* Paths that differ by more than the wait would otherwise lose every packet, for ever. */
+static void note_late_cell(const struct visit *at)
+{
+    struct cell_switch *state = at->state;
+    at->counters[LATE_CELLS]++;
+    if (at->now - state->gap_wait_grew_at < state->gap_wait ||
+        state->gap_wait >= MAX_WAIT_GROWTH * at->config->reassembly_timeout)
+        return;
+    state->gap_wait *= 2;
+    state->gap_wait_grew_at = at->now;
+}
+
 void reassembly_take_cell(const struct visit *at, struct source *source,
                           const struct cw_packet *cell)
 {
     uint32_t number = number_of(at, source), sequence = cell->tag[TAG_SEQUENCE];
     if (is_past(source, sequence)) {
-        at->counters[LATE_CELLS]++;
+        note_late_cell(at);
         return;
     }
     /* The packet keeps the last cell's ECN mark; taking any cell's would multiply the chance. */
@@ -105,7 +119,7 @@ void reassembly_take_cell(const struct visit *at, struct source *source,
     else
         hold_for(at, &at->state->gap_alarms,
                  (struct cw_packet){ .psn = sequence, .tag[TAG_SOURCE] = number },
-                 at->config->reassembly_timeout);
+                 at->state->gap_wait);
     cw_switch_hold(at->sw, bucket, &record, false);
     if (is_whole(&record) && sequence == source->next_sequence) {
         pass_whole_packets(at, source);

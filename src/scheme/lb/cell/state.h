@@ -106,7 +106,10 @@ struct cell_switch {
     uint32_t n_outlets, n_buckets;
     struct timers grant_timers;
 
-    /* Each has one fixed delay, so it is in order of the times in its packets' wide tags. */
+    cw_time gap_wait, gap_wait_grew_at;
+
+    /* No delay of these ever shrinks, so each is in order of the times in its packets' wide tags.
+     */
     struct cw_hold retry_alarms, credit_alarms, gap_alarms, delay_line;
 };
 
