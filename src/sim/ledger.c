@@ -85,10 +85,10 @@ static bool take_flow(struct ledger *ledger, struct flow *flow, struct lone_time
     return true;
 }
 
-/* After a fault a flow may take paths that are longer in hops, and yet faster. */
+/* After a fault a path of more hops may be faster, and cells can beat store-and-forward. */
 static cw_time least_possible(const struct ledger *ledger, const struct lone_times *times)
 {
-    if (ledger->faults.blueprint->faults.count)
+    if (ledger->faults.blueprint->faults.count || (ledger->model->traits & CW_CUTS_PACKETS))
         return 0;
     bool may_mix_paths =
         ledger->model->traits & (CW_MOVES_FLOWS | CW_SPREADS | CW_STEERS_IN_SWITCHES);

@@ -75,10 +75,10 @@ const struct cw_scheme lb_rps = {
     .name = "rps",
     .role = CW_ROLE_LB,
     .traits = CW_STEERS_IN_SWITCHES | CW_SPREADS,
-    .summary = "switches spray packets over the shortest paths; hosts are unchanged",
+    .summary = "switches spray packets over the shortest paths",
     .description =
-        "Every switch sends each data packet to a random next hop. Hosts still take reordering for "
-        "loss, unless irn.ooo_limit is raised. From Dixit et al., INFOCOM 2013. Our own: "
+        "Every switch sends each data packet to a random next hop. Set irn.ooo_limit=0 for hosts "
+        "that take reordering for loss. From Dixit et al., INFOCOM 2013. Our own: "
         "round-robin, with a counter per group of ports, and least-queue, with ties at random.",
     .params = rps_params,
     .config_size = sizeof(struct rps_config),

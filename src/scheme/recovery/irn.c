@@ -321,10 +321,13 @@ static bool irn_configure(void *untyped, const struct cw_network *network, struc
         config->timeout_low = untimed ? CW_NEVER : default_timeout(network, SHORT_TIMEOUT_RTTS);
     if (config->timeout_high == CW_AUTO)
         config->timeout_high = untimed ? CW_NEVER : default_timeout(network, LOSSY_TIMEOUT_RTTS);
+    /* Under spraying, an early packet says nothing about loss. The ns-3 receiver thinks it does. */
+    bool is_sprayed = (network->traits & (CW_SPREADS | CW_RESTORES_ORDER)) == CW_SPREADS;
+    bool any_order = (network->traits & CW_NEEDS_ANY_ORDER) || (is_sprayed && !config->resend_all);
     if (config->ooo_limit == CW_AUTO)
-        config->ooo_limit = network->traits & CW_NEEDS_ANY_ORDER ? window
-                            : network->traits & CW_MOVES_FLOWS   ? MOVING_FLOW_OOO_LIMIT
-                                                                 : 0;
+        config->ooo_limit = any_order                          ? window
+                            : network->traits & CW_MOVES_FLOWS ? MOVING_FLOW_OOO_LIMIT
+                                                               : 0;
     return true;
 }
 

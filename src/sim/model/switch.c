@@ -330,7 +330,8 @@ void switch_fire_timer(struct switch_node *sw)
     }
     struct cw_self self = switch_scheme_self(sw, sw->timer_at);
     sw->timer_at = CW_NEVER;
-    sw->worker->model->in_switch.on_timer(&self, &sw->view);
+    if (sw->worker->model->in_switch.on_timer)
+        sw->worker->model->in_switch.on_timer(&self, &sw->view);
 }
 
 /*
