@@ -7,6 +7,7 @@
 #include "report/grid.h"
 #include "run/presets.h"
 #include "sim/fault_list.h"
+#include "workload/job/runtime.h"
 #include "workload/traffic.h"
 
 /* A name may mean several things, such as a scheme and a preset; each is shown. */
@@ -127,9 +128,10 @@ static void describe_all_settings(struct search *search)
         if (!table.params || !table.params->name)
             continue;
         page_heading(search->page, "%s",
-                     table.owner                  ? table.owner
-                     : table.params == run_params ? "The run"
-                                                  : "Links, switches and NICs");
+                     table.owner                   ? table.owner
+                     : table.params == run_params  ? "The run"
+                     : table.params == nccl_params ? "Collectives"
+                                                   : "Links, switches and NICs");
         print_params(search->page, table.owner, table.params);
     }
 }

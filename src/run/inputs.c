@@ -85,6 +85,7 @@ bool inputs_load_fabric(struct inputs *inputs, const struct scenario *scenario,
     return settings_put_all(&inputs->files, &scenario->files, err) &&
            scenario_resolve(scenario, &inputs->settings, &inputs->run, err) &&
            settings_apply(&inputs->settings, NULL, sim_params, &inputs->sim, err) &&
+           settings_apply(&inputs->settings, NULL, nccl_params, &inputs->nccl, err) &&
            load_topology(inputs, err) &&
            routes_build(&inputs->routes, &inputs->topology, NULL, err);
 }
@@ -115,7 +116,7 @@ static bool generate_traffic(struct inputs *inputs, struct cw_error *err)
     const char *spec = inputs->run.traffic;
     struct place place = place_of_key(&inputs->settings, "traffic");
     struct traffic_context context = { &inputs->routes, (uint64_t)inputs->sim.seed, load_sizes,
-                                       inputs };
+                                       inputs, &inputs->nccl };
     if (!settings_put(&inputs->sources, "traffic", spec, NO_PLACE, err))
         return false;
     if (traffic_generate(spec, &context, &inputs->workload, err))
@@ -141,6 +142,14 @@ bool inputs_load_workload(struct inputs *inputs, struct cw_error *err)
     if (!read_flows(path, &inputs->routes, &inputs->workload, inputs->warnings, err))
         return fail_reading(inputs, "flows", path, err);
     return note_source_file(inputs, "flows", path, err);
+}
+
+bool inputs_take_jobs(struct inputs *inputs, struct job_list *jobs, struct cw_error *err)
+{
+    workload_free(inputs->workload);
+    inputs->workload = NULL;
+    return workload_from_jobs(jobs, &inputs->nccl, &inputs->routes, (uint64_t)inputs->sim.seed,
+                              &inputs->workload, err);
 }
 
 void inputs_free(struct inputs *inputs)

@@ -5,13 +5,24 @@
 #include "fabric/routes.h"
 #include "run/scenario.h"
 #include "sim/config.h"
-#include "workload/workload.h"
+#include "workload/job/runtime.h"
+
+struct inputs;
+
+/* Jobs that come from the caller and not from the scenario. */
+struct job_source {
+    /* Fills an empty list. The fabric and the settings of `inputs` are loaded. */
+    bool (*make)(void *argument, const struct inputs *inputs, struct job_list *jobs,
+                 struct cw_error *err);
+    void *argument;
+};
 
 /* Start from zero and do not move it. The caller frees it, also after a failure. */
 struct inputs {
     struct settings settings; /* resolved */
     struct run_config run;
     struct sim_config sim;
+    struct nccl_config nccl;
     struct topology topology;
     struct routes routes;
     struct workload *workload;
@@ -26,6 +37,9 @@ bool inputs_load_fabric(struct inputs *inputs, const struct scenario *scenario,
                         struct notes *warnings, struct cw_error *err) CW_CHECKED;
 /* Each call starts the workload afresh. */
 bool inputs_load_workload(struct inputs *inputs, struct cw_error *err) CW_CHECKED;
+/* Makes these jobs the workload. It takes them over, also on failure. */
+bool inputs_take_jobs(struct inputs *inputs, struct job_list *jobs, struct cw_error *err)
+    CW_CHECKED;
 void inputs_free(struct inputs *inputs);
 
 #endif

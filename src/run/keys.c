@@ -5,6 +5,7 @@
 
 #include "base/param.h"
 #include "sim/config.h"
+#include "workload/job/runtime.h"
 
 #define FIELD(member) .offset = offsetof(struct run_config, member)
 
@@ -41,14 +42,16 @@ struct key_table key_table_of_scheme(const struct cw_scheme *scheme)
 
 bool key_table_at(const struct scheme_catalog *catalog, size_t index, struct key_table *table)
 {
-    const struct cw_scheme *scheme = index >= 2 ? catalog_scheme(catalog, index - 2) : NULL;
+    const struct cw_scheme *scheme = index >= 3 ? catalog_scheme(catalog, index - 3) : NULL;
     if (index == 0)
         *table = (struct key_table){ NULL, run_params, sizeof(struct run_config) };
     else if (index == 1)
         *table = (struct key_table){ NULL, sim_params, sizeof(struct sim_config) };
+    else if (index == 2)
+        *table = (struct key_table){ NULL, nccl_params, sizeof(struct nccl_config) };
     else if (scheme)
         *table = key_table_of_scheme(scheme);
-    return index < 2 || scheme;
+    return index < 3 || scheme;
 }
 
 const struct cw_param *key_find(const struct scheme_catalog *catalog, struct suggestion *suggestion,

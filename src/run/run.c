@@ -8,7 +8,6 @@
 #include <time.h>
 
 #include "run/congestion.h"
-#include "run/inputs.h"
 #include "run/plugin.h"
 #include "run/statistics.h"
 #include "run/tracing.h"
@@ -99,7 +98,20 @@ static bool record_settings(struct run *run, struct cw_error *err)
            settings_record(settings, NULL, sim_params, &inputs->sim, err);
 }
 
-static bool prepare(struct run *run, const struct scenario *scenario, struct cw_error *err)
+static bool load_workload(struct inputs *inputs, const struct job_source *source,
+                          struct cw_error *err)
+{
+    if (!source)
+        return inputs_load_workload(inputs, err);
+    struct job_list jobs = { 0 };
+    bool ok =
+        source->make(source->argument, inputs, &jobs, err) && inputs_take_jobs(inputs, &jobs, err);
+    job_list_free(&jobs);
+    return ok;
+}
+
+static bool prepare(struct run *run, const struct scenario *scenario,
+                    const struct job_source *source, struct cw_error *err)
 {
     struct inputs *inputs = &run->inputs;
     struct notes *warnings = &run->results.warnings;
@@ -111,7 +123,7 @@ static bool prepare(struct run *run, const struct scenario *scenario, struct cw_
                        inputs->run.lb);
     if (!catalog_copy(&run->catalog, &scenario->catalog, err) ||
         !scheme_set_choose(&run->schemes, &run->catalog, &inputs->settings, warnings, err) ||
-        !record_changes(run, err) || !inputs_load_workload(inputs, err))
+        !record_changes(run, err) || !load_workload(inputs, source, err))
         return false;
 
     struct sim_setup setup = { &inputs->routes, &inputs->sim, &run->schemes, inputs->workload,
@@ -129,11 +141,17 @@ static bool prepare(struct run *run, const struct scenario *scenario, struct cw_
 
 bool run_prepare(const struct scenario *scenario, struct run **run, struct cw_error *err)
 {
+    return run_prepare_jobs(scenario, NULL, run, err);
+}
+
+bool run_prepare_jobs(const struct scenario *scenario, const struct job_source *source,
+                      struct run **run, struct cw_error *err)
+{
     struct clocks start = read_clocks();
     *run = calloc(1, sizeof **run);
     if (!*run)
         return fail_no_memory(err);
-    bool ok = prepare(*run, scenario, err);
+    bool ok = prepare(*run, scenario, source, err);
     struct run_cost *cost = &(*run)->results.cost;
     charge(cost, start, 1);
     cost->set_up = cost->wall;

@@ -5,7 +5,7 @@
 
 #include "format/results.h"
 #include "format/write_trace.h"
-#include "run/scenario.h"
+#include "run/inputs.h"
 
 struct run;
 
@@ -21,6 +21,9 @@ struct run_watcher {
  */
 bool run_prepare(const struct scenario *scenario, struct run **run, struct cw_error *err)
     CW_CHECKED;
+/* Likewise, with these jobs in place of the scenario's traffic. They end up in `sim.jobs`. */
+bool run_prepare_jobs(const struct scenario *scenario, const struct job_source *source,
+                      struct run **run, struct cw_error *err) CW_CHECKED;
 /* Whether trace.flows or trace.links is set. Such a run needs files before it is executed. */
 bool run_wants_trace(const struct run *run);
 bool run_trace_into(struct run *run, struct trace_files files, struct cw_error *err) CW_CHECKED;

@@ -207,5 +207,6 @@ void sim_result_free(struct sim_result *result)
     timeline_free(result->timeline);
     notes_free(&result->failed_checks);
     notes_free(&result->diagnosis);
+    job_outcomes_free(&result->jobs);
     *result = (struct sim_result){ 0 };
 }

@@ -6,6 +6,7 @@
 #include "scheme/registry.h"
 #include "sim/config.h"
 #include "sim/recording.h"
+#include "workload/job/outcome.h"
 #include "workload/workload.h"
 
 #define MAX_THREADS 256
@@ -75,6 +76,7 @@ struct sim_result {
     struct notes failed_checks; /* empty, unless the run contradicts itself */
     struct notes diagnosis;     /* if flows are left: who waits for what */
     struct timeline *timeline;  /* if the observer wanted it */
+    struct job_outcomes jobs;
     unsigned threads;
 };
 

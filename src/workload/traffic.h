@@ -7,6 +7,8 @@
 #include "workload/sizes.h"
 #include "workload/workload.h"
 
+struct nccl_config;
+
 struct traffic_context {
     const struct routes *routes; /* outlives the workload */
     uint64_t seed;
@@ -14,6 +16,7 @@ struct traffic_context {
     bool (*read_sizes)(void *argument, const char *path, struct size_distribution *sizes,
                        struct cw_error *err);
     void *argument;
+    const struct nccl_config *nccl; /* NULL for the defaults */
 };
 
 /* NULL past the last. */

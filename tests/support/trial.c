@@ -54,7 +54,8 @@ static bool prepare(struct parts *parts, const struct trial_setup *setup, struct
         (setup->spec && !topology_generate(setup->spec, &parts->topology, err)) ||
         !routes_build(&parts->routes, setup->spec ? &parts->topology : setup->topology, NULL, err))
         return false;
-    struct traffic_context context = { &parts->routes, (uint64_t)parts->config.seed, NULL, NULL };
+    struct traffic_context context = { .routes = &parts->routes,
+                                       .seed = (uint64_t)parts->config.seed };
     if (setup->traffic ? !traffic_generate(setup->traffic, &context, &parts->workload, err)
                        : !workload_from_list(setup->flows, setup->n_flows, &parts->workload, err))
         return false;

@@ -14,7 +14,9 @@ enum collective_algorithm {
     ALGORITHM_HALVING_DOUBLING,
 };
 
-/* How the collective library behaves. See nccl_params, whose keys are nccl.NAME. */
+#define ALGORITHM_NAMES "auto|ring|tree|halving-doubling"
+
+/* How the collective library behaves. See nccl_params, whose names are whole keys. */
 struct nccl_config {
     int algorithm; /* enum collective_algorithm; of all-reduce */
     int64_t channels, chunk, buffer, qps;
@@ -39,5 +41,12 @@ struct job_connection {
 /* Without running anything. The caller frees `*connections`. */
 bool job_workload_connections(const struct workload *workload, struct job_connection **connections,
                               size_t *count, struct cw_error *err) CW_CHECKED;
+
+/* Whether it came from workload_from_jobs(). */
+bool workload_has_jobs(const struct workload *workload);
+
+/* Before the run: the queue pair starts on this source port. It need not be one that is opened. */
+bool job_workload_set_port(struct workload *workload, uint32_t src, uint32_t dst,
+                           uint32_t queue_pair, uint16_t sport, struct cw_error *err) CW_CHECKED;
 
 #endif
