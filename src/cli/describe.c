@@ -85,6 +85,8 @@ static void search_kinds(struct search *search, const struct spec_kind *(*kind_a
         if (!matches(search, kind->name))
             continue;
         page_heading(search->page, "%s %s: %s", option, kind->name, kind->summary);
+        if (kind_at == topology_kind && topology_assumptions(kind->name))
+            page_text(search->page, 2, "Assumed: %s", topology_assumptions(kind->name));
         print_params(search->page, NULL, kind->params);
         page_heading(search->page, "Example");
         page_text(search->page, 2, "%s %s", option, kind->example);

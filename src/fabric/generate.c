@@ -8,28 +8,15 @@
 
 #include "base/array.h"
 #include "base/error.h"
+#include "fabric/design.h"
 
 #define DEFAULT_SPINES 8
-
-/* Each generator uses some of these. */
-struct design {
-    int64_t hosts, leaves, spines, cables, k;
-    int64_t rate, uplink_rate;
-    cw_time delay, host_delay, uplink_delay;
-    double oversubscription;
-    const char *spine_rates;
-};
-
-#define KEY(field, type) #field, type, offsetof(struct design, field)
-#define PORTS_KEY(field) KEY(field, CW_PARAM_COUNT), .min = "1", .max = "4096"
-#define RATE_KEY(field) KEY(field, CW_PARAM_RATE), .min = "1M", .max = "100T"
-#define DELAY_KEY(field) KEY(field, CW_PARAM_TIME), .max = "10s"
-#define OVERSUBSCRIPTION_KEY KEY(oversubscription, CW_PARAM_REAL), .min = "0.001", .max = "4096"
 
 static const struct cw_param star_params[] = {
     { PORTS_KEY(hosts), .preset = "8", .help = "hosts on the switch" },
     { RATE_KEY(rate), .preset = "100G", .help = "rate of every link" },
     { DELAY_KEY(delay), .preset = "1us", .help = "delay of every link" },
+    SERVER_KEYS("1"),
     { 0 },
 };
 
@@ -49,6 +36,7 @@ static const struct cw_param leaf_spine_params[] = {
     { DELAY_KEY(delay), .preset = "1us", .help = "delay of a link" },
     { DELAY_KEY(host_delay), .preset = "auto", .help = "delay of a host's link; auto: delay" },
     { DELAY_KEY(uplink_delay), .preset = "auto", .help = "delay from leaf to spine; auto: delay" },
+    SERVER_KEYS("1"),
     { 0 },
 };
 
@@ -60,38 +48,9 @@ static const struct cw_param fat_tree_params[] = {
     { OVERSUBSCRIPTION_KEY, .preset = "auto",
       .help = "capacity of an edge switch's hosts over that of its uplinks; auto: k/2 hosts" },
     { DELAY_KEY(delay), .preset = "1us", .help = "delay of every link" },
+    SERVER_KEYS("1"),
     { 0 },
 };
-
-static int64_t given_or(int64_t value, int64_t fallback)
-{
-    return value == CW_AUTO ? fallback : value;
-}
-
-/* Loose enough for a ratio typed as 1.333. */
-static bool about_equal(double a, double b)
-{
-    return fabs(a - b) <= 5e-4 * b;
-}
-
-/* Takes a number of ports that the oversubscription implies. */
-static bool derive_count(double exact, const char *what, int64_t *count, struct cw_error *err)
-{
-    if (exact > MAX_PORTS || !about_equal(round(exact), exact))
-        return cw_fail(err,
-                       "that oversubscription needs %.6g %s; choose one that gives a whole number "
-                       "from 1 to %d",
-                       exact, what, MAX_PORTS);
-    *count = llround(exact);
-    return true;
-}
-
-static bool add_link(struct topology *topology, int64_t a, int64_t b, int64_t rate, cw_time delay,
-                     struct cw_error *err)
-{
-    return topology_add_link(topology, (struct link){ (uint32_t)a, (uint32_t)b, rate, delay, 0 },
-                             err);
-}
 
 struct counts {
     int64_t edges, hosts_per_edge, switches, uplinks;
@@ -102,23 +61,12 @@ static bool add_hosts_and_switches(struct topology *topology, struct counts coun
                                    cw_time delay, struct cw_error *err)
 {
     int64_t n_hosts = counts.edges * counts.hosts_per_edge;
-    if (!topology_check_size(n_hosts, counts.switches, n_hosts + counts.uplinks, err))
+    if (!add_numbered_nodes(topology, n_hosts, counts.switches, n_hosts + counts.uplinks, err))
         return false;
-    for (int64_t node = 0; node < n_hosts + counts.switches; node++)
-        if (!topology_add_node(topology, NULL, node >= n_hosts, err))
-            return false;
     for (int64_t host = 0; host < n_hosts; host++)
-        if (!add_link(topology, host, n_hosts + host / counts.hosts_per_edge, rate, delay, err))
+        if (!add_cable(topology, host, n_hosts + host / counts.hosts_per_edge, rate, delay, err))
             return false;
     return true;
-}
-
-static bool check_ports(int64_t n_ports, const char *where, struct cw_error *err)
-{
-    return n_ports <= MAX_PORTS ||
-           cw_fail(err, "too many ports on each %s: %s, and the limit is %s; use a smaller fabric",
-                   where, format_rounded(n_ports, DIM_COUNT).text,
-                   format_rounded(MAX_PORTS, DIM_COUNT).text);
 }
 
 static bool build_star(const struct design *design, struct topology *topology, struct cw_error *err)
@@ -199,14 +147,8 @@ static bool check_oversubscription(const struct design *design, const struct spi
     for (int64_t i = 0; i < spines->count; i++)
         capacity += (double)spines->rates[i];
     /* Rates that are out of range get their own message later. */
-    if (design->oversubscription == CW_AUTO || capacity < MIN_LINK_RATE)
-        return true;
-    double ratio = demand_per_cable(design) / capacity;
-    return about_equal(design->oversubscription, ratio) ||
-           cw_fail(err,
-                   "these spines and rates give an oversubscription of %.6g, not %.6g; drop "
-                   "one of the keys",
-                   ratio, design->oversubscription);
+    return capacity < MIN_LINK_RATE ||
+           check_ratio(design, demand_per_cable(design) / capacity, err);
 }
 
 static bool build_leaf_spine(const struct design *design, struct topology *topology,
@@ -229,8 +171,8 @@ static bool build_leaf_spine(const struct design *design, struct topology *topol
     for (int64_t leaf = first_leaf; leaf < first_spine; leaf++) {
         for (int64_t uplink = 0; uplink < uplinks; uplink++) {
             int64_t spine = uplink / design->cables;
-            if (!add_link(topology, leaf, first_spine + spine, spines.rates[spine],
-                          given_or(design->uplink_delay, design->delay), err))
+            if (!add_cable(topology, leaf, first_spine + spine, spines.rates[spine],
+                           given_or(design->uplink_delay, design->delay), err))
                 return false;
         }
     }
@@ -259,28 +201,41 @@ static bool build_fat_tree(const struct design *design, struct topology *topolog
         int64_t first_above =
             i < per_tier ? per_tier + i / half * half : 2 * per_tier + i % half * half;
         for (int64_t above = first_above; above < first_above + half; above++)
-            if (!add_link(topology, first_edge + i, first_edge + above, rate, design->delay, err))
+            if (!add_cable(topology, first_edge + i, first_edge + above, rate, design->delay, err))
                 return false;
     }
     return true;
 }
 
-static const struct generator {
-    struct spec_kind kind;
-    bool (*build)(const struct design *design, struct topology *topology, struct cw_error *err);
-} generators[] = {
-    { { "star", "hosts on one switch", "star:hosts=8", star_params }, build_star },
-    { { "leaf-spine", "two tiers, with every leaf linked to every spine",
-        "leaf-spine:leaves=8,spines=8,hosts=16", leaf_spine_params },
-      build_leaf_spine },
-    { { "fat-tree", "three tiers of k-port switches, with k^3/4 hosts", "fat-tree:k=16",
-        fat_tree_params },
-      build_fat_tree },
+static const struct generator generator_star = {
+    { "star", "hosts on one switch", "star:hosts=8", star_params },
+    build_star,
+    NULL,
+};
+
+static const struct generator generator_leaf_spine = {
+    { "leaf-spine", "two tiers, with every leaf linked to every spine",
+      "leaf-spine:leaves=8,spines=8,hosts=16", leaf_spine_params },
+    build_leaf_spine,
+    NULL,
+};
+
+static const struct generator generator_fat_tree = {
+    { "fat-tree", "three tiers of k-port switches, with k^3/4 hosts", "fat-tree:k=16",
+      fat_tree_params },
+    build_fat_tree,
+    NULL,
+};
+
+static const struct generator *const generators[] = {
+    &generator_star,     &generator_leaf_spine,  &generator_fat_tree,
+    &generator_rail,     &generator_multi_plane, &generator_dual_homed,
+    &generator_meta_24k, &generator_alibaba_hpn, &generator_dgx_superpod,
 };
 
 const struct spec_kind *topology_kind(size_t index)
 {
-    return index < ARRAY_COUNT(generators) ? &generators[index].kind : NULL;
+    return index < ARRAY_COUNT(generators) ? &generators[index]->kind : NULL;
 }
 
 bool topology_is_spec(const char *text)
@@ -288,6 +243,23 @@ bool topology_is_spec(const char *text)
     size_t index;
     struct cw_error ignored;
     return spec_find_kind(text, topology_kind, "topology", &index, &ignored);
+}
+
+const char *topology_assumptions(const char *text)
+{
+    for (size_t i = 0; i < ARRAY_COUNT(generators); i++)
+        if (spec_has_kind(text, generators[i]->kind.name))
+            return generators[i]->assumed;
+    return NULL;
+}
+
+static bool build(const struct generator *generator, const struct design *design,
+                  struct topology *topology, struct cw_error *err)
+{
+    return generator->build(design, topology, err) &&
+           servers_group(topology, design->gpus_per_server, err) &&
+           servers_set_nvlink(topology, design->nvlink_rate, design->nvlink_delay, err) &&
+           topology_finish(topology, err);
 }
 
 bool topology_generate(const char *spec, struct topology *topology, struct cw_error *err)
@@ -298,8 +270,8 @@ bool topology_generate(const char *spec, struct topology *topology, struct cw_er
         return false;
     struct design design = { 0 };
     char *storage;
-    bool ok = spec_parse(spec, generators[index].kind.params, &design, &storage, err);
-    if (ok && !(generators[index].build(&design, topology, err) && topology_finish(topology, err)))
+    bool ok = spec_parse(spec, generators[index]->kind.params, &design, &storage, err);
+    if (ok && !build(generators[index], &design, topology, err))
         ok = fail_within(err, NO_PLACE, spec);
     free(storage);
     return ok;
