@@ -7,6 +7,7 @@
 #include "report/grid.h"
 #include "run/presets.h"
 #include "sim/fault_list.h"
+#include "workload/job/job_spec.h"
 #include "workload/job/runtime.h"
 #include "workload/traffic.h"
 
@@ -175,6 +176,7 @@ static enum status search_all(const struct invocation *call, struct scheme_catal
             describe_scheme(call->out, catalog_scheme(&search.catalog, i));
     search_kinds(&search, topology_kind, option_topology.name);
     search_kinds(&search, traffic_kind, option_traffic.name);
+    search_kinds(&search, job_kind, option_traffic.name);
     search_kinds(&search, fault_kind, "faults:");
     for (size_t i = 0; sizes_builtin(i); i++)
         if (matches(&search, sizes_builtin(i)->name))

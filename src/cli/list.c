@@ -3,6 +3,7 @@
 #include "report/grid.h"
 #include "run/presets.h"
 #include "sim/fault_list.h"
+#include "workload/job/job_spec.h"
 #include "workload/traffic.h"
 
 static void add_entry(struct grid *grid, const char *name, const char *summary)
@@ -45,6 +46,7 @@ static enum status list(const struct invocation *call, struct cw_error *err)
     scenario_free(&scenario);
     list_kinds(&grid, topology_kind, "Topologies (--topology KIND:KEY=VALUE,...)");
     list_kinds(&grid, traffic_kind, "Traffic (--traffic KIND:KEY=VALUE,...)");
+    list_kinds(&grid, job_kind, "Jobs (--traffic KIND:KEY=VALUE,..., or several in `jobs`)");
     list_kinds(&grid, fault_kind, "Faults (--set faults=KIND:KEY=VALUE,...)");
 
     page_heading(call->out, "Flow sizes (sizes=NAME in a traffic SPEC)");

@@ -94,6 +94,8 @@ static bool append_sizes(struct scenario *scenario, const char *name)
 static bool append_pair(struct scenario *scenario, const char *key, const char *value)
 {
     bool is_sizes = is_listed(scenario->key, "traffic") && is_listed(key, "sizes");
+    if (is_listed(scenario->key, "traffic|jobs") && is_listed(key, "file") && *value)
+        return append(scenario, "file=") && append_path(scenario, value, true);
     return append(scenario, key) && append(scenario, "=") &&
            (is_sizes ? append_sizes(scenario, value) : append(scenario, value));
 }
@@ -115,10 +117,12 @@ static bool append_written_pair(struct scenario *scenario, const char *pair, siz
 static bool append_traffic(struct scenario *scenario, const char *spec)
 {
     size_t length = strcspn(spec, ":");
+    const char *ends = is_listed(scenario->key, "jobs") ? ",;\n" : ",";
     bool ok = append_part(scenario, spec, length);
     for (spec += length; ok && *spec; spec += length) {
+        bool is_kind = *spec == ';' || *spec == '\n';
         ok = append_part(scenario, spec++, 1);
-        length = strcspn(spec, ",");
+        length = strcspn(spec, is_kind ? ":" : ends);
         ok = ok && append_written_pair(scenario, spec, length);
     }
     return ok;
@@ -141,7 +145,7 @@ static bool append_scalar(struct scenario *scenario, const char *written, bool i
         ok = fail_no_memory(scenario->err);
     else if (is_path(scenario->key, text))
         ok = append_path(scenario, text, in_list);
-    else if (is_listed(scenario->key, "traffic"))
+    else if (is_listed(scenario->key, "traffic|jobs"))
         ok = append_traffic(scenario, text);
     else
         ok = append(scenario, text);
@@ -151,7 +155,32 @@ static bool append_scalar(struct scenario *scenario, const char *written, bool i
 
 static bool takes_specs(const char *key)
 {
-    return is_listed(key, "topology|traffic|faults");
+    return is_listed(key, "topology|traffic|faults|jobs");
+}
+
+/* A job's hosts or stragglers. */
+static bool append_members(struct scenario *scenario, const struct tree_entry *pair)
+{
+    bool ok = append(scenario, pair->key) && append(scenario, "=");
+    for (size_t i = 0; ok && i < pair->value->count; i++)
+        ok = tree_check_scalar(&pair->value->entries[i], pair->key, scenario->err) &&
+             append(scenario, i ? "+" : "") &&
+             append(scenario, pair->value->entries[i].value->text);
+    return ok;
+}
+
+static bool append_entry(struct scenario *scenario, const struct tree_entry *pair)
+{
+    if (pair->value->kind == TREE_LIST && is_listed(scenario->key, "traffic|jobs") &&
+        is_listed(pair->key, "hosts|stragglers"))
+        return append_members(scenario, pair);
+    if (!tree_check_scalar(pair, pair->key, scenario->err))
+        return false;
+    const char *text = pair->value->text;
+    if (strpbrk(text, is_listed(scenario->key, "jobs") ? ",;" : ","))
+        return fail_at(scenario->err, pair->place, "%.60s: write '%.60s' without a %s", pair->key,
+                       text, strchr(text, ',') ? "comma" : "semicolon");
+    return append_pair(scenario, pair->key, text);
 }
 
 static bool append_spec(struct scenario *scenario, const struct tree_entry *spec)
@@ -169,12 +198,7 @@ static bool append_spec(struct scenario *scenario, const struct tree_entry *spec
         const struct tree_entry *pair = &map->entries[i];
         if (pair == kind)
             continue;
-        if (!tree_check_scalar(pair, pair->key, scenario->err))
-            return false;
-        if (strchr(pair->value->text, ','))
-            return fail_at(scenario->err, pair->place, "%.60s: write '%.60s' without a comma",
-                           pair->key, pair->value->text);
-        if (!append(scenario, separator) || !append_pair(scenario, pair->key, pair->value->text))
+        if (!append(scenario, separator) || !append_entry(scenario, pair))
             return false;
         separator = ",";
     }
@@ -196,7 +220,7 @@ static bool append_value(struct scenario *scenario, const struct tree_entry *ent
     const struct tree_node *list = entry->value;
     if (list->kind != TREE_LIST)
         return append_item(scenario, entry, false);
-    const char *separator = is_listed(scenario->key, "faults") ? "; " : ",";
+    const char *separator = is_listed(scenario->key, "faults|jobs") ? "; " : ",";
     for (size_t i = 0; i < list->count; i++)
         if ((i && !append(scenario, separator)) || !append_item(scenario, &list->entries[i], true))
             return false;

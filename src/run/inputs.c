@@ -8,6 +8,7 @@
 
 #include "fabric/generate.h"
 #include "format/input.h"
+#include "workload/job/job_spec.h"
 #include "workload/traffic.h"
 
 static bool exists(const char *path)
@@ -96,7 +97,7 @@ static const char *find_value(const char *spec, const char *path)
     size_t length = strlen(path);
     for (const char *at = strchr(spec, '='); at; at = strchr(at, '=')) {
         at += 1 + strspn(at + 1, " \t");
-        if (strncmp(at, path, length) == 0 && strchr(", \t", at[length]))
+        if (strncmp(at, path, length) == 0 && strchr(",; \t\r\n", at[length]))
             return at;
     }
     return NULL;
@@ -127,12 +128,41 @@ static bool generate_traffic(struct inputs *inputs, struct cw_error *err)
     return fail_within(err, place, NULL);
 }
 
+/* Where the scenario's jobs are written, or NULL if it has none. */
+static const struct setting *find_jobs(const struct inputs *inputs)
+{
+    const struct setting *traffic = settings_find(&inputs->settings, "traffic");
+    return traffic && is_job_spec(traffic->value) ? traffic
+                                                  : settings_find(&inputs->settings, "jobs");
+}
+
+bool inputs_make_jobs(struct inputs *inputs, struct job_list *jobs, struct cw_error *err)
+{
+    const struct setting *specs = find_jobs(inputs);
+    struct job_context context = { &inputs->routes, (uint64_t)inputs->sim.seed, NULL, inputs };
+    return !specs || (settings_put(&inputs->sources, specs->key, specs->value, NO_PLACE, err) &&
+                      (job_list_parse(jobs, specs->value, &context, err) ||
+                       fail_within(err, setting_place(specs), NULL)));
+}
+
+static bool load_jobs(struct inputs *inputs, struct cw_error *err)
+{
+    struct job_list jobs = { 0 };
+    bool ok = inputs_make_jobs(inputs, &jobs, err) &&
+              (inputs_take_jobs(inputs, &jobs, err) ||
+               fail_within(err, setting_place(find_jobs(inputs)), NULL));
+    job_list_free(&jobs);
+    return ok;
+}
+
 bool inputs_load_workload(struct inputs *inputs, struct cw_error *err)
 {
     const char *path = inputs->run.flows;
     struct place place = place_of_key(&inputs->settings, "flows");
     workload_free(inputs->workload);
     inputs->workload = NULL;
+    if (find_jobs(inputs))
+        return load_jobs(inputs, err);
     if (!settings_find(&inputs->settings, "flows"))
         return generate_traffic(inputs, err);
     if (!*path)

@@ -37,6 +37,10 @@ bool inputs_load_fabric(struct inputs *inputs, const struct scenario *scenario,
                         struct notes *warnings, struct cw_error *err) CW_CHECKED;
 /* Each call starts the workload afresh. */
 bool inputs_load_workload(struct inputs *inputs, struct cw_error *err) CW_CHECKED;
+/* Adds the jobs that the scenario describes, if any. The caller frees them, also after a failure.
+ */
+bool inputs_make_jobs(struct inputs *inputs, struct job_list *jobs, struct cw_error *err)
+    CW_CHECKED;
 /* Makes these jobs the workload. It takes them over, also on failure. */
 bool inputs_take_jobs(struct inputs *inputs, struct job_list *jobs, struct cw_error *err)
     CW_CHECKED;

@@ -19,6 +19,9 @@ const struct cw_param run_params[] = {
       .help = "the flows, as a SPEC; replaces an earlier `flows`" },
     { "flows", CW_PARAM_TEXT, FIELD(flows), .preset = "",
       .help = "the flows, as an ns-3 or CSV file; replaces an earlier `traffic`" },
+    { "jobs", CW_PARAM_TEXT, FIELD(jobs), .preset = "",
+      .help = "job SPECs, parted by semicolons, in place of `traffic`; jobs.KEY changes all of "
+              "them and jobs.NAME.KEY one" },
     { "lb", CW_PARAM_TEXT, FIELD(lb), .preset = "ecmp",
       .help = "load balancer; several, as a list, are compared on the same traffic" },
     { "cc", CW_PARAM_TEXT, FIELD(cc), .preset = "dcqcn", .help = "congestion control" },

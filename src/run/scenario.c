@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/units.h"
+#include "format/header.h"
 #include "format/input.h"
 #include "format/paths.h"
 #include "run/plugin.h"
@@ -77,10 +78,12 @@ bool scenario_set(struct scenario *scenario, const char *key, const char *value,
         return add_plugins(scenario, value, place, err);
     if (!settings_put(given, key, value, place, err))
         return false;
-    if (strcasecmp(key, "flows") == 0)
+    if (is_listed(key, "flows|jobs"))
         settings_remove(given, "traffic");
-    if (strcasecmp(key, "traffic") == 0)
+    if (is_listed(key, "traffic|jobs"))
         settings_remove(given, "flows");
+    if (is_listed(key, "traffic|flows"))
+        settings_remove(given, "jobs");
     if (strcasecmp(key, "compat") == 0 && is_off(value))
         for (size_t i = given->count; i-- > 0;)
             if (is_compat(given->items[i].key))

@@ -82,6 +82,7 @@ struct group_family {
 /* Start from zero. It owns all that it points to. */
 struct job {
     char *name;
+    char description[160]; /* for people; may be empty */
     uint32_t n_ranks;
     uint32_t gpus_per_rank; /* 0 is 1 */
     uint32_t *program_of_rank;

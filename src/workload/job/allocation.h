@@ -1,0 +1,46 @@
+/* Gives jobs their hosts: those that they name, or whole free servers. */
+#ifndef WORKLOAD_JOB_ALLOCATION_H
+#define WORKLOAD_JOB_ALLOCATION_H
+
+#include "fabric/routes.h"
+
+enum placement {
+    PLACEMENT_PACKED,
+    PLACEMENT_SPREAD,
+    PLACEMENT_RANDOM,
+};
+
+#define PLACEMENT_NAMES "packed|spread|random"
+
+/* Zero is empty. Free `items`. */
+struct number_list {
+    uint32_t *items;
+    size_t count, capacity;
+};
+
+/* "0-15+32-63/8+gpu7": words and ranges with an optional step, parted by '+' or blanks. */
+bool parse_hosts(const char *text, const struct topology *topology, struct number_list *hosts,
+                 struct cw_error *err) CW_CHECKED;
+bool parse_ranks(const char *text, uint32_t n_ranks, struct number_list *ranks,
+                 struct cw_error *err) CW_CHECKED;
+
+/* A host that is in no server counts as one. */
+struct allocation {
+    const struct routes *routes;
+    uint32_t *leader; /* by node: the first host of its server */
+    bool *taken;      /* by leader */
+};
+
+/* The caller frees it, also after a failure. */
+bool allocation_init(struct allocation *allocation, const struct routes *routes,
+                     struct cw_error *err) CW_CHECKED;
+void allocation_free(struct allocation *allocation);
+
+/* Hosts in the free servers, if those are shared equally by so many jobs. */
+uint32_t allocation_share(const struct allocation *allocation, size_t n_jobs);
+void allocation_reserve(struct allocation *allocation, const struct number_list *hosts);
+/* Reserves them too. */
+bool allocation_choose(struct allocation *allocation, enum placement placement, uint64_t salt,
+                       uint64_t count, struct number_list *hosts, struct cw_error *err) CW_CHECKED;
+
+#endif
