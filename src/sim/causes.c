@@ -67,6 +67,8 @@ static bool find_full_last_hop(const struct model *model, uint32_t host, cw_time
 static bool siblings_have_room(const struct model *model, uint32_t node, uint32_t host,
                                bool entering, struct culprit *root)
 {
+    if (!model_is_switch(model, node)) /* probes can queue in a NIC */
+        return false;
     struct cw_next_hops hops = routes_lookup(&model_switch(model, node)->routes, host);
     root->n_links = hops.count;
     root->n_with_room = 0;
