@@ -5,6 +5,7 @@
 #include "closwork/types.h"
 
 #define CW_MAX_CLASSES 8
+#define CW_MAX_HOPS 16
 
 /* Kinds below CW_PACKET_ACK travel in a data class; the rest have priority and are never paused. */
 enum cw_packet_kind {
@@ -27,6 +28,8 @@ enum cw_packet_flag {
     CW_FLAG_NACK = 1 << 3,      /* an ACK that reports a loss */
     CW_FLAG_SELECTIVE = 1 << 4, /* an ACK whose `psn` is held beyond a gap */
     CW_FLAG_FIRST = 1 << 5,     /* the first packet of a probe */
+    /* Data or a probe that gathers a cw_hop at each switch, or a reply that echoes them. */
+    CW_FLAG_TELEMETRY = 1 << 6,
 };
 
 struct cw_packet {
@@ -34,7 +37,7 @@ struct cw_packet {
     uint32_t src, dst;               /* hosts */
     uint32_t connection, generation; /* which queue pair; opaque to schemes */
     uint32_t psn;                    /* low bits; in an ACK, of the packet answered */
-    uint32_t cumulative;             /* in an ACK, low bits of the next PSN expected */
+    uint32_t cumulative; /* in an ACK, low bits of the next PSN expected; opaque with telemetry */
     uint16_t sport, dport;
     uint16_t bytes;   /* on the wire */
     uint16_t in_port; /* by which it entered the node that holds it */
@@ -43,6 +46,15 @@ struct cw_packet {
     uint8_t traffic_class; /* numbered from 0 among those in use */
     uint8_t hops;          /* links crossed, modulo 256 */
     uint32_t tag[3];       /* the load balancer's; zero when the packet is made */
+};
+
+/* What a switch appends to a packet with CW_FLAG_TELEMETRY as it starts to leave. */
+struct cw_hop {
+    cw_time time;
+    int64_t bytes_sent; /* by that port before this packet, of all kinds */
+    int64_t rate;       /* as configured: a silent fault does not show */
+    uint32_t queued;    /* bytes of data left behind; it saturates */
+    uint32_t link;      /* one direction of one link; the same number all over the fabric */
 };
 
 #endif

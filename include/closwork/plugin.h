@@ -30,7 +30,8 @@ struct cw_layout {
     {                                                                                              \
         sizeof(struct cw_scheme), sizeof(struct cw_param), sizeof(struct cw_counter),              \
             sizeof(struct cw_network) + sizeof(struct cw_self) + sizeof(struct cw_qp) +            \
-                sizeof(struct cw_ack) + sizeof(struct cw_probe_reply) + sizeof(struct cw_switch),  \
+                sizeof(struct cw_ack) + sizeof(struct cw_probe_reply) + sizeof(struct cw_switch) + \
+                sizeof(struct cw_arrival),                                                         \
             CW_EXTENT(sender), CW_EXTENT(receiver), CW_EXTENT(in_switch)                           \
     }
 

@@ -16,8 +16,8 @@
  * A plug-in keeps loading for as long as this stays the same. Until it is raised:
  * - enums, struct cw_scheme, its ops, cw_param and cw_counter grow only at their ends, and zero in
  * a new member means what its absence did;
- * - so do those that the simulator fills: cw_network, cw_self, cw_qp, cw_ack, cw_probe_reply and
- *   cw_switch;
+ * - so do those that the simulator fills: cw_network, cw_self, cw_qp, cw_ack, cw_probe_reply,
+ *   cw_arrival and cw_switch;
  * - every other structure, and every function, stays as it is.
  */
 #define CW_SCHEME_ABI 1
@@ -44,6 +44,8 @@ enum cw_trait {
     CW_STEERS_IN_SWITCHES = 1 << 6, /* a five-tuple does not tell the path */
     CW_RESTORES_ORDER = 1 << 7,     /* whatever paths they took, packets reach the host in order */
     CW_CUTS_PACKETS = 1 << 8,       /* pieces may cross the fabric sooner than a whole packet */
+    CW_NEEDS_TELEMETRY = 1 << 9,    /* it may set CW_FLAG_TELEMETRY in on_send() and on_probe() */
+    CW_NEEDS_ECHO = 1 << 10,        /* with that: replies carry the records back to the sender */
 };
 
 /* What an operator knows before a run. Defaults are derived from it. */
@@ -125,18 +127,22 @@ struct cw_qp {
 };
 
 struct cw_ack {
-    uint64_t psn;         /* of the packet answered */
-    uint64_t newly_acked; /* packets by which `acked` has just grown */
-    uint64_t cumulative;  /* as carried; below `acked` if this ACK was overtaken */
-    cw_time sent_at, rtt; /* of the packet answered */
-    uint16_t port;        /* its source port */
-    uint8_t flags;        /* enum cw_packet_flag */
+    uint64_t psn;              /* of the packet answered */
+    uint64_t newly_acked;      /* packets by which `acked` has just grown */
+    uint64_t cumulative;       /* as carried; below `acked` if this ACK was overtaken */
+    cw_time sent_at, rtt;      /* of the packet answered */
+    uint16_t port;             /* its source port */
+    uint8_t flags;             /* enum cw_packet_flag */
+    uint32_t n_hops;           /* with CW_NEEDS_ECHO: the telemetry of the packet answered */
+    const struct cw_hop *hops; /* in the order of its path; valid during the call */
 };
 
 struct cw_probe_reply {
     cw_time sent_at, rtt;
     uint16_t port;
     bool marked;
+    uint32_t n_hops; /* as in an ACK */
+    const struct cw_hop *hops;
 };
 
 struct cw_sender_ops {
@@ -162,6 +168,8 @@ struct cw_sender_ops {
 
     size_t (*peer_state_size)(const void *config);
     bool (*wants_profile)(const void *config);
+    /* A packet of a probe was made, whichever scheme asked for it. It may edit flags and tags. */
+    void (*on_probe)(const struct cw_self *self, struct cw_qp *qp, struct cw_packet *packet);
 };
 
 /* Asks for a probe in the connection's data class. False if this hook has asked for too many. */
@@ -193,10 +201,19 @@ struct cw_verdict {
     uint8_t flags;  /* to add to the ACK: CW_FLAG_NACK, CW_FLAG_SELECTIVE, CW_FLAG_MARKED */
 };
 
+/* Data or a probe that came with telemetry. Valid during the call. */
+struct cw_arrival {
+    const struct cw_packet *packet; /* at the size at which it was sent */
+    const struct cw_hop *hops;      /* in the order of its path */
+    uint32_t n_hops;
+};
+
 struct cw_receiver_ops {
     size_t (*state_size)(const void *config);
     /* Data came. The recovery advances `*expected`, the first PSN not yet placed. */
     struct cw_verdict (*on_data)(const struct cw_self *self, uint64_t *expected, uint64_t psn);
+    /* For any role. It comes before on_data(), also for a duplicate. */
+    void (*on_telemetry)(const struct cw_self *self, const struct cw_arrival *arrival);
 };
 
 /* ---- Switches: see closwork/switch.h ---- */
@@ -251,8 +268,8 @@ struct cw_scheme {
     const char *idle_reason;
 
     struct cw_sender_ops sender;
-    struct cw_receiver_ops receiver; /* of a recovery */
-    struct cw_switch_ops in_switch;  /* of a load balancer */
+    struct cw_receiver_ops receiver;
+    struct cw_switch_ops in_switch; /* of a load balancer */
 };
 
 #endif

@@ -120,6 +120,9 @@ static bool check_hooks(const struct cw_scheme *scheme, struct cw_error *err)
                             "sender.on_send to advance `next`");
     if (scheme->role != CW_ROLE_RECOVERY && scheme->receiver.on_data)
         return cw_fail(err, "only a recovery runs in the receiver; set .role to CW_ROLE_RECOVERY");
+    if (!(scheme->traits & CW_NEEDS_TELEMETRY) &&
+        (scheme->receiver.on_telemetry || scheme->traits & CW_NEEDS_ECHO))
+        return cw_fail(err, "no packet would carry telemetry; add CW_NEEDS_TELEMETRY to .traits");
     if (scheme->role != CW_ROLE_LB && (in_switch->on_packet || in_switch->on_start))
         return cw_fail(err, "only a load balancer runs in switches; set .role to CW_ROLE_LB");
     if (in_switch->on_packet && !in_switch->kinds)

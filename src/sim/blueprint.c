@@ -19,10 +19,21 @@ static int64_t bytes_in(cw_time time, int64_t rate)
     return (int64_t)((bit_picoseconds + 8 * CW_SECOND - 1) / (8 * CW_SECOND));
 }
 
+uint32_t blueprint_telemetry_hops(const struct blueprint *blueprint)
+{
+    if (!(blueprint->schemes->traits & CW_NEEDS_TELEMETRY))
+        return 0;
+    /* A fault may make paths longer. */
+    return blueprint->faults.count
+               ? CW_MAX_HOPS
+               : (uint32_t)cw_min(blueprint->network.max_links - 1, CW_MAX_HOPS);
+}
+
 int64_t blueprint_largest_packet(const struct blueprint *blueprint)
 {
     const struct wire_format *wire = &blueprint->config.wire;
-    return cw_max(cw_max(wire->payload + wire->header, wire->ack), PAUSE_FRAME_BYTES);
+    int64_t records = blueprint_telemetry_hops(blueprint) * blueprint->config.record_bytes;
+    return cw_max(cw_max(wire->payload + wire->header, wire->ack) + records, PAUSE_FRAME_BYTES);
 }
 
 double blueprint_loss(const struct blueprint *blueprint, const struct link *link)

@@ -38,6 +38,8 @@ bool blueprint_derive(struct blueprint *blueprint, const struct sim_setup *setup
 
 void blueprint_free(struct blueprint *blueprint);
 
+/* The most telemetry records that a packet holds. */
+uint32_t blueprint_telemetry_hops(const struct blueprint *blueprint);
 int64_t blueprint_largest_packet(const struct blueprint *blueprint);
 double blueprint_loss(const struct blueprint *blueprint, const struct link *link);
 struct marking blueprint_marking(const struct blueprint *blueprint, int64_t rate);

@@ -36,6 +36,8 @@ const struct cw_param sim_params[] = {
       .help = "all else that a data packet costs: RoCEv2 headers, checksums, preamble and gap" },
     { "packet.ack", CW_PARAM_BYTES, FIELD(wire.ack), .preset = "86B", .min = "1B", .max = "1KiB",
       .help = "an ACK, NACK or CNP on the wire" },
+    { "packet.telemetry", CW_PARAM_BYTES, FIELD(record_bytes), .preset = "16B", .max = "256B",
+      .help = "what each switch adds to a packet that gathers telemetry, and to its echo" },
 
     { "switch.buffer", CW_PARAM_BYTES, FIELD(buffer), .preset = "auto", .min = "1KB",
       .max = "100GB",

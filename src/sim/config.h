@@ -11,6 +11,7 @@ struct sim_config {
     cw_time until, stall_time, signal_delay;
     int hash; /* enum hash_profile */
     struct wire_format wire;
+    int64_t record_bytes;
     double link_loss;
     const char *faults;
     cw_time convergence;

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "sim/diagnose.h"
+#include "sim/model/telemetry.h"
 
 /* In data packet-hops, a window counting as a few: some milliseconds. */
 #define WORK_PER_REPORT 50000
@@ -231,6 +232,8 @@ bool ledger_turn(struct ledger *ledger, cw_time next_event, struct span *span)
     cw_time window = ledger->model->window;
     if (!memory_lasted(ledger) || !settle_ended(ledger))
         return fail(ledger);
+    if (ledger->model->trails.pages)
+        telemetry_return_trails(ledger->model);
     bool go_on = note_progress(ledger);
 
     result->end = horizon(ledger, &result->ending);

@@ -219,7 +219,9 @@ void rig_timeout(struct rig *rig)
 
 void rig_probe_reply(struct rig *rig, uint16_t port, cw_time rtt, bool marked)
 {
-    struct cw_probe_reply reply = { rig->now - rtt, rtt, port, marked };
+    struct cw_probe_reply reply = {
+        .sent_at = rig->now - rtt, .rtt = rtt, .port = port, .marked = marked
+    };
     CALL_UP(rig, on_probe_reply, &rig->qp, &reply)
 }
 

@@ -48,8 +48,7 @@ static bool prepare(struct parts *parts, const struct trial_setup *setup, struct
 {
     if (!parse_settings(&parts->settings, setup->settings, err) ||
         !settings_apply(&parts->settings, NULL, sim_params, &parts->config, err) ||
-        !scheme_set_choose(&parts->schemes, &(struct scheme_catalog){ 0 }, &parts->settings,
-                           warnings, err) ||
+        !scheme_set_choose(&parts->schemes, &setup->catalog, &parts->settings, warnings, err) ||
         !all_keys_known(parts, err) ||
         (setup->spec && !topology_generate(setup->spec, &parts->topology, err)) ||
         !routes_build(&parts->routes, setup->spec ? &parts->topology : setup->topology, NULL, err))

@@ -11,8 +11,9 @@ struct trial_setup {
     const char *traffic;
     const struct flow *flows;
     size_t n_flows;
-    const char *settings; /* "key=value key=value" */
-    unsigned threads;     /* 0 is 1 */
+    const char *settings;          /* "key=value key=value" */
+    unsigned threads;              /* 0 is 1 */
+    struct scheme_catalog catalog; /* schemes beside the built-in ones */
     bool on_twin;
     bool records; /* the timeline, and what trace.flows and trace.links choose */
 };

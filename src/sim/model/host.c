@@ -116,7 +116,7 @@ static ALWAYS_INLINE void receive(struct host *host, const struct cw_packet *pac
     if (UNLIKELY(is_pause_frame(packet)))
         port_obey(host->model, &host->ports[packet->in_port], packet, now);
     else if (UNLIKELY(packet->dst != host->node))
-        host->worker->counters[COUNT_UNROUTABLE]++;
+        drop_unroutable(host->worker, packet);
     else if (packet->kind <= CW_PACKET_PROBE)
         receiver_receive(host, packet, now);
     else if (LIKELY(packet->kind >= CW_PACKET_ACK && packet->kind <= CW_PACKET_PROBE_REPLY))

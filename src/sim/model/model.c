@@ -4,6 +4,7 @@
 
 #include "base/random.h"
 #include "sim/blueprint.h"
+#include "sim/model/telemetry.h"
 
 static size_t round_up(size_t size, size_t step)
 {
@@ -20,7 +21,9 @@ static void adopt_schemes(struct model *model, const struct scheme_set *schemes)
     size_t sender_size = sizeof(struct sender);
     for (int role = 0; role < CW_N_ROLES; role++) {
         const struct cw_sender_ops *ops = &schemes->schemes[role]->sender;
-        model->roles[role] = (struct role){ schemes->configs[role], sender_size, *ops };
+        model->roles[role] = (struct role){ .config = schemes->configs[role],
+                                            .sender_state_at = sender_size,
+                                            .sender = *ops };
         sender_size += state_size(ops->state_size, schemes->configs[role]);
     }
     model->at_receiver = schemes->schemes[CW_ROLE_RECOVERY]->receiver;
@@ -29,8 +32,13 @@ static void adopt_schemes(struct model *model, const struct scheme_set *schemes)
     model->marks_are_cnps = (model->traits & CW_NEEDS_CNP) && model->config.cnp_in_ack;
     model->sends_cnps = (model->traits & CW_NEEDS_CNP) && !model->config.cnp_in_ack;
 
-    size_t receiver_size = sizeof(struct receiver) + state_size(model->at_receiver.state_size,
-                                                                schemes->configs[CW_ROLE_RECOVERY]);
+    size_t receiver_size = sizeof(struct receiver);
+    for (int role = CW_ROLE_RECOVERY; role >= 0; role--) {
+        const struct cw_receiver_ops *ops = &schemes->schemes[role]->receiver;
+        model->roles[role].receiver_state_at = receiver_size - sizeof(struct receiver);
+        model->roles[role].on_telemetry = ops->on_telemetry;
+        receiver_size += state_size(ops->state_size, schemes->configs[role]);
+    }
     struct connection_table *table = &model->connections;
     table->sender_at = sizeof(struct connection) + round_up(receiver_size, CACHE_LINE);
     table->slot_size = table->sender_at + round_up(sender_size, CACHE_LINE);
@@ -169,7 +177,8 @@ bool model_build(struct model *model, const struct blueprint *blueprint, struct 
     *model = (struct model){ .config = blueprint->config,
                              .n_classes = blueprint->n_classes,
                              .topology = topology,
-                             .window = blueprint->window };
+                             .window = blueprint->window,
+                             .trails.max_hops = blueprint_telemetry_hops(blueprint) };
     adopt_schemes(model, blueprint->schemes);
 
     size_t n_ports = 2 * (size_t)topology->n_links;
@@ -226,7 +235,10 @@ bool model_attach(struct model *model, struct worker **workers, unsigned n_worke
     for (unsigned i = 0; i < n_workers; i++) {
         workers[i]->model = model;
         workers[i]->whole_ns = model->config.wire.whole_ns;
+        workers[i]->detour = workers[i]->driver->detour;
     }
+    if (model->traits & CW_NEEDS_TELEMETRY && !telemetry_attach(model))
+        return fail_no_memory(err);
     for (uint32_t i = 0; i < topology->n_hosts; i++)
         model->hosts[i].worker = workers[owners ? owners[topology->hosts[i]] : 0];
     for (uint32_t i = 0; i < topology->n_switches; i++) {
@@ -252,4 +264,5 @@ void model_free(struct model *model)
     free(model->port_facts);
     free(model->edge_of_host);
     free(model->node_memory);
+    free(model->trails.pages);
 }

@@ -9,6 +9,8 @@ struct role {
     const void *config;
     size_t sender_state_at; /* from the start of struct sender */
     struct cw_sender_ops sender;
+    size_t receiver_state_at; /* from the end of struct receiver; 0 for the recovery */
+    void (*on_telemetry)(const struct cw_self *self, const struct cw_arrival *arrival);
 };
 
 /* It changes only between windows, apart from what each node owns. */
@@ -27,6 +29,7 @@ struct model {
     const struct routes *routes;
     struct hashing hashing;
     cw_time window;
+    struct trail_table trails;
 
     struct host *hosts;           /* by ordinal */
     struct switch_node *switches; /* by ordinal */

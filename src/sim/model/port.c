@@ -1,6 +1,7 @@
 #include "sim/model/port.h"
 
 #include "sim/model/model.h"
+#include "sim/model/telemetry.h"
 
 static cw_time latest_pause_length(const struct class_queue *queue, cw_time now)
 {
@@ -34,13 +35,22 @@ bool port_loses(struct worker *worker, struct port *port, const struct cw_packet
         return false;
     port->drops++;
     worker->counters[COUNT_LINK_LOSSES]++;
+    telemetry_discard(worker, packet);
     return true;
+}
+
+void drop_unroutable(struct worker *worker, const struct cw_packet *packet)
+{
+    worker->counters[COUNT_UNROUTABLE]++;
+    telemetry_discard(worker, packet);
 }
 
 void port_set_loss(struct port *port, double loss)
 {
     port->loss = loss;
-    port->detours = port->short_link || loss > 0;
+    port->detours &= DETOUR_TELEMETRY;
+    if (port->short_link || loss > 0)
+        port->detours |= DETOUR_LINK;
 }
 
 double port_queue_area(const struct port *port, cw_time now)

@@ -28,6 +28,14 @@ struct marking {
     double pmax;
 };
 
+/* Why all the packets of a port go to the worker's detour(). */
+enum detour_cause {
+    DETOUR_LINK = 1 << 0, /* it is short or lossy */
+    DETOUR_IN_HOST = 1 << 1,
+    DETOUR_IN_SWITCH = 1 << 2,
+    DETOUR_TELEMETRY = DETOUR_IN_HOST | DETOUR_IN_SWITCH,
+};
+
 struct port {
     /* A packet that finds the port idle touches only this line. */
     _Alignas(CACHE_LINE) cw_time free_at;
@@ -40,7 +48,7 @@ struct port {
     uint32_t inbox; /* the driver's */
     uint16_t peer_port;
     uint8_t last_class;
-    bool detours; /* all its packets go to the driver's detour() */
+    uint8_t detours; /* enum detour_cause */
 
     struct fifo control;
     struct class_queue *classes;
@@ -100,6 +108,14 @@ static ALWAYS_INLINE struct parcel *inbox_slot(struct worker *worker, uint32_t i
     return inbox->cursor++;
 }
 
+static ALWAYS_INLINE void port_post(struct worker *worker, const struct port *port,
+                                    const struct cw_packet *packet, cw_time arrival)
+{
+    struct parcel *parcel = inbox_slot(worker, port->inbox, arrival);
+    if (LIKELY(parcel))
+        parcel_address(parcel, port, packet, arrival);
+}
+
 /* Puts a packet on the wire, which is free. */
 static ALWAYS_INLINE void port_transmit(struct worker *worker, struct port *port,
                                         const struct cw_packet *packet, cw_time now)
@@ -109,13 +125,10 @@ static ALWAYS_INLINE void port_transmit(struct worker *worker, struct port *port
     worker->counters[COUNT_DATA_PACKET_HOPS] += packet->kind == CW_PACKET_DATA;
 
     cw_time arrival = port->free_at + port->delay;
-    if (UNLIKELY(port->detours || arrival >= worker->ends[WINDOWS_AHEAD - 1])) {
-        worker->driver->detour(worker, port, packet, arrival);
-        return;
-    }
-    struct parcel *parcel = inbox_slot(worker, port->inbox, arrival);
-    if (LIKELY(parcel))
-        parcel_address(parcel, port, packet, arrival);
+    if (UNLIKELY(port->detours || arrival >= worker->ends[WINDOWS_AHEAD - 1]))
+        worker->detour(worker, port, packet, arrival);
+    else
+        port_post(worker, port, packet, arrival);
 }
 
 /* Sets `next_at` after the wire, a queue or a pause has changed. */
@@ -191,6 +204,7 @@ void port_obey(const struct model *model, struct port *port, const struct cw_pac
                cw_time now);
 /* Draws whether the link loses a packet, and counts it. */
 bool port_loses(struct worker *worker, struct port *port, const struct cw_packet *packet);
+void drop_unroutable(struct worker *worker, const struct cw_packet *packet);
 void port_set_loss(struct port *port, double loss);
 
 /* Totals from the start of the run until `now`. All departures before `now` are done. */

@@ -1,5 +1,6 @@
 /* The receiving end of a connection: it places data and sends ACKs, CNPs and probe replies. */
 #include "sim/model/model.h"
+#include "sim/model/telemetry.h"
 
 /* A reply takes the request's source port, so a change of port moves both directions. */
 static ALWAYS_INLINE struct cw_packet
@@ -66,6 +67,8 @@ static NOT_INLINED bool coalesce(struct host *host, struct receiver *receiver,
                                  const struct cw_packet *ack, bool may_wait, cw_time now)
 {
     const struct sim_config *config = &host->model->config;
+    if (UNLIKELY(receiver->late_ack.flags) && receiver->unanswered)
+        telemetry_discard(host->worker, &receiver->late_ack);
     if (!may_wait || ++receiver->unanswered == config->ack_every) {
         receiver->unanswered = 0;
         timers_set(&host->timers, &receiver->timer, CW_NEVER);
@@ -82,6 +85,8 @@ void receiver_fire_timer(struct host *host, struct receiver *receiver, cw_time n
     receiver->unanswered = 0;
     if (now < receiver->closes_at)
         send_reply(host, receiver, &receiver->late_ack, now);
+    else
+        telemetry_discard(host->worker, &receiver->late_ack);
 }
 
 static ALWAYS_INLINE struct cw_verdict place(struct host *host, struct receiver *receiver,
@@ -108,18 +113,21 @@ static ALWAYS_INLINE struct cw_verdict place(struct host *host, struct receiver 
     return verdict;
 }
 
-void receiver_receive(struct host *host, const struct cw_packet *packet, cw_time now)
+/* The reply takes over the trail of the packet that it answers. */
+static void add_echo(const struct model *model, struct cw_packet *reply, uint32_t number)
+{
+    struct trail *trail = trail_at(&model->trails, number);
+    trail->cumulative = reply->cumulative;
+    reply->cumulative = number;
+    reply->flags |= CW_FLAG_TELEMETRY;
+    reply->bytes = (uint16_t)(reply->bytes + trail->n_hops * model->config.record_bytes);
+}
+
+/* True if it was answered. The answer carries the trail `echo`, unless that is NO_TRAIL. */
+static ALWAYS_INLINE bool take_data(struct host *host, struct receiver *receiver,
+                                    const struct cw_packet *packet, uint32_t echo, cw_time now)
 {
     const struct model *model = host->model;
-    struct receiver *receiver = receiver_of(connection_at(&model->connections, packet->connection));
-    if (UNLIKELY(receiver->generation != packet->generation || now >= receiver->closes_at))
-        return;
-    if (UNLIKELY(packet->kind == CW_PACKET_PROBE)) {
-        if (packet->flags & CW_FLAG_ANSWER)
-            send_other_reply(host, receiver, packet, CW_PACKET_PROBE_REPLY, now);
-        return;
-    }
-
     struct cw_verdict verdict = place(host, receiver, packet, now);
     if (LIKELY(verdict.reply != CW_REPLY_NONE)) {
         struct cw_packet ack = reply_to(model, packet, CW_PACKET_ACK);
@@ -128,9 +136,79 @@ void receiver_receive(struct host *host, const struct cw_packet *packet, cw_time
         host->worker->counters[COUNT_NACKS] += (verdict.flags & CW_FLAG_NACK) != 0;
         bool may_wait =
             verdict.reply == CW_REPLY_LATER && !ack.flags && !(packet->flags & CW_FLAG_ANSWER);
+        if (echo != NO_TRAIL)
+            add_echo(model, &ack, echo);
         if (LIKELY(model->config.ack_every == 1) || !coalesce(host, receiver, &ack, may_wait, now))
             send_reply(host, receiver, &ack, now);
     }
     if (model->sends_cnps && UNLIKELY((packet->flags | verdict.flags) & CW_FLAG_MARKED))
         consider_cnp(host, receiver, packet, now);
+    return verdict.reply != CW_REPLY_NONE;
+}
+
+/* Likewise. */
+static bool take_probe(struct host *host, struct receiver *receiver, const struct cw_packet *packet,
+                       uint32_t echo, cw_time now)
+{
+    if (!(packet->flags & CW_FLAG_ANSWER))
+        return false;
+    struct cw_packet reply = reply_to(host->model, packet, CW_PACKET_PROBE_REPLY);
+    if (echo != NO_TRAIL)
+        add_echo(host->model, &reply, echo);
+    send_reply(host, receiver, &reply, now);
+    return true;
+}
+
+/* Takes the records' bytes off the packet, and shows them to the schemes. */
+static void deliver_trail(struct host *host, struct receiver *receiver, struct cw_packet *packet,
+                          cw_time now)
+{
+    const struct model *model = host->model;
+    const struct trail *trail = trail_at(&model->trails, packet->cumulative);
+    packet->bytes = (uint16_t)(packet->bytes - trail->n_hops * model->config.record_bytes);
+    for (enum cw_role role = 0; role < CW_N_ROLES; role++) {
+        const struct role *facts = &model->roles[role];
+        if (!facts->on_telemetry)
+            continue;
+        struct cw_self self = { .config = facts->config,
+                                .state = (char *)(receiver + 1) + facts->receiver_state_at,
+                                .counters = host->worker->scheme_counters[role],
+                                .now = now };
+        struct cw_arrival arrival = { packet, trail->hops, trail->n_hops };
+        facts->on_telemetry(&self, &arrival);
+    }
+}
+
+static ALWAYS_INLINE bool is_open(const struct receiver *receiver, const struct cw_packet *packet,
+                                  cw_time now)
+{
+    return receiver->generation == packet->generation && now < receiver->closes_at;
+}
+
+static NOT_INLINED void receive_special(struct host *host, struct receiver *receiver,
+                                        const struct cw_packet *arrived, cw_time now)
+{
+    struct cw_packet packet = *arrived;
+    uint32_t echo = NO_TRAIL;
+    bool answered = false;
+    if (is_open(receiver, &packet, now)) {
+        if (packet.flags & CW_FLAG_TELEMETRY && packet.cumulative != NO_TRAIL) {
+            deliver_trail(host, receiver, &packet, now);
+            echo = host->model->traits & CW_NEEDS_ECHO ? packet.cumulative : NO_TRAIL;
+        }
+        answered = packet.kind == CW_PACKET_PROBE ? take_probe(host, receiver, &packet, echo, now)
+                                                  : take_data(host, receiver, &packet, echo, now);
+    }
+    if (!answered || echo == NO_TRAIL)
+        telemetry_discard(host->worker, &packet);
+}
+
+void receiver_receive(struct host *host, const struct cw_packet *packet, cw_time now)
+{
+    struct receiver *receiver =
+        receiver_of(connection_at(&host->model->connections, packet->connection));
+    if (LIKELY(is_plain(packet, CW_PACKET_DATA) && is_open(receiver, packet, now)))
+        take_data(host, receiver, packet, NO_TRAIL, now);
+    else
+        receive_special(host, receiver, packet, now);
 }

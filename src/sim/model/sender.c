@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "sim/model/model.h"
+#include "sim/model/telemetry.h"
 
 #define MAX_BACKOFF_BITS 3
 #define MAX_COMPARED_LINKS 32
@@ -108,6 +109,7 @@ static void prepare_probe(struct host *host, struct sender *sender, struct cw_pr
         packet.sport = probe.port;
         packet.sent_at = now + probe.delay;
         packet.flags = (i == 0 ? CW_FLAG_FIRST : 0) | (i + 1 == n_packets ? CW_FLAG_ANSWER : 0);
+        CALL_RECOVERY_FIRST(on_probe, &sender->qp, &packet);
         struct parcel *parcel = parcel_new(&host->worker->parcels, &packet);
         if (!parcel)
             return;
@@ -334,17 +336,26 @@ void sender_transmit(struct host *host, struct sender *sender, struct port *port
     timers_no_later(&host->timers, &sender->timer, review(host, sender, now, ready_by));
 }
 
+static ALWAYS_INLINE uint16_t port_answered(const struct host *host, const struct cw_packet *reply)
+{
+    return host->model->config.ns3_ports ? reply->dport : reply->sport;
+}
+
 /* False if that closed the connection. */
 static ALWAYS_INLINE bool take_ack(struct host *host, struct sender *sender,
-                                   const struct cw_packet *packet, uint16_t port, cw_time now)
+                                   const struct cw_packet *packet, const struct trail *echo,
+                                   cw_time now)
 {
     struct cw_qp *qp = &sender->qp;
+    uint32_t cumulative = echo ? echo->cumulative : packet->cumulative;
     struct cw_ack ack = { .psn = widen_psn(packet->psn, qp->acked),
-                          .cumulative = widen_psn(packet->cumulative, qp->acked),
+                          .cumulative = widen_psn(cumulative, qp->acked),
                           .sent_at = packet->sent_at,
                           .rtt = now - packet->sent_at,
-                          .port = port,
-                          .flags = packet->flags };
+                          .port = port_answered(host, packet),
+                          .flags = packet->flags,
+                          .n_hops = echo ? echo->n_hops : 0,
+                          .hops = echo ? echo->hops : NULL };
     ack.newly_acked = (uint64_t)cw_max((int64_t)(ack.cumulative - qp->acked), 0);
     qp->acked += ack.newly_acked;
     trace(host, sender, now, TRACE_RTT, ack.rtt);
@@ -368,34 +379,53 @@ static ALWAYS_INLINE bool take_ack(struct host *host, struct sender *sender,
     return false;
 }
 
-static NOT_INLINED void take_other_reply(struct host *host, struct sender *sender,
-                                         const struct cw_packet *packet, uint16_t port, cw_time now)
+static void take_probe_reply(struct host *host, struct sender *sender,
+                             const struct cw_packet *packet, const struct trail *echo, cw_time now)
 {
-    if (packet->kind == CW_PACKET_CNP) {
-        CALL_RECOVERY_FIRST(on_cnp, &sender->qp);
-        return;
-    }
     struct cw_probe_reply reply = { .sent_at = packet->sent_at,
                                     .rtt = now - packet->sent_at,
-                                    .port = port,
-                                    .marked = packet->flags & CW_FLAG_MARKED };
+                                    .port = port_answered(host, packet),
+                                    .marked = packet->flags & CW_FLAG_MARKED,
+                                    .n_hops = echo ? echo->n_hops : 0,
+                                    .hops = echo ? echo->hops : NULL };
     trace(host, sender, now, TRACE_PROBE_RTT, reply.rtt);
     CALL_RECOVERY_FIRST(on_probe_reply, &sender->qp, &reply);
+}
+
+static ALWAYS_INLINE bool is_open(const struct sender *sender, const struct cw_packet *packet)
+{
+    return sender->generation == packet->generation && !sender->closed;
+}
+
+/* False if the connection is closed. */
+static NOT_INLINED bool take_special(struct host *host, struct sender *sender,
+                                     const struct cw_packet *packet, cw_time now)
+{
+    const struct trail *echo = packet->flags & CW_FLAG_TELEMETRY
+                                   ? trail_at(&host->model->trails, packet->cumulative)
+                                   : NULL;
+    if (is_open(sender, packet)) {
+        if (packet->kind == CW_PACKET_ACK)
+            take_ack(host, sender, packet, echo, now);
+        else if (packet->kind == CW_PACKET_CNP)
+            CALL_RECOVERY_FIRST(on_cnp, &sender->qp);
+        else
+            take_probe_reply(host, sender, packet, echo, now);
+    }
+    if (echo)
+        trail_release(&host->model->trails, &host->worker->trails, packet->cumulative);
+    return is_open(sender, packet);
 }
 
 void sender_receive(struct host *host, const struct cw_packet *packet, cw_time now)
 {
     const struct connection_table *table = &host->model->connections;
-    struct connection *connection = connection_at(table, packet->connection);
-    struct sender *sender = sender_of(table, connection);
-    if (UNLIKELY(sender->generation != packet->generation || sender->closed))
-        return;
-    uint16_t port = host->model->config.ns3_ports ? packet->dport : packet->sport;
-    if (UNLIKELY(packet->kind != CW_PACKET_ACK))
-        take_other_reply(host, sender, packet, port, now);
-    else if (UNLIKELY(!take_ack(host, sender, packet, port, now)))
-        return;
-    timers_no_later(&host->timers, &sender->timer, review(host, sender, now, now));
+    struct sender *sender = sender_of(table, connection_at(table, packet->connection));
+    bool stays_open = LIKELY(is_plain(packet, CW_PACKET_ACK) && is_open(sender, packet))
+                          ? take_ack(host, sender, packet, NULL, now)
+                          : take_special(host, sender, packet, now);
+    if (LIKELY(stays_open))
+        timers_no_later(&host->timers, &sender->timer, review(host, sender, now, now));
 }
 
 static void launch_probes(struct host *host, struct sender *sender, cw_time now)

@@ -8,6 +8,7 @@
 
 #include "fabric/hash.h"
 #include "sim/model/model.h"
+#include "sim/model/telemetry.h"
 #include "sim/model/watchdog.h"
 
 #define LOOKUP_RUN 256
@@ -197,10 +198,12 @@ static NOT_INLINED void enqueue(struct switch_node *sw, const struct cw_packet *
     bool is_data = is_data_class(packet);
     if (is_data && port->classes[packet->traffic_class].given_up) {
         watchdog_count_drop(sw, port);
+        telemetry_discard(sw->worker, packet);
         return;
     }
     if (is_data && !charge(sw, packet, port->classes[packet->traffic_class].bytes, now)) {
         port->drops++;
+        telemetry_discard(sw->worker, packet);
         return;
     }
     struct parcel *parcel = parcel_new(&sw->worker->parcels, packet);
@@ -297,7 +300,7 @@ static ALWAYS_INLINE struct port *route(struct switch_node *sw, const struct cw_
     }
     struct cw_next_hops hops = routes_lookup(&sw->routes, (*packet)->dst);
     if (UNLIKELY(!hops.count)) {
-        sw->worker->counters[COUNT_UNROUTABLE]++;
+        drop_unroutable(sw->worker, *packet);
         return NULL;
     }
     if (LIKELY(!(sw->scheme_kinds >> (*packet)->kind & 1)))
@@ -422,7 +425,7 @@ void switch_forward(struct switch_node *sw, const struct cw_packet *packet, int 
     if (hops.count)
         switch_forward(sw, packet, (int)(port_by_hash(sw, packet, hops) - sw->ports), now);
     else
-        sw->worker->counters[COUNT_UNROUTABLE]++;
+        drop_unroutable(sw->worker, packet);
 }
 
 bool switch_charge(struct switch_node *sw, const struct cw_packet *packet, int64_t queue,

@@ -1,6 +1,7 @@
 #include "sim/model/watchdog.h"
 
 #include "sim/model/model.h"
+#include "sim/model/telemetry.h"
 
 void watchdog_arm(struct switch_node *sw, cw_time now)
 {
@@ -23,6 +24,7 @@ static void give_up(struct switch_node *sw, struct port *port, struct class_queu
     while (queue->packets.head) {
         struct parcel *parcel = port_pop_data(port, queue, now);
         switch_refund(sw, &parcel->packet, now);
+        telemetry_discard(sw->worker, &parcel->packet);
         parcel_release(&sw->worker->parcels, parcel);
         watchdog_count_drop(sw, port);
     }

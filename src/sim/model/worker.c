@@ -18,5 +18,6 @@ void worker_trace(struct worker *worker, cw_time time, uint64_t flow, enum trace
 void worker_free(struct worker *worker)
 {
     parcel_pool_free(&worker->parcels);
+    arena_free(&worker->trails.arena);
     free(worker->trace.events);
 }

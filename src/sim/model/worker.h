@@ -3,6 +3,7 @@
 #define SIM_MODEL_WORKER_H
 
 #include "sim/model/parcel.h"
+#include "sim/model/trail.h"
 #include "sim/sim.h"
 
 /* A packet that arrives within so many windows goes straight to an inbox. */
@@ -43,6 +44,9 @@ struct worker {
     bool whole_ns;
     const struct model *model;
     const struct driver_ops *driver;
+    /* The driver's, or telemetry's on the way to it. */
+    void (*detour)(struct worker *worker, struct port *port, const struct cw_packet *packet,
+                   cw_time arrival);
 
     struct message *ended; /* in this window */
     int64_t packets_delivered, bytes_delivered;
@@ -50,6 +54,7 @@ struct worker {
     int64_t counters[N_SIM_COUNTERS];
     int64_t scheme_counters[CW_N_ROLES][CW_MAX_COUNTERS];
     struct cw_probe_list probes;
+    struct trail_pool trails;
     struct trace_buffer trace; /* of this window */
     uint16_t next_ports[MAX_PORTS];
 };
