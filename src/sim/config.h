@@ -3,13 +3,15 @@
 #define SIM_CONFIG_H
 
 #include "closwork/param.h"
+#include "fabric/hash_model.h"
 #include "fabric/wire.h"
 
 /* See sim_params for what each means. */
 struct sim_config {
     int64_t seed;
     cw_time until, stall_time, signal_delay;
-    int hash; /* enum hash_profile */
+    struct hash_recipe hash;
+    const struct hash_model *hash_model; /* not a setting; NULL will do for a plain recipe */
     struct wire_format wire;
     int64_t record_bytes;
     double link_loss;
@@ -44,6 +46,12 @@ enum nic_window {
     WINDOW_BDP,
     WINDOW_SCALED,
 };
+
+static inline struct hashing sim_hashing(const struct sim_config *config)
+{
+    return (struct hashing){ (enum hash_profile)config->hash.profile, (uint64_t)config->seed,
+                             config->hash_model };
+}
 
 /* Its names are whole keys. */
 extern const struct cw_param sim_params[];

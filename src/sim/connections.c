@@ -57,7 +57,7 @@ static void *find_or_make(struct map *map, uint64_t a, uint64_t b, size_t size)
 static void profile_paths(const struct blueprint *blueprint, struct five_tuple tuple,
                           struct profile *profile)
 {
-    struct hashing hashing = { blueprint->config.hash, (uint64_t)blueprint->config.seed };
+    struct hashing hashing = sim_hashing(&blueprint->config);
     uint32_t paths[MAX_PROFILED_PORTS + 1][MAX_PROFILED_LINKS] = { 0 };
     uint32_t since_new = 0;
     for (tuple.sport = CW_FIRST_PORT;

@@ -121,7 +121,7 @@ static void rehash(struct faults *faults)
     struct cw_random random =
         random_stream((uint64_t)model->config.seed, RANDOM_REHASH, faults->n_rehashes++);
     model_set_forwarding(model, model->routes,
-                         (struct hashing){ HASH_IDEAL, cw_random_bits(&random) });
+                         (struct hashing){ HASH_IDEAL, cw_random_bits(&random), NULL });
 }
 
 static bool storms(const struct fault_list *list, uint32_t host, cw_time time)

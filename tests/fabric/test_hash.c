@@ -6,7 +6,7 @@ TEST(murmur3_gives_the_known_values)
     assert_int_equal(murmur3_finish(1, 0), 0x514e28b7);
     assert_int_equal(node_address(16), 0x0b001001);
     assert_int_equal(node_address(300), 0x0b012c01);
-    struct hashing ns3 = { HASH_NS3, 99 };
+    struct hashing ns3 = { HASH_NS3, 99, NULL };
     struct five_tuple first = { 0, 16, 10000, 100 }, second = { 0, 16, 10001, 100 };
     assert_int_equal(hash_tuple(hash_seed_of(ns3, 320), first), 0x0669340b);
     assert_int_equal(hash_tuple(hash_seed_of(ns3, 320), second), 0x42849601);
@@ -19,7 +19,7 @@ TEST(a_path_follows_the_hash)
 {
     struct test_fabric fabric;
     fabric_from_spec(&fabric, "leaf-spine:leaves=20,spines=8,hosts=16");
-    struct hashing ns3 = { HASH_NS3, 0 };
+    struct hashing ns3 = { HASH_NS3, 0, NULL };
     struct five_tuple tuple = { 0, 16, 10000, 100 };
     uint32_t ports[4], short_of_room[2] = { 0, 77 };
     assert_int_equal(hash_path(&fabric.routes, ns3, tuple, ports, 4), 4);
@@ -40,8 +40,8 @@ TEST(the_ideal_hash_spreads_over_all_cores_and_follows_the_seed)
         struct five_tuple tuple = { 0, 127, sport, ROCE_PORT };
         uint32_t ports[6], others[6];
         assert_int_equal(
-            hash_path(&fabric.routes, (struct hashing){ HASH_IDEAL, 1 }, tuple, ports, 6), 6);
-        hash_path(&fabric.routes, (struct hashing){ HASH_IDEAL, 2 }, tuple, others, 6);
+            hash_path(&fabric.routes, (struct hashing){ HASH_IDEAL, 1, NULL }, tuple, ports, 6), 6);
+        hash_path(&fabric.routes, (struct hashing){ HASH_IDEAL, 2, NULL }, tuple, others, 6);
         uses[fabric.topology.ports[ports[2]].peer - (128 + 64)]++;
         n_same += ports[2] == others[2];
     }
@@ -59,7 +59,7 @@ TEST(there_is_no_path_between_parts)
     fabric_link(&fabric, 1, 3);
     fabric_finish(&fabric, NULL);
     struct five_tuple tuple = { 0, 1, 1, ROCE_PORT };
-    assert_int_equal(hash_path(&fabric.routes, (struct hashing){ HASH_IDEAL, 1 }, tuple, NULL, 0),
+    assert_int_equal(hash_path(&fabric.routes, (struct hashing){ HASH_IDEAL, 1, NULL }, tuple, NULL, 0),
                      0);
     fabric_free(&fabric);
 }

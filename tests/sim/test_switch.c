@@ -122,7 +122,7 @@ TEST(packets_take_the_path_that_the_hash_predicts)
         struct trial trial =
             RUN_TO_END(.topology = &topology, FLOWS({ .dst = 53, .bytes = 1000, .sport = sport }));
         uint32_t path[6];
-        assert_int_equal(hash_path(&routes, (struct hashing){ HASH_IDEAL, 1 },
+        assert_int_equal(hash_path(&routes, (struct hashing){ HASH_IDEAL, 1, NULL },
                                    (struct five_tuple){ 0, 53, sport, ROCE_PORT }, path, 6),
                          6);
         for (size_t hop = 0; hop < ARRAY_COUNT(path); hop++)

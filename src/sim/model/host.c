@@ -8,6 +8,10 @@ uint16_t host_pick_port(const struct host *host, struct five_tuple tuple)
         return 0;
     uint16_t *ports = host->worker->next_ports;
     uint32_t count = routes_next_ports(host->model->routes, host->node, tuple.dst, ports);
+    if (count && host->model->hashing.model) {
+        struct hash_query query = { host->node, 0, tuple, { ports, count } };
+        return hash_model_choose(host->model->hashing.model, &query).port;
+    }
     return count ? hash_pick(host->hash_seed, tuple, (struct cw_next_hops){ ports, count }) : 0;
 }
 

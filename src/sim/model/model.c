@@ -191,8 +191,7 @@ bool model_build(struct model *model, const struct blueprint *blueprint, struct 
         !model->edge_of_host || !build_nodes(model, blueprint))
         return fail_no_memory(err);
     number_edges(model);
-    model_set_forwarding(model, blueprint->routes,
-                         (struct hashing){ model->config.hash, (uint64_t)model->config.seed });
+    model_set_forwarding(model, blueprint->routes, sim_hashing(&model->config));
     return true;
 }
 
@@ -206,6 +205,7 @@ void model_set_forwarding(struct model *model, const struct routes *routes, stru
         model->hosts[i].hash_seed = hash_seed_of(hashing, topology->hosts[i]);
     for (uint32_t i = 0; i < topology->n_switches; i++) {
         model->switches[i].hash_seed = hash_seed_of(hashing, topology->switches[i]);
+        model->switches[i].hash_model = hashing.model;
         model->switches[i].routes = routes_of_switch(routes, topology->switches[i]);
     }
 }

@@ -261,9 +261,18 @@ static ALWAYS_INLINE void enqueue_lazily(struct switch_node *sw, const struct cw
     }
 }
 
+static NOT_INLINED uint16_t pick_by_model(const struct switch_node *sw,
+                                          const struct cw_packet *packet, struct cw_next_hops hops)
+{
+    struct hash_query query = { sw->routes.node, packet->in_port, tuple_of(packet), hops };
+    return hash_model_choose(sw->hash_model, &query).port;
+}
+
 static ALWAYS_INLINE struct port *
 port_by_hash(struct switch_node *sw, const struct cw_packet *packet, struct cw_next_hops hops)
 {
+    if (UNLIKELY(sw->hash_model))
+        return &sw->ports[pick_by_model(sw, packet, hops)];
     return &sw->ports[hash_pick(sw->hash_seed, tuple_of(packet), hops)];
 }
 
@@ -363,6 +372,8 @@ static void look_up_ports(const struct switch_node *sw, const struct parcel *con
         choices[n_choices].arrival = i;
         n_choices += is_plain & (entry >= ROUTE_FIRST_GROUP);
     }
+    if (UNLIKELY(sw->hash_model))
+        return;
     for (size_t i = 0; i < n_choices; i++) {
         struct route_group group = choices[i].group;
         uint32_t member = 0;

@@ -17,6 +17,7 @@ struct switch_node {
     uint64_t *backlogged;       /* a bit per port; set at least where something waits */
     struct buffer buffer;
     struct switch_routes routes;
+    const struct hash_model *hash_model; /* or NULL, and then the seed decides */
     uint32_t hash_seed;
     uint32_t n_classes;
     uint32_t n_pausing;    /* inputs that it holds paused */
