@@ -8,6 +8,7 @@
 
 #include "fabric/generate.h"
 #include "format/input.h"
+#include "run/hashing.h"
 #include "workload/job/job_spec.h"
 #include "workload/traffic.h"
 
@@ -88,7 +89,8 @@ bool inputs_load_fabric(struct inputs *inputs, const struct scenario *scenario,
            settings_apply(&inputs->settings, NULL, sim_params, &inputs->sim, err) &&
            settings_apply(&inputs->settings, NULL, nccl_params, &inputs->nccl, err) &&
            load_topology(inputs, err) &&
-           routes_build(&inputs->routes, &inputs->topology, NULL, err);
+           routes_build(&inputs->routes, &inputs->topology, NULL, err) &&
+           inputs_load_hashing(inputs, err);
 }
 
 /* Where `path` stands as a whole value in a SPEC, or NULL. */
@@ -185,6 +187,7 @@ bool inputs_take_jobs(struct inputs *inputs, struct job_list *jobs, struct cw_er
 void inputs_free(struct inputs *inputs)
 {
     workload_free(inputs->workload);
+    hash_model_free(&inputs->hash_model);
     routes_free(&inputs->routes);
     topology_free(&inputs->topology);
     settings_free(&inputs->settings);

@@ -25,6 +25,7 @@ struct inputs {
     struct nccl_config nccl;
     struct topology topology;
     struct routes routes;
+    struct hash_model hash_model; /* in use if `sim.hash_model` points to it */
     struct workload *workload;
 
     struct settings sources; /* topology, and flows or traffic, with absolute paths */

@@ -14,6 +14,7 @@ struct parts {
     struct scheme_set schemes;
     struct topology topology;
     struct routes routes;
+    struct hash_model hash_model;
     struct workload *workload;
     struct sim *sim;
 };
@@ -53,6 +54,12 @@ static bool prepare(struct parts *parts, const struct trial_setup *setup, struct
         (setup->spec && !topology_generate(setup->spec, &parts->topology, err)) ||
         !routes_build(&parts->routes, setup->spec ? &parts->topology : setup->topology, NULL, err))
         return false;
+    if (!hash_recipe_is_plain(&parts->config.hash)) {
+        parts->config.hash_model = &parts->hash_model;
+        if (!hash_model_init(&parts->hash_model, &parts->routes, &parts->config.hash,
+                             (uint64_t)parts->config.seed, NULL, 0, err))
+            return false;
+    }
     struct traffic_context context = { .routes = &parts->routes,
                                        .seed = (uint64_t)parts->config.seed };
     if (setup->traffic ? !traffic_generate(setup->traffic, &context, &parts->workload, err)
@@ -112,6 +119,7 @@ bool trial_run(struct trial *trial, const struct trial_setup *setup, struct cw_e
         qsort(trial->records, trial->n_records, sizeof *trial->records, by_id);
     sim_free(parts.sim);
     workload_free(parts.workload);
+    hash_model_free(&parts.hash_model);
     routes_free(&parts.routes);
     topology_free(&parts.topology);
     scheme_set_free(&parts.schemes);
