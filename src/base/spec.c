@@ -100,3 +100,19 @@ bool spec_parse(const char *spec, const struct cw_param *params, void *config, c
             return cw_fail(err, "%.200s: add %s=... (%s)", spec, params[i].name, params[i].help);
     return true;
 }
+
+char *spec_with(const char *spec, const char *key, const char *value)
+{
+    const char *pair = strchr(spec, ':');
+    for (; pair; pair = strchr(pair, ',')) {
+        pair += 1 + strspn(pair + 1, " \t");
+        if (strcspn(pair, " \t=,") == strlen(key) && strncasecmp(pair, key, strlen(key)) == 0)
+            break;
+    }
+    char *made;
+    int length =
+        pair ? asprintf(&made, "%.*s%s=%s%s", (int)(pair - spec), spec, key, value,
+                        pair + strcspn(pair, ","))
+             : asprintf(&made, "%s%c%s=%s", spec, strchr(spec, ':') ? ',' : ':', key, value);
+    return length < 0 ? NULL : made;
+}

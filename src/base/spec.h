@@ -23,5 +23,7 @@ bool spec_find_kind(const char *spec, const struct spec_kind *(*kind_at)(size_t 
  */
 bool spec_parse(const char *spec, const struct cw_param *params, void *config, char **storage,
                 struct cw_error *err) CW_CHECKED;
+/* A copy in which `key` has `value`, in its old place or else at the end. NULL without memory. */
+char *spec_with(const char *spec, const char *key, const char *value);
 
 #endif

@@ -48,8 +48,8 @@ struct command {
     enum status (*run)(const struct invocation *call, struct cw_error *err);
 };
 
-extern const struct command command_check, command_run, command_topo, command_traffic, command_list,
-    command_describe;
+extern const struct command command_check, command_run, command_sweep, command_topo,
+    command_traffic, command_list, command_describe;
 
 /* `arguments` follow the command's name, up to a NULL. The caller frees `call->given`. */
 bool parse_arguments(const struct command *command, char *const *arguments, struct invocation *call,
@@ -61,6 +61,8 @@ const char *option_value(const struct invocation *call, const struct cli_option 
 /* Sets the keys that the options give, in their order. */
 bool apply_options(const struct invocation *call, struct scenario *scenario, struct cw_error *err)
     CW_CHECKED;
+/* Refuses a SPEC or a setting in the place of a scenario file. */
+bool check_scenario_operand(const char *path, struct cw_error *err) CW_CHECKED;
 /* The fabric of the options, with the operand as the value of `key`. */
 bool load_fabric(const struct invocation *call, const char *key, struct inputs *inputs,
                  struct notes *warnings, struct cw_error *err) CW_CHECKED;

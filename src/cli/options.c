@@ -1,6 +1,7 @@
 /* The one option parser, and the options that subcommands share. */
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/param.h"
 #include "cli/command.h"
@@ -185,6 +186,15 @@ bool apply_options(const struct invocation *call, struct scenario *scenario, str
             return false;
     }
     return true;
+}
+
+bool check_scenario_operand(const char *path, struct cw_error *err)
+{
+    return !strchr(path, '=') || access(path, F_OK) == 0 ||
+           cw_fail(err,
+                   "there is no scenario file '%.200s'; a SPEC follows --topology or --traffic, "
+                   "and a setting --set",
+                   path);
 }
 
 bool load_fabric(const struct invocation *call, const char *key, struct inputs *inputs,

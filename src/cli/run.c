@@ -1,6 +1,3 @@
-#include <string.h>
-#include <unistd.h>
-
 #include "cli/command.h"
 #include "cli/terminal.h"
 #include "format/write_results.h"
@@ -91,12 +88,8 @@ static bool load_scenario(const struct invocation *call, struct scenario *scenar
                           struct cw_error *err)
 {
     const char *path = call->operand;
-    if (path && strchr(path, '=') && access(path, F_OK) != 0)
-        return cw_fail(err,
-                       "there is no scenario file '%.200s'; a SPEC follows --topology or "
-                       "--traffic, and a setting --set",
-                       path);
-    return (!path || scenario_load(scenario, path, err)) && apply_options(call, scenario, err);
+    return (!path || (check_scenario_operand(path, err) && scenario_load(scenario, path, err))) &&
+           apply_options(call, scenario, err);
 }
 
 static enum status run(const struct invocation *call, struct cw_error *err)

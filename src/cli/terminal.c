@@ -99,16 +99,21 @@ static void add_time_left(struct phrase *phrase, double seconds)
         phrase_add(phrase, ", ", "about %.1f h left", seconds / 3600);
 }
 
-static void show(struct progress_line *line, double share, const struct sim_progress *progress)
+static bool is_due(struct progress_line *line)
 {
-    double done = ((double)line->index + share) / (double)line->count;
+    if (!line->enabled || wall_clock() < line->next_update)
+        return false;
+    line->next_update = wall_clock() + SECONDS_PER_UPDATE;
+    return true;
+}
+
+static void show(struct progress_line *line, double done, const char *detail)
+{
     struct phrase phrase = { "" };
     phrase_add(&phrase, "", "%.0f%%", floor(100 * done));
     if (done > 0)
         add_time_left(&phrase, (wall_clock() - line->started) * (1 - done) / done);
-    phrase_add(&phrase, "; ", "%s%s%s flows ended in %s", line->label ? line->label : "",
-               line->label ? ": " : "", show_count(progress->flows_ended).text,
-               show_time((double)progress->now).text);
+    phrase_add(&phrase, "; ", "%s", detail);
     /* A line that wraps cannot be overwritten. */
     struct winsize size = { 0 };
     int width = ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col ? size.ws_col : 80;
@@ -119,9 +124,22 @@ static void show(struct progress_line *line, double share, const struct sim_prog
 bool progress_update(void *line, double share, const struct sim_progress *progress)
 {
     struct progress_line *own = line;
-    if (own->enabled && wall_clock() >= own->next_update) {
-        own->next_update = wall_clock() + SECONDS_PER_UPDATE;
-        show(own, share, progress);
+    if (is_due(own)) {
+        struct phrase detail = { "" };
+        phrase_add(&detail, "", "%s%s%s flows ended in %s", own->label ? own->label : "",
+                   own->label ? ": " : "", show_count(progress->flows_ended).text,
+                   show_time((double)progress->now).text);
+        show(own, ((double)own->index + share) / (double)own->count, detail.text);
+    }
+    return !interrupted();
+}
+
+bool progress_update_sweep(void *line, double share, size_t n_ended, size_t count)
+{
+    if (is_due(line)) {
+        struct phrase detail = { "" };
+        phrase_add(&detail, "", "%zu of %zu runs ended", n_ended, count);
+        show(line, share, detail.text);
     }
     return !interrupted();
 }

@@ -28,6 +28,8 @@ struct progress_line {
 struct progress_line progress_start(size_t count);
 /* A run_watcher's hook. */
 bool progress_update(void *line, double share, const struct sim_progress *progress);
+/* Likewise for sweep_execute(). */
+bool progress_update_sweep(void *line, double share, size_t n_ended, size_t count);
 void progress_clear(struct progress_line *line);
 
 #endif

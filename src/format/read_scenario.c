@@ -147,6 +147,8 @@ static bool append_scalar(struct scenario *scenario, const char *written, bool i
         ok = append_path(scenario, text, in_list);
     else if (is_listed(scenario->key, "traffic|jobs"))
         ok = append_traffic(scenario, text);
+    else if (is_listed(scenario->key, "traffic.sizes"))
+        ok = append_sizes(scenario, text);
     else
         ok = append(scenario, text);
     free(text);
@@ -267,16 +269,28 @@ static bool flatten(struct scenario *scenario, const struct tree_node *map, size
     return true;
 }
 
+bool read_yaml_settings(const char *path, const struct tree_node *map, struct settings *settings,
+                        struct notes *warnings, struct cw_error *err)
+{
+    struct scenario scenario = {
+        .path = path, .settings = settings, .warnings = warnings, .err = err
+    };
+    bool ok = flatten(&scenario, map, 0);
+    free(scenario.value);
+    return ok;
+}
+
 static bool read_yaml(struct text *text, struct settings *settings, struct notes *warnings,
                       struct cw_error *err)
 {
-    struct scenario scenario = {
-        .path = text->place.file, .settings = settings, .warnings = warnings, .err = err
-    };
     struct yaml_tree tree;
-    bool ok = yaml_tree_read(&tree, text, SCENARIO_FORMAT, err) && flatten(&scenario, tree.root, 0);
+    bool ok = yaml_tree_read(&tree, text, SCENARIO_FORMAT, err);
+    const struct tree_entry *sweep = ok ? tree_find(tree.root, "sweep") : NULL;
+    if (sweep)
+        ok =
+            fail_at(err, sweep->place, "this file describes a sweep; run it with `closwork sweep`");
+    ok = ok && read_yaml_settings(text->place.file, tree.root, settings, warnings, err);
     yaml_tree_free(&tree);
-    free(scenario.value);
     return ok;
 }
 

@@ -14,6 +14,7 @@
 #include "format/checksum.h"
 #include "format/page_file.h"
 #include "format/write_results.h"
+#include "format/write_sweep.h"
 
 #define MANIFEST "run.json"
 
@@ -21,10 +22,11 @@
 static const struct result_file {
     const char *name;
     bool (*write)(FILE *file, const struct results *results, struct cw_error *err);
+    bool is_bulky;
 } result_files[] = {
-    { "flows.csv", write_flows_csv },         { "links.csv", write_links_csv },
-    { "scenario.yaml", write_scenario_yaml }, { CHARTS_FILE, write_charts_json },
-    { "summary.json", write_summary_json },
+    { "flows.csv", write_flows_csv, true },          { "links.csv", write_links_csv, true },
+    { "scenario.yaml", write_scenario_yaml, false }, { CHARTS_FILE, write_charts_json, true },
+    { "summary.json", write_summary_json, false },
 };
 
 /* These are written during the run. */
@@ -33,7 +35,7 @@ static const char *const trace_names[] = { "trace.csv", "trace.json" };
 struct result_folder {
     char *path;
     int lock;
-    bool created, traced;
+    bool created, traced, brief;
     json_t *subfolders; /* NULL for the files of one run */
     struct settings inputs;
     FILE *traces[ARRAY_COUNT(trace_names)]; /* while they are open */
@@ -78,9 +80,9 @@ static bool is_plain_name(const char *name)
 }
 
 /* NULL unless there is one of ours. */
-static json_t *read_manifest(const char *folder)
+static json_t *read_manifest(const char *folder, const char *name)
 {
-    struct file_path path = path_of(folder, "", MANIFEST);
+    struct file_path path = path_of(folder, "", name);
     json_t *manifest = has_type(path.text, S_IFREG) ? json_load_file(path.text, 0, NULL) : NULL;
     const char *program = json_string_value(json_object_get(manifest, "program"));
     if (program && strcmp(program, "closwork") == 0)
@@ -119,8 +121,8 @@ static bool check_replaceable(const struct result_folder *folder, const json_t *
     struct stat status;
     if (!check_not_input(folder, path.text, err))
         return false;
-    bool ours =
-        strcmp(name, MANIFEST) == 0 ? manifest != NULL : is_ours(folder->path, manifest, name);
+    bool is_manifest = strcmp(name, MANIFEST) == 0 || strcmp(name, SWEEP_MANIFEST) == 0;
+    bool ours = is_manifest ? manifest != NULL : is_ours(folder->path, manifest, name);
     if (ours || lstat(path.text, &status) != 0)
         return true;
     bool listed = json_object_get(json_object_get(manifest, "files"), name);
@@ -174,7 +176,7 @@ static bool visit_subfolders(const struct result_folder *folder, const json_t *n
         if (!is_plain_name(json_string_value(name)))
             continue;
         struct file_path path = path_of(folder->path, "", json_string_value(name));
-        json_t *manifest = has_type(path.text, S_IFDIR) ? read_manifest(path.text) : NULL;
+        json_t *manifest = has_type(path.text, S_IFDIR) ? read_manifest(path.text, MANIFEST) : NULL;
         ok = visit_files(folder, path.text, manifest, visit, err);
         if (ok && manifest && visit == VISIT_TO_REMOVE) {
             unlink(path_of(path.text, "", MANIFEST).text);
@@ -189,7 +191,7 @@ static bool visit_subfolders(const struct result_folder *folder, const json_t *n
 static bool visit_earlier_results(const struct result_folder *folder, enum visit visit,
                                   struct cw_error *err)
 {
-    json_t *manifest = read_manifest(folder->path);
+    json_t *manifest = read_manifest(folder->path, MANIFEST);
     bool ok = check_replaceable(folder, manifest, MANIFEST, err) &&
               page_file_check(path_of(folder->path, "", PAGE_FILE).text, err);
     for (size_t i = 0; ok && folder->traced && i < ARRAY_COUNT(trace_names); i++)
@@ -245,6 +247,8 @@ static bool stage_results(struct result_folder *folder, const struct results *re
     }
     for (size_t i = 0; i < ARRAY_COUNT(result_files); i++) {
         const char *name = result_files[i].name;
+        if (folder->brief && result_files[i].is_bulky)
+            continue;
         FILE *file = stage_open(folder, name, err);
         if (!file ||
             !stage_close(folder, name, file, result_files[i].write(file, results, err), err))
@@ -297,9 +301,69 @@ bool result_folder_write(struct result_folder *folder, const struct results *res
     for (size_t i = 0; ok && folder->traced && i < ARRAY_COUNT(trace_names); i++)
         ok = publish(folder, trace_names[i], err);
     for (size_t i = 0; ok && results && i < ARRAY_COUNT(result_files); i++)
-        ok = publish(folder, result_files[i].name, err);
+        ok = (folder->brief && result_files[i].is_bulky) ||
+             publish(folder, result_files[i].name, err);
     if (!ok)
         remove_staged(folder);
+    json_decref(checksums);
+    return ok;
+}
+
+void result_folder_keep_brief(struct result_folder *folder)
+{
+    folder->brief = true;
+}
+
+/* ---- The tables of a sweep ---- */
+
+static const struct {
+    const char *name;
+    void (*write)(FILE *file, const struct sweep_results *results);
+} sweep_tables[] = { { "runs.csv", write_sweep_runs },
+                     { "comparison.csv", write_sweep_comparison } };
+
+static bool visit_earlier_sweep(const struct result_folder *folder, enum visit visit,
+                                struct cw_error *err)
+{
+    json_t *manifest = read_manifest(folder->path, SWEEP_MANIFEST);
+    bool ok = check_replaceable(folder, manifest, SWEEP_MANIFEST, err);
+    for (size_t i = 0; ok && i < ARRAY_COUNT(sweep_tables); i++)
+        ok = check_replaceable(folder, manifest, sweep_tables[i].name, err);
+    ok = ok && visit_files(folder, folder->path, manifest, visit, err);
+    json_decref(manifest);
+    return ok;
+}
+
+bool result_folder_check_sweep(const struct result_folder *folder, struct cw_error *err)
+{
+    if (has_type(path_of(folder->path, "", MANIFEST).text, S_IFREG))
+        return fail_at(err, (struct place){ .file = folder->path },
+                       "this holds the results of `closwork run`; choose another folder");
+    return visit_earlier_sweep(folder, VISIT_TO_CHECK, err);
+}
+
+bool result_folder_write_sweep(const struct result_folder *folder,
+                               const struct sweep_results *results, struct cw_error *err)
+{
+    json_t *checksums = json_object();
+    bool ok = true;
+    for (size_t i = 0; ok && i < ARRAY_COUNT(sweep_tables); i++) {
+        FILE *file = stage_open(folder, sweep_tables[i].name, err);
+        if (file)
+            sweep_tables[i].write(file, results);
+        ok = file && stage_close(folder, sweep_tables[i].name, file, true, err);
+        checksums = with_checksum(checksums, folder, sweep_tables[i].name);
+    }
+    FILE *file = ok ? stage_open(folder, SWEEP_MANIFEST, err) : NULL;
+    ok = file &&
+         write_json(file, json_with(json_of_sweep(results), "files", json_incref(checksums)), err);
+    ok = file && stage_close(folder, SWEEP_MANIFEST, file, ok, err) &&
+         visit_earlier_sweep(folder, VISIT_TO_REMOVE, err) && publish(folder, SWEEP_MANIFEST, err);
+    unlink(staged_path(folder, SWEEP_MANIFEST).text);
+    for (size_t i = 0; i < ARRAY_COUNT(sweep_tables); i++) {
+        ok = ok && publish(folder, sweep_tables[i].name, err);
+        unlink(staged_path(folder, sweep_tables[i].name).text);
+    }
     json_decref(checksums);
     return ok;
 }

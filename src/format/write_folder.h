@@ -9,6 +9,7 @@
 
 #include "base/settings.h"
 #include "format/results.h"
+#include "format/sweep_results.h"
 #include "format/write_trace.h"
 
 struct result_folder;
@@ -30,6 +31,15 @@ const char *result_folder_path(const struct result_folder *folder);
 /* Replaces what an earlier run left, in its subfolders too. `results` is NULL for a list. */
 bool result_folder_write(struct result_folder *folder, const struct results *results,
                          struct cw_error *err) CW_CHECKED;
+/* Leaves out the files with an entry per flow, link or moment. */
+void result_folder_keep_brief(struct result_folder *folder);
+
+/* A sweep's folder is opened as an empty list. Its sweep.json takes the part of run.json. */
+bool result_folder_check_sweep(const struct result_folder *folder, struct cw_error *err) CW_CHECKED;
+bool result_folder_write_sweep(const struct result_folder *folder,
+                               const struct sweep_results *results, struct cw_error *err)
+    CW_CHECKED;
+
 /* Removes the folder if it was made for results that never came. */
 void result_folder_close(struct result_folder *folder);
 

@@ -1,8 +1,11 @@
 #include "format/write_text.h"
 
 #include <ctype.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "base/units.h"
 
 #define LONGEST_NUMBER 24
 
@@ -153,6 +156,14 @@ void csv_put_fixed(struct csv_writer *csv, uint64_t value, unsigned decimals)
         csv_flush(csv);
     memcpy(csv->buffer + csv->used, start, LONGEST_NUMBER);
     csv->used += (size_t)(end - start);
+}
+
+void csv_put_real(struct csv_writer *csv, double value)
+{
+    struct short_text digits = isnan(value) ? (struct short_text){ "" } : format_real(value);
+    for (const char *digit = digits.text; *digit; digit++)
+        put_byte(csv, *digit);
+    put_byte(csv, ',');
 }
 
 void csv_put_text(struct csv_writer *csv, const char *text)

@@ -33,6 +33,8 @@ struct csv_writer {
 
 /* `value / 10^decimals`, with all its decimals. */
 void csv_put_fixed(struct csv_writer *csv, uint64_t value, unsigned decimals);
+/* With the digits that it takes to read it back. NaN leaves the field empty. */
+void csv_put_real(struct csv_writer *csv, double value);
 /* Quoted if need be. Text that a spreadsheet would take for a formula gets a leading '. */
 void csv_put_text(struct csv_writer *csv, const char *text);
 void csv_put_node(struct csv_writer *csv, const struct topology *topology, uint32_t node);

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/units.h"
+#include "fabric/generate.h"
 #include "format/header.h"
 #include "format/input.h"
 #include "format/paths.h"
@@ -15,6 +16,23 @@
 static bool is_compat(const char *key)
 {
     return strncasecmp(key, "compat.", strlen("compat.")) == 0;
+}
+
+/* "traffic" for traffic.load, and NULL for a key that is no part of a SPEC. */
+static const char *spec_owner(const char *key)
+{
+    if (strncasecmp(key, "traffic.", strlen("traffic.")) == 0)
+        return "traffic";
+    return strncasecmp(key, "topology.", strlen("topology.")) == 0 ? "topology" : NULL;
+}
+
+static void remove_spec_parts(struct settings *settings, const char *owner)
+{
+    for (size_t i = settings->count; i-- > 0;) {
+        const char *key = settings->items[i].key, *its_owner = spec_owner(key);
+        if (its_owner && strcasecmp(its_owner, owner) == 0)
+            settings_remove(settings, key);
+    }
 }
 
 static bool is_off(const char *value)
@@ -78,6 +96,7 @@ bool scenario_set(struct scenario *scenario, const char *key, const char *value,
         return add_plugins(scenario, value, place, err);
     if (!settings_put(given, key, value, place, err))
         return false;
+    remove_spec_parts(given, is_listed(key, "flows|jobs") ? "traffic" : key);
     if (is_listed(key, "flows|jobs"))
         settings_remove(given, "traffic");
     if (is_listed(key, "traffic|jobs"))
@@ -91,6 +110,20 @@ bool scenario_set(struct scenario *scenario, const char *key, const char *value,
     return true;
 }
 
+bool scenario_set_layers(struct scenario *scenario, const struct settings *const *layers,
+                         size_t count, struct cw_error *err)
+{
+    for (int parts = 0; parts <= 1; parts++)
+        for (size_t layer = 0; layer < count; layer++)
+            for (size_t i = 0; i < layers[layer]->count; i++) {
+                const struct setting *item = &layers[layer]->items[i];
+                if ((spec_owner(item->key) != NULL) == parts &&
+                    !scenario_set(scenario, item->key, item->value, setting_place(item), err))
+                    return false;
+            }
+    return true;
+}
+
 bool note_file(struct settings *files, const char *path, struct cw_error *err)
 {
     /* Keys lose their case, so a path cannot be one. */
@@ -101,11 +134,8 @@ bool scenario_load(struct scenario *scenario, const char *path, struct cw_error 
 {
     struct settings read = { 0 };
     bool ok = read_scenario(path, &read, &scenario->warnings, err) &&
-              note_file(&scenario->files, path, err);
-    for (size_t i = 0; ok && i < read.count; i++) {
-        const struct setting *item = &read.items[i];
-        ok = scenario_set(scenario, item->key, item->value, setting_place(item), err);
-    }
+              note_file(&scenario->files, path, err) &&
+              scenario_set_layers(scenario, &(const struct settings *){ &read }, 1, err);
     settings_free(&read);
     return ok;
 }
@@ -155,11 +185,43 @@ static bool put_preset(const struct settings *given, struct settings *settings,
     return true;
 }
 
+static bool put_spec_part(struct settings *settings, const char *owner, const struct setting *part,
+                          struct cw_error *err)
+{
+    struct place place = setting_place(part);
+    bool is_traffic = strcmp(owner, "traffic") == 0;
+    const struct setting *whole = settings_find(settings, owner);
+    const char *spec = whole ? whole->value : is_traffic ? DEFAULT_TRAFFIC : DEFAULT_TOPOLOGY;
+    bool has_file = settings_find(settings, "flows") || settings_find(settings, "jobs");
+    if (is_traffic ? has_file : !topology_is_spec(spec))
+        return fail_at(err, place, "%.80s changes a SPEC, but the %s is not given by one",
+                       part->key, owner);
+    if (strchr(part->value, ','))
+        return fail_at(err, place, "%.80s takes one value without a comma, not '%.200s'", part->key,
+                       part->value);
+    char *changed = spec_with(spec, part->key + strlen(owner) + 1, part->value);
+    bool ok = changed ? settings_put(settings, owner, changed, place, err) : fail_no_memory(err);
+    free(changed);
+    return ok;
+}
+
+static bool put_given(const struct settings *given, struct settings *settings, struct cw_error *err)
+{
+    bool ok = settings_put_all(settings, given, err);
+    for (size_t i = 0; ok && i < given->count; i++) {
+        const char *owner = spec_owner(given->items[i].key);
+        if (!owner)
+            continue;
+        ok = put_spec_part(settings, owner, &given->items[i], err);
+        settings_remove(settings, given->items[i].key);
+    }
+    return ok;
+}
+
 bool scenario_resolve(const struct scenario *scenario, struct settings *settings,
                       struct run_config *config, struct cw_error *err)
 {
-    if (!put_preset(&scenario->given, settings, err) ||
-        !settings_put_all(settings, &scenario->given, err))
+    if (!put_preset(&scenario->given, settings, err) || !put_given(&scenario->given, settings, err))
         return false;
     for (size_t i = 0; i < settings->count; i++)
         if (!key_check(&scenario->catalog, &settings->items[i], err))

@@ -15,6 +15,9 @@ struct scenario {
 /* Keys and values are not checked until scenario_resolve(), but plug-ins are loaded at once. */
 bool scenario_set(struct scenario *scenario, const char *key, const char *value, struct place place,
                   struct cw_error *err) CW_CHECKED;
+/* In order, except that keys such as traffic.load come after every whole SPEC. */
+bool scenario_set_layers(struct scenario *scenario, const struct settings *const *layers,
+                         size_t count, struct cw_error *err) CW_CHECKED;
 bool scenario_load(struct scenario *scenario, const char *path, struct cw_error *err) CW_CHECKED;
 /* `copy` starts from zero. The caller frees it, also after a failure. */
 bool scenario_copy(struct scenario *copy, const struct scenario *scenario, struct cw_error *err)

@@ -1,0 +1,234 @@
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/param.h"
+#include "cli/command.h"
+#include "cli/terminal.h"
+#include "format/write_sweep.h"
+#include "report/grid.h"
+#include "report/sweep.h"
+#include "run/sweep.h"
+
+/* clang-format off */
+static const struct cli_option
+    option_vary = { "--vary", "KEY=A,B,C", "an axis: any key and its values; repeatable", false },
+    option_seeds = { "--seeds", "N", "runs per combination (default 5), counted from --seed", false },
+    option_baseline = { "--baseline", "KEY=A",
+                        "what the others are compared with (default the first of lb, or else of "
+                        "the first axis)", false },
+    option_size = { "--size", "NAME", "one of the file's sizes (default the first)", false },
+    option_jobs = { "--jobs", "N", "runs at once (default one per core)", false },
+    option_keep_flows = { "--keep-flows", NULL, "also keep each run's flows, links and charts", false },
+    option_dry_run = { "--dry-run", NULL, "only check and list the runs", false };
+/* clang-format on */
+
+/* ---- From the options to a design ---- */
+
+static bool read_file(const struct invocation *call, struct sweep *sweep, struct cw_error *err)
+{
+    struct sweep_design *design = &sweep->results.design;
+    const char *size = option_value(call, &option_size);
+    if (call->operand &&
+        (!check_scenario_operand(call->operand, err) ||
+         !read_sweep(call->operand, size, design, sweep->layers, &sweep->warnings, err) ||
+         !note_file(&sweep->files, call->operand, err)))
+        return false;
+    return !size || settings_find(&design->wishes, "size") ||
+           cw_fail(err, "--size picks one of the `sizes` of a sweep file, and there are none");
+}
+
+static bool add_axis(struct sweep *sweep, const char *pair, struct cw_error *err)
+{
+    struct place place = { .file = option_vary.name };
+    const char *equals = strchr(pair, '=');
+    if (!equals)
+        return fail_at(err, place, "'%.60s' is not KEY=A,B,C, as in traffic.load=0.5,0.8", pair);
+    pair += strspn(pair, " \t");
+    char *key = strndup(pair, strcspn(pair, "= \t"));
+    if (!key)
+        return fail_no_memory(err);
+    bool ok = settings_find(&sweep->layers[LAYER_OPTIONS], key)
+                  ? fail_at(err, place, "another option sets %.80s too; give only one", key)
+                  : design_vary(&sweep->results.design, key, equals + 1, place, err);
+    free(key);
+    return ok;
+}
+
+/* An option takes its key off the file's axes, but a list of load balancers is an axis itself. */
+static bool fix_keys(const struct invocation *call, struct sweep *sweep, struct cw_error *err)
+{
+    struct sweep_design *design = &sweep->results.design;
+    struct scenario options = { 0 };
+    bool ok = apply_options(call, &options, err);
+    for (size_t i = 0; ok && i < options.given.count; i++) {
+        const struct setting *option = &options.given.items[i];
+        bool is_axis = strcmp(option->key, "lb") == 0 && strchr(option->value, ',');
+        ok = is_axis ? design_vary(design, "lb", option->value, setting_place(option), err)
+                     : settings_put(&sweep->layers[LAYER_OPTIONS], option->key, option->value,
+                                    setting_place(option), err);
+        if (!is_axis)
+            design_fix(design, option, &sweep->warnings);
+    }
+    scenario_free(&options);
+    return ok;
+}
+
+static bool load_design(const struct invocation *call, struct sweep *sweep, struct cw_error *err)
+{
+    bool ok = read_file(call, sweep, err) && fix_keys(call, sweep, err);
+    for (const struct given_option *given = call->given; ok && given < call->given + call->n_given;
+         given++) {
+        const char *name = given->option->name;
+        if (given->option == &option_vary)
+            ok = add_axis(sweep, given->value, err);
+        else if (given->option == &option_seeds || given->option == &option_baseline)
+            ok = settings_put(&sweep->results.design.wishes, name + strlen("--"), given->value,
+                              (struct place){ .file = name }, err);
+    }
+    return ok;
+}
+
+/* 0 without the option. */
+static bool read_jobs(const struct invocation *call, int64_t *jobs, struct cw_error *err)
+{
+    const struct cw_param param = { .type = CW_PARAM_COUNT, .min = "1", .max = "4096" };
+    const char *given = option_value(call, &option_jobs);
+    *jobs = 0;
+    return !given || param_set(&param, jobs, given, err) ||
+           fail_within(err, NO_PLACE, option_jobs.name);
+}
+
+/* ---- Output ---- */
+
+static void print_json(struct page *out, json_t *value)
+{
+    struct cw_error ignored;
+    if (!write_json(out->file, value, &ignored))
+        out->no_memory = true;
+}
+
+/* `folder` may be NULL. */
+static void list_runs(struct page *out, const struct sweep *sweep, const char *folder)
+{
+    const struct sweep_results *results = &sweep->results;
+    struct grid grid = { .page = out, .layout = "lrlw" };
+    size_t n_distinct = 0, n_stored = 0;
+    grid_cells(&grid, "Run|Seed||Combination");
+    for (size_t i = 0; i < results->n_runs; i++) {
+        bool stored = folder && sweep_is_stored(sweep, folder, i), first = sweep->originals[i] == i;
+        grid_cell(&grid, "%s", sweep_run_id(&results->runs[i]).text);
+        grid_cell(&grid, "%" PRId64, sweep_seed(results, i));
+        grid_cells(&grid, stored ? "stored" : first ? "" : "as above");
+        grid_cell(&grid, "%s",
+                  design_name(&results->design, i / results->design.n_seeds, MAX_AXES).text);
+        n_distinct += first;
+        n_stored += first && stored;
+    }
+    grid_print(&grid);
+    page_gap(out);
+    page_text(out, 0, "%zu run%s: %zu stored, %zu to simulate.", n_distinct, plural(n_distinct),
+              n_stored, n_distinct - n_stored);
+}
+
+static enum status print_results(const struct invocation *call, const struct sweep *sweep,
+                                 double seconds)
+{
+    const struct sweep_results *results = &sweep->results;
+    size_t counts[RUN_COMPLETE + 1] = { 0 };
+    for (size_t i = 0; i < results->n_runs; i++)
+        counts[results->runs[i].status]++;
+
+    bool as_json = option_value(call, &option_json);
+    if (as_json) {
+        print_json(call->out, json_with(json_of_sweep(results), "comparison",
+                                        json_of_sweep_comparison(results)));
+    } else {
+        report_sweep(call->out, results);
+        page_gap(call->out);
+        page_text(call->out, 0,
+                  "Simulated %zu run%s in %.1f s and reused %zu. The results are in %s",
+                  sweep->n_executed, plural(sweep->n_executed), seconds, sweep->n_reused,
+                  result_folder_path(sweep->folder));
+    }
+    fflush(call->out->file);
+    struct page messages = terminal_page(stderr);
+    messages.started = !as_json;
+    report_sweep_problems(&messages, results);
+    if (!counts[RUN_NOT_RUN])
+        return counts[RUN_COMPLETE] == results->n_runs ? STATUS_DONE : STATUS_INCOMPLETE;
+    page_gap(&messages);
+    page_text(&messages, 0,
+              "Interrupted with %zu of %zu runs left, so the figures have fewer seeds. The same "
+              "command resumes.",
+              counts[RUN_NOT_RUN], results->n_runs);
+    return STATUS_INTERRUPTED;
+}
+
+static enum status execute(const struct invocation *call, struct sweep *sweep, size_t jobs,
+                           struct cw_error *err)
+{
+    const char *folder = option_value(call, &option_out);
+    if (option_value(call, &option_dry_run)) {
+        if (option_value(call, &option_json))
+            print_json(call->out, json_of_sweep(&sweep->results));
+        else
+            list_runs(call->out, sweep, folder);
+        return STATUS_DONE;
+    }
+    if (!folder) {
+        cw_fail(err, "a sweep needs a folder for its runs; add --out DIR");
+        return STATUS_REFUSED;
+    }
+    size_t n_printed = sweep->warnings.count;
+    struct progress_line line = progress_start(1);
+    catch_interruptions();
+    bool ok = sweep_execute(sweep, folder, jobs,
+                            &(struct sweep_watcher){ progress_update_sweep, &line }, err);
+    progress_clear(&line);
+    enum status status =
+        ok ? print_results(call, sweep, wall_clock() - line.started) : STATUS_REFUSED;
+    if (sweep->warnings.count > n_printed)
+        print_warnings(&(struct notes){ .lines = sweep->warnings.lines + n_printed,
+                                        .count = sweep->warnings.count - n_printed });
+    return status;
+}
+
+static enum status run(const struct invocation *call, struct cw_error *err)
+{
+    struct sweep sweep = { .keep_flows = option_value(call, &option_keep_flows) };
+    int64_t jobs;
+    bool ok =
+        read_jobs(call, &jobs, err) && load_design(call, &sweep, err) && sweep_plan(&sweep, err);
+    print_warnings(&sweep.warnings);
+    enum status status = ok ? execute(call, &sweep, (size_t)jobs, err) : STATUS_REFUSED;
+    sweep_free(&sweep);
+    return status;
+}
+
+static const struct cli_option *const options[] = {
+    &option_vary,    &option_seeds,    &option_baseline,
+    &option_size,    &option_jobs,     &option_keep_flows,
+    &option_dry_run, &option_preset,   &option_topology,
+    &option_flows,   &option_traffic,  &option_lb,
+    &option_cc,      &option_recovery, &option_mode,
+    &option_seed,    &option_set,      &option_plugin,
+    &option_out,     &option_json,     NULL,
+};
+
+const struct command command_sweep = {
+    .name = "sweep",
+    .operand = "[SCENARIO]",
+    .summary = "run combinations of settings on several seeds, and compare them",
+    .description =
+        "Runs every combination of the varied values on each seed, on all cores, and "
+        "gives the gain over a baseline with its 95% confidence interval. A SCENARIO may "
+        "hold the axes in a `sweep` section. The same command resumes after an "
+        "interruption.",
+    .examples =
+        "closwork sweep --lb ecmp,flowbender,hopper --vary traffic.load=0.5,0.8 --out loads\n"
+        "closwork sweep --lb hopper --vary hopper.th_cong=2.5,2,3 --seeds 10 --out threshold\n"
+        "closwork sweep studies/hopper/h1.yaml --size full --dry-run",
+    .options = options,
+    .run = run,
+};
