@@ -28,6 +28,7 @@ find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-0.1)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
+pkg_check_modules(ZLIB REQUIRED IMPORTED_TARGET zlib)
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)
 list(FILTER library_sources EXCLUDE REGEX "/src/cli/[^/]*$")
@@ -35,7 +36,7 @@ add_library(libcloswork STATIC ${library_sources})
 set_target_properties(libcloswork PROPERTIES OUTPUT_NAME closwork)
 target_include_directories(libcloswork PUBLIC include src)
 target_link_libraries(libcloswork PUBLIC PkgConfig::YAML PkgConfig::JANSSON Threads::Threads m
-                      ${CMAKE_DL_LIBS})
+                      PkgConfig::ZLIB ${CMAKE_DL_LIBS})
 # Plug-ins call the cw_ functions. Any other exported name could replace one of a plug-in's own.
 target_link_options(libcloswork INTERFACE "LINKER:--export-dynamic-symbol=cw_*")
 

@@ -31,6 +31,7 @@ for purpose in "$@"; do
         need pkg-config pkgconf-pkg-config command -v pkg-config
         need libyaml-dev libyaml-devel pkg-config --exists yaml-0.1
         need libjansson-dev jansson-devel pkg-config --exists jansson
+        need zlib1g-dev zlib-devel pkg-config --exists zlib
         ;;
     test)
         need libcmocka-dev libcmocka-devel pkg-config --exists cmocka

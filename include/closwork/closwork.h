@@ -3,7 +3,7 @@
  *
  * Keys and values are those of a scenario file. Nothing here prints, exits or handles signals.
  * Any number of threads may each run a scenario, or the same one while none changes it.
- * Link with -lcloswork -lyaml -ljansson -lm -ldl -pthread.
+ * Link with -lcloswork -lyaml -ljansson -lz -lm -ldl -pthread.
  * A program that sets the key `plugin` also needs -Wl,--export-dynamic-symbol='cw_*'.
  */
 #ifndef CLOSWORK_CLOSWORK_H

@@ -1,6 +1,5 @@
 #include "format/text.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -14,18 +13,16 @@
 /* Keeps the unread bytes. A NUL after the last stops every scan. */
 static bool fill(struct text *text, struct cw_error *err)
 {
-    size_t kept = text->n_bytes - text->next;
+    size_t kept = text->n_bytes - text->next, got;
     memmove(text->bytes, text->bytes + text->next, kept);
     text->start_lost |= text->next > 0;
     text->next = 0;
-    text->n_bytes = kept + fread(text->bytes + kept, 1, BUFFER_SIZE - kept, text->file);
+    if (!source_read(&text->source, text->bytes + kept, BUFFER_SIZE - kept, &got, err))
+        return false;
+    text->n_bytes = kept + got;
     text->bytes[text->n_bytes] = '\0';
     text->drained = text->n_bytes < BUFFER_SIZE;
-    if (!ferror(text->file))
-        return true;
-    if (errno == EISDIR)
-        return fail_at(err, text_file(text), "this is a directory; name a file in it");
-    return fail_at(err, text_file(text), "cannot read it: %s", strerror(errno));
+    return true;
 }
 
 static bool starts_with(const struct text *text, const char *magic)
@@ -38,7 +35,8 @@ static bool refuse_archives(const struct text *text, struct cw_error *err)
     if (starts_with(text, "\x1f\x8b") || starts_with(text, "\x28\xb5\x2f\xfd") ||
         starts_with(text, "\xfd\x37zXZ"))
         return fail_at(err, text_file(text),
-                       "this is a compressed file; unpack it, or pipe it in as /dev/stdin");
+                       "this is a compressed file, and not by one pass of gzip; unpack it, or "
+                       "pipe it in as /dev/stdin");
     if (starts_with(text, "PK\x03\x04") || starts_with(text, "\xd0\xcf\x11\xe0"))
         return fail_at(err, text_file(text),
                        "this is a spreadsheet or a zip archive, not text; save it as CSV");
@@ -59,9 +57,9 @@ static enum encoding find_encoding(const struct text *text)
 
 bool text_open(struct text *text, const char *path, struct cw_error *err)
 {
-    *text = (struct text){ .place.file = path, .file = fopen(path, "rbe") };
-    if (!text->file)
-        return fail_at(err, text_file(text), "cannot open it: %s", strerror(errno));
+    *text = (struct text){ .place.file = path };
+    if (!source_open(&text->source, path, err))
+        return false;
     text->bytes = malloc(BUFFER_SIZE + 1);
     if (!text->bytes)
         return fail_no_memory(err);
@@ -73,8 +71,7 @@ bool text_open(struct text *text, const char *path, struct cw_error *err)
 
 void text_close(struct text *text)
 {
-    if (text->file)
-        fclose(text->file);
+    source_close(&text->source);
     free(text->bytes);
     free(text->line);
     *text = (struct text){ 0 };
@@ -86,7 +83,7 @@ bool text_rewind(struct text *text, struct cw_error *err)
     text->at_end = text->held = text->after_return = false;
     if (!text->start_lost)
         return true;
-    if (fseek(text->file, 0, SEEK_SET) != 0)
+    if (!source_rewind(&text->source))
         return fail_at(err, text_file(text),
                        "its first 64 KiB do not show its format; give a file instead of a pipe");
     text->n_bytes = 0;

@@ -1,13 +1,11 @@
 /*
  * Streams a text file or pipe as lines of UTF-8, however it was saved: UTF-8, UTF-16 or
- * Windows-1252, with or without a byte-order mark, and with any line ends.
+ * Windows-1252, with or without a byte-order mark, with any line ends, and gzipped or not.
  */
 #ifndef FORMAT_TEXT_H
 #define FORMAT_TEXT_H
 
-#include <stdio.h>
-
-#include "base/error.h"
+#include "format/source.h"
 
 #define MAX_LINE_SIZE ((size_t)16 << 20)
 
@@ -24,7 +22,7 @@ struct text {
     bool at_end; /* there was no line left */
     bool held;   /* set it to get the same line again */
 
-    FILE *file;
+    struct source source;
     enum encoding encoding;
     unsigned char *bytes;
     size_t next, n_bytes, line_capacity;

@@ -97,7 +97,7 @@ TEST(refuses_what_is_not_text)
     assert_refused(read_lines(temp_folder("dir").text, &lines, &err), "dir: this is a directory");
     assert_refused(read_lines(temp_binary_file("bin", "a\nbc\0d", 6).text, &lines, &err),
                    "bin:2: this is a binary file");
-    assert_refused(read_lines(temp_file("gz", "\x1f\x8b\x08").text, &lines, &err), "compressed");
+    assert_refused(read_lines(temp_file("gz", "\x1f\x8b\x08").text, &lines, &err), "cut short");
     assert_refused(read_lines(temp_file("xlsx", "PK\x03\x04").text, &lines, &err), "as CSV");
 
     char *line = malloc(MAX_LINE_SIZE + 1);
