@@ -67,6 +67,9 @@ const struct cw_packet *cw_hold_peek(const struct cw_hold *hold);
 /* Removes the oldest held packet. `charged` is as it was held. */
 struct cw_packet cw_switch_unhold(struct cw_switch *sw, struct cw_hold *hold, bool charged);
 
+/* Counts a packet that the scheme took and will not send on among the run's drops. */
+void cw_switch_count_drop(struct cw_switch *sw);
+
 /* ECN for a packet that leaves a hold with `behind` bytes left, by its input port's thresholds. */
 void cw_switch_mark(struct cw_switch *sw, struct cw_packet *packet, int64_t behind);
 

@@ -26,6 +26,7 @@ const struct cw_counter sim_counters[] = {
     [COUNT_LINK_LOSSES] = { "link_losses", .help = "packets lost on a lossy or dead link" },
     [COUNT_UNROUTABLE] = { "unroutable", .help = "packets that had no route" },
     [COUNT_WATCHDOG_DROPS] = { "watchdog_drops", .help = "packets dropped by the PFC watchdog" },
+    [COUNT_SCHEME_DROPS] = { "scheme_drops", .help = "packets dropped by a scheme in a switch" },
     [COUNT_RETRANSMITS] = { "retransmits", .help = "data packets sent again" },
     [COUNT_NEEDLESS_RETRANSMITS] = { "needless_retransmits",
                                      .help = "data packets that the receiver already had" },
@@ -125,7 +126,8 @@ static void collect_counters(const struct sim *sim, struct sim_result *result)
     }
     int64_t *counters = result->counters;
     counters[COUNT_DROPS] = counters[COUNT_BUFFER_DROPS] + counters[COUNT_LINK_LOSSES] +
-                            counters[COUNT_UNROUTABLE] + counters[COUNT_WATCHDOG_DROPS];
+                            counters[COUNT_UNROUTABLE] + counters[COUNT_WATCHDOG_DROPS] +
+                            counters[COUNT_SCHEME_DROPS];
     result->threads = sim->model.n_workers;
 }
 

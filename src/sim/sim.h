@@ -36,11 +36,12 @@ struct port_record {
 
 enum sim_counter {
     COUNT_DATA_PACKET_HOPS,
-    COUNT_DROPS, /* all of the next four */
+    COUNT_DROPS, /* all of the next five */
     COUNT_BUFFER_DROPS,
     COUNT_LINK_LOSSES,
     COUNT_UNROUTABLE,
     COUNT_WATCHDOG_DROPS,
+    COUNT_SCHEME_DROPS,
     COUNT_RETRANSMITS,
     COUNT_NEEDLESS_RETRANSMITS,
     COUNT_TIMEOUTS,

@@ -203,6 +203,8 @@ TEST(a_dead_fabric_leaves_no_host_paused_and_no_timer_running)
                                      .settings = "lb=cell recovery=gbn nic.retries=2" };
         assert_ok(trial_run(&trial, &setup, &err));
         assert_true(count(&trial, second_is_dead ? "flushed_packets" : "incomplete_packets") > 0);
+        assert_int_equal(trial.result.counters[COUNT_SCHEME_DROPS],
+                         count(&trial, "flushed_packets") + count(&trial, "incomplete_packets"));
         assert_int_equal(trial.result.counters[COUNT_FAILED_QPS], 1);
         assert_near(trial.records[1].fct, trial.records[1].ideal, 0.01);
         trial_free(&trial);

@@ -88,6 +88,11 @@ struct cw_packet cw_switch_unhold(struct cw_switch *sw, struct cw_hold *hold, bo
     return packet;
 }
 
+void cw_switch_count_drop(struct cw_switch *sw)
+{
+    node_of(sw)->worker->counters[COUNT_SCHEME_DROPS]++;
+}
+
 void cw_switch_mark(struct cw_switch *sw, struct cw_packet *packet, int64_t behind)
 {
     struct switch_node *node = node_of(sw);

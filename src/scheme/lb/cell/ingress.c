@@ -80,8 +80,10 @@ void ingress_take_grant(const struct visit *at, const struct cw_packet *grant)
 /* The host cannot be reached, and its queue must not keep the senders paused. */
 static void flush(const struct visit *at, struct voq *voq)
 {
-    for (; voq->packets.head; at->counters[FLUSHED_PACKETS]++)
+    for (; voq->packets.head; at->counters[FLUSHED_PACKETS]++) {
         cw_switch_unhold(at->sw, &voq->packets, true);
+        cw_switch_count_drop(at->sw);
+    }
     voq->asked = voq->granted;
     voq->unanswered = 0;
 }

@@ -51,7 +51,10 @@ static bool pass_next(const struct visit *at, struct source *source, bool forced
     if (!whole && !forced)
         return false;
     source->next_sequence++;
-    at->counters[INCOMPLETE_PACKETS] += !whole;
+    if (!whole) {
+        at->counters[INCOMPLETE_PACKETS]++;
+        cw_switch_count_drop(at->sw);
+    }
     if (bucket) {
         struct cw_packet record = cw_switch_unhold(at->sw, bucket, false);
         outlet_of_source(at, source)->reassembling -= record.bytes;
