@@ -132,9 +132,10 @@ TEST(records_count_the_bytes_before_their_packet)
 /* Two senders of 100 packets each: when their last ones arrive, half of all have left. */
 TEST(records_show_the_queue_left_behind)
 {
-    struct trial trial = RUN_TO_END(STAR, FLAGGERS, .settings = "cc=one-way packet.telemetry=0 pfc=off",
-                                    FLOWS({ .id = 0, .src = 0, .dst = 2, .bytes = 100000 },
-                                          { .id = 1, .src = 1, .dst = 2, .bytes = 100000 }));
+    struct trial trial =
+        RUN_TO_END(STAR, FLAGGERS, .settings = "cc=one-way packet.telemetry=0 pfc=off recovery=gbn",
+                   FLOWS({ .id = 0, .src = 0, .dst = 2, .bytes = 100000 },
+                         { .id = 1, .src = 1, .dst = 2, .bytes = 100000 }));
     assert_in_range(SEEN(trial, LONGEST_QUEUE), 99 * 1082, 100 * 1082);
     trial_free(&trial);
 }
