@@ -13,6 +13,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Callable, Optional
@@ -48,6 +49,13 @@ def timed(command: list[str], folder: Optional[Path] = None) -> tuple[float, byt
     return seconds, done.stdout
 
 
+def twice_at_once(runner: Runner) -> Runner:
+    def run() -> Timing:
+        with ThreadPoolExecutor(2) as pool:
+            return max(job.result() for job in [pool.submit(runner), pool.submit(runner)])
+    return run
+
+
 def storage_traffic(duration: str) -> list[str]:
     return ["--topology", LEAF_SPINE,
             "--traffic", f"poisson:sizes=storage,load=0.5,duration={duration}"]
@@ -71,10 +79,10 @@ class Bench:
                           cost["setup_s"], cost["peak_memory_bytes"] / 1e6)
         return run
 
-    def driven(self, driver: str, topology: str) -> Runner:
+    def driven(self, driver: str) -> Runner:
         def run() -> Timing:
-            seconds, _ = timed([str(self.options.build / "bench" / "drive"), driver, topology,
-                                PERMUTATION])
+            seconds, _ = timed([str(self.options.build / "bench" / "drive"), driver,
+                                "fat-tree:k=16", PERMUTATION])
             return Timing(seconds)
         return run
 
@@ -114,11 +122,17 @@ class Bench:
 
     def twin(self) -> None:
         """Against the naive twin: 2 MB permutation on 1,024 hosts"""
-        twin, one, two = self.best(*(self.driven(driver, "fat-tree:k=16")
-                                     for driver in ["twin", "1", "2"]))
+        twin, one = self.best(self.driven("twin"), self.driven("1"))
         self.show("one thread", one.wall_s, "s")
         self.show("one thread against the twin", twin.wall_s / one.wall_s, "times", least=6)
-        self.show("two threads against one", one.wall_s / two.wall_s, "times", least=1.6)
+
+    def threads(self) -> None:
+        """Two threads against one: 2 MB permutation on 1,024 hosts"""
+        one, two, pair = self.best(self.driven("1"), self.driven("2"),
+                                   twice_at_once(self.driven("1")))
+        self.show("two threads", one.wall_s / two.wall_s, "times", least=1.6)
+        self.show("two separate runs at once (the machine's limit)", 2 * one.wall_s / pair.wall_s,
+                  "times")
 
     def size(self) -> None:
         """Size of the fabric: 2 MB permutation on fat trees, one thread"""
@@ -156,7 +170,7 @@ class Bench:
 
 
 def main() -> int:
-    parts = ["peer", "twin", "size", "length", "schemes", "sweep"]
+    parts = ["peer", "twin", "threads", "size", "length", "schemes", "sweep"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"some of: {' '.join(parts)}")
     parser.add_argument("--build", type=Path, default=Path(__file__).parent.parent / "build")
