@@ -39,6 +39,7 @@ target_link_libraries(libcloswork PUBLIC PkgConfig::YAML PkgConfig::JANSSON Thre
                       PkgConfig::ZLIB ${CMAKE_DL_LIBS})
 # Plug-ins call the cw_ functions. Any other exported name could replace one of a plug-in's own.
 target_link_options(libcloswork INTERFACE "LINKER:--export-dynamic-symbol=cw_*")
+include(cmake/page.cmake)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(closwork ${cli_sources})

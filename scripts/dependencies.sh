@@ -2,13 +2,28 @@
 # Installs the system packages that are missing for some of: build, test, lint, sanitize, bench.
 set -eu
 
-apt='' dnf=''
+apt='' dnf='' optional=''
 
 # need DEBIAN_PACKAGE FEDORA_PACKAGE COMMAND...: the command succeeds if the package is there.
 need() {
     debian=$1 fedora=$2
     shift 2
     "$@" >/dev/null 2>&1 || { apt="$apt $debian" dnf="$dnf $fedora"; }
+}
+
+# want DEBIAN_PACKAGE COMMAND...: likewise, for a package that not every system offers.
+want() {
+    debian=$1
+    shift
+    "$@" >/dev/null 2>&1 || optional="$optional $debian"
+}
+
+has_vega() {
+    ls "${CLOSWORK_VEGA_DIR:-/usr/share/javascript/vega}"/vega*.min.js
+}
+
+has_chromium() {
+    command -v chromium || command -v chromium-browser || command -v google-chrome
 }
 
 # shellcheck disable=SC2086 # the flags are separate words
@@ -32,9 +47,11 @@ for purpose in "$@"; do
         need libyaml-dev libyaml-devel pkg-config --exists yaml-0.1
         need libjansson-dev jansson-devel pkg-config --exists jansson
         need zlib1g-dev zlib-devel pkg-config --exists zlib
+        want libjs-vega has_vega
         ;;
     test)
         need libcmocka-dev libcmocka-devel pkg-config --exists cmocka
+        want chromium has_chromium
         ;;
     lint)
         need clang-format clang-tools-extra command -v clang-format
@@ -54,9 +71,15 @@ for purpose in "$@"; do
         ;;
     esac
 done
-[ -n "$apt" ] || exit 0
+[ -n "$apt$optional" ] || exit 0
+
+go_without() {
+    echo "Going on without:$optional. See docs/report.md for what that leaves out." >&2
+    exit 0
+}
 
 give_up() {
+    [ -n "$apt" ] || go_without
     {
         echo "$1 Install these, or your system's equivalents, and try again:"
         echo "  Debian, Ubuntu: apt-get install$apt"
@@ -71,8 +94,14 @@ if [ "$(id -u)" != 0 ]; then
     command -v sudo >/dev/null || give_up "Some packages are missing, and there is no sudo."
     sudo=sudo
 fi
-echo "Installing missing packages with ${sudo:+sudo }apt-get:$apt"
+echo "Installing missing packages with ${sudo:+sudo }apt-get:$apt$optional"
 $sudo apt-get update -qq || echo "apt-get update failed; trying with the lists at hand." >&2
-# shellcheck disable=SC2086 # the packages are separate words
-$sudo env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends $apt ||
-    give_up "The installation failed."
+
+apt_install() {
+    # shellcheck disable=SC2086 # the packages are separate words
+    [ -z "$1" ] ||
+        $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends $1
+}
+
+apt_install "$apt" || give_up "The installation failed."
+apt_install "$optional" || go_without

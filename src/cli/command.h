@@ -48,7 +48,7 @@ struct command {
     enum status (*run)(const struct invocation *call, struct cw_error *err);
 };
 
-extern const struct command command_check, command_run, command_sweep, command_topo,
+extern const struct command command_check, command_report, command_run, command_sweep, command_topo,
     command_traffic, command_list, command_describe;
 
 /* `arguments` follow the command's name, up to a NULL. The caller frees `call->given`. */

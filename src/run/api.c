@@ -8,6 +8,7 @@
 #include "base/array.h"
 #include "format/write_folder.h"
 #include "format/write_results.h"
+#include "report/folder_page.h"
 #include "run/run.h"
 
 struct cw_scenario {
@@ -113,7 +114,8 @@ bool cw_result_write(struct cw_result *result, const char *folder, struct cw_err
 {
     struct result_folder *opened;
     bool ok = result_folder_open(folder, NULL, run_input_files(result->run), &opened, err) &&
-              result_folder_write(opened, run_results(result->run), err);
+              result_folder_write(opened, run_results(result->run), err) &&
+              write_folder_page(folder, err);
     result_folder_close(opened);
     return ok;
 }

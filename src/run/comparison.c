@@ -5,6 +5,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "report/folder_page.h"
+
 #define SEPARATORS ", \t"
 
 /* NULL, with the registry's suggestion, if there is none of that name. */
@@ -150,8 +152,11 @@ bool comparison_write_last(struct comparison *comparison, struct cw_error *err)
     size_t last = comparison->n_executed - 1;
     if (last == 0 && comparison->top && !result_folder_write(comparison->top, NULL, err))
         return false;
-    return !comparison->folders[last] ||
-           result_folder_write(comparison->folders[last], run_results(comparison->runs[last]), err);
+    struct result_folder *folder = comparison->folders[last];
+    return !folder ||
+           (result_folder_write(folder, run_results(comparison->runs[last]), err) &&
+            write_folder_page(result_folder_path(folder), err) &&
+            (!comparison->top || write_folder_page(result_folder_path(comparison->top), err)));
 }
 
 void comparison_free(struct comparison *comparison)

@@ -15,6 +15,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "report/folder_page.h"
 #include "run/sweep.h"
 
 #define POLL_NANOSECONDS 3000000
@@ -267,5 +268,6 @@ bool sweep_execute(struct sweep *sweep, const char *folder, size_t jobs,
 {
     return open_folder(sweep, folder, err) && execute_missing(sweep, folder, jobs, watcher, err) &&
            load_results(sweep, folder, err) &&
-           result_folder_write_sweep(sweep->folder, &sweep->results, err);
+           result_folder_write_sweep(sweep->folder, &sweep->results, err) &&
+           write_folder_page(folder, err);
 }

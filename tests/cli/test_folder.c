@@ -60,8 +60,8 @@ TEST(earlier_results_go_and_other_files_stay)
     assert_runs("test ! -e again/flows.csv && " RUN " --lb flowbender,ecmp --out again");
     assert_runs("test ! -e again/hopper && test -e again/ecmp/flows.csv");
     assert_runs(RUN " --out again/own && " RUN " --out again && rm again/own/*.* ");
-    assert_listing("again", "./charts.json ./flows.csv ./links.csv ./notes ./plb/notes ./run.json "
-                            "./scenario.yaml ./summary.json\n");
+    assert_listing("again", "./charts.json ./flows.csv ./links.csv ./notes ./plb/notes "
+                            "./report.html ./run.json ./scenario.yaml ./summary.json\n");
 }
 
 TEST(a_failed_write_leaves_the_earlier_results)
