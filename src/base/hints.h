@@ -16,6 +16,17 @@ static ALWAYS_INLINE void prefetch(const void *address)
     __asm__ volatile("");
 }
 
+/* Also takes the line from other cores. Compilers leave that out for a generic x86-64. */
+static ALWAYS_INLINE void prefetch_to_write(const void *address)
+{
+#ifdef __x86_64__
+    __asm__ volatile("prefetchw (%0)" : : "r"(address));
+#else
+    __builtin_prefetch(address, 1);
+    __asm__ volatile("");
+#endif
+}
+
 #define CONTAINER_OF(pointer, type, member)                                                        \
     ((type *)(void *)((char *)(pointer)-offsetof(type, member)))
 

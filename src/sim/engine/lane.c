@@ -70,7 +70,7 @@ static void take_handovers(struct lane *lane, struct slot *slot)
             continue;
         const struct outbox *outbox = lane->incoming[2 * other + (lane->turn - 1) % 2];
         for (size_t i = 0; i < outbox->count; i++)
-            __builtin_prefetch(&outbox->items[i].last->next, 1);
+            prefetch_to_write(&outbox->items[i].last->next);
         for (size_t i = 0; i < outbox->count; i++) {
             inbox_adopt(&slot->inboxes[outbox->items[i].station], outbox->items[i].last);
             bitset_add(&slot->due, outbox->items[i].station);

@@ -27,8 +27,10 @@ static void fetch_packets(const struct visit *visits, size_t n_visits, size_t *n
             const struct chunk *chunk = at[i];
             if (!chunk)
                 continue;
-            prefetch(&chunk->next->next);
-            fetch_range(chunk->parcels, chunk->count * sizeof(struct parcel));
+            /* The chunk may come from another thread, and this one will fill it next. */
+            prefetch_to_write(&chunk->next->next);
+            for (uint32_t k = 0; k < chunk->count; k++)
+                prefetch_to_write(&chunk->parcels[k]);
             n_packets[i] += chunk->count;
             at[i] = chunk->next == visits[i].last ? NULL : chunk->next;
             any = true;

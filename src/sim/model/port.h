@@ -104,7 +104,7 @@ static ALWAYS_INLINE struct parcel *inbox_slot(struct worker *worker, uint32_t i
     struct inbox *inbox = &worker->inboxes[ahead][index];
     if (UNLIKELY(inbox->cursor == inbox->end) && !worker->driver->extend(worker, ahead, index))
         return NULL;
-    __builtin_prefetch(inbox->cursor + 2, 1);
+    prefetch_to_write(inbox->cursor + 2);
     return inbox->cursor++;
 }
 
