@@ -8,6 +8,7 @@
 
 #include "fabric/generate.h"
 #include "format/input.h"
+#include "format/trace/trace.h"
 #include "run/hashing.h"
 #include "workload/job/job_spec.h"
 #include "workload/traffic.h"
@@ -26,7 +27,7 @@ static bool put_absolute(struct inputs *inputs, const char *key, const char *tex
     if (at != text && strchr(folder, ','))
         notes_add(inputs->warnings, NO_PLACE,
                   "a SPEC cannot hold the comma in %.400s, so a stored scenario.yaml will not find "
-                  "the file of sizes; move the file",
+                  "the file that it names; move the file",
                   folder);
     if (asprintf(&value, "%.*s%s%s%s", (int)(at - text), text, relative ? folder : "",
                  relative && folder[1] ? "/" : "", at) < 0)
@@ -78,6 +79,24 @@ static bool load_topology(struct inputs *inputs, struct cw_error *err)
     return note_source_file(inputs, "topology", source, err);
 }
 
+/* A recorded workload in place of the flows becomes a job. */
+static bool adopt_trace(struct inputs *inputs, struct cw_error *err)
+{
+    const char *path = inputs->run.flows;
+    struct place place = place_of_key(&inputs->settings, "flows");
+    if (!*path || !is_trace(path))
+        return true;
+    if (strpbrk(path, ",;"))
+        return fail_at(err, place, "the path of a trace cannot hold ',' or ';'; rename '%.200s'",
+                       path);
+    char *spec;
+    if (asprintf(&spec, "trace:file=%s", path) < 0)
+        return fail_no_memory(err);
+    bool ok = settings_put(&inputs->settings, "traffic", spec, place, err);
+    free(spec);
+    return ok;
+}
+
 bool inputs_load_fabric(struct inputs *inputs, const struct scenario *scenario,
                         struct notes *warnings, struct cw_error *err)
 {
@@ -88,16 +107,20 @@ bool inputs_load_fabric(struct inputs *inputs, const struct scenario *scenario,
            scenario_resolve(scenario, &inputs->settings, &inputs->run, err) &&
            settings_apply(&inputs->settings, NULL, sim_params, &inputs->sim, err) &&
            settings_apply(&inputs->settings, NULL, nccl_params, &inputs->nccl, err) &&
-           load_topology(inputs, err) &&
+           adopt_trace(inputs, err) && load_topology(inputs, err) &&
            routes_build(&inputs->routes, &inputs->topology, NULL, err) &&
            inputs_load_hashing(inputs, err);
 }
 
-/* Where `path` stands as a whole value in a SPEC, or NULL. */
-static const char *find_value(const char *spec, const char *path)
+/* Where `path` stands as the whole value of `key` in some SPECs, or NULL. */
+static const char *find_value(const char *spec, const char *key, const char *path)
 {
     size_t length = strlen(path);
-    for (const char *at = strchr(spec, '='); at; at = strchr(at, '=')) {
+    for (const char *at = strcasestr(spec, key); at; at = strcasestr(at, key)) {
+        at += strlen(key);
+        at += strspn(at, " \t");
+        if (*at != '=')
+            continue;
         at += 1 + strspn(at + 1, " \t");
         if (strncmp(at, path, length) == 0 && strchr(",; \t\r\n", at[length]))
             return at;
@@ -109,7 +132,7 @@ static bool load_sizes(void *argument, const char *path, struct size_distributio
                        struct cw_error *err)
 {
     struct inputs *inputs = argument;
-    const char *spec = inputs->run.traffic, *at = find_value(spec, path);
+    const char *spec = inputs->run.traffic, *at = find_value(spec, "sizes", path);
     return read_sizes(path, sizes, inputs->warnings, err) && note_file(&inputs->files, path, err) &&
            (!at || put_absolute(inputs, "traffic", spec, at, err));
 }
@@ -138,10 +161,25 @@ static const struct setting *find_jobs(const struct inputs *inputs)
                                                   : settings_find(&inputs->settings, "jobs");
 }
 
+static bool load_trace(void *argument, const char *path, uint32_t n_gpus, struct job_list *jobs,
+                       struct cw_error *err)
+{
+    struct inputs *inputs = argument;
+    const char *key = find_jobs(inputs)->key, *specs = settings_find(&inputs->sources, key)->value;
+    const char *at = find_value(specs, "file", path);
+    struct trace_facts facts = { 0 };
+    bool ok = read_trace(path, n_gpus, jobs, &facts, inputs->warnings, err);
+    for (size_t i = 0; ok && i < facts.files.count; i++)
+        ok = note_file(&inputs->files, facts.files.items[i].value, err);
+    trace_facts_free(&facts);
+    return ok && (!at || put_absolute(inputs, key, specs, at, err));
+}
+
 bool inputs_make_jobs(struct inputs *inputs, struct job_list *jobs, struct cw_error *err)
 {
     const struct setting *specs = find_jobs(inputs);
-    struct job_context context = { &inputs->routes, (uint64_t)inputs->sim.seed, NULL, inputs };
+    struct job_context context = { &inputs->routes, (uint64_t)inputs->sim.seed, load_trace,
+                                   inputs };
     return !specs || (settings_put(&inputs->sources, specs->key, specs->value, NO_PLACE, err) &&
                       (job_list_parse(jobs, specs->value, &context, err) ||
                        fail_within(err, setting_place(specs), NULL)));

@@ -12,6 +12,7 @@
 #include "format/paths.h"
 #include "run/plugin.h"
 #include "run/presets.h"
+#include "workload/job/job_spec.h"
 
 static bool is_compat(const char *key)
 {
@@ -23,6 +24,8 @@ static const char *spec_owner(const char *key)
 {
     if (strncasecmp(key, "traffic.", strlen("traffic.")) == 0)
         return "traffic";
+    if (strncasecmp(key, "jobs.", strlen("jobs.")) == 0)
+        return "jobs";
     return strncasecmp(key, "topology.", strlen("topology.")) == 0 ? "topology" : NULL;
 }
 
@@ -97,6 +100,8 @@ bool scenario_set(struct scenario *scenario, const char *key, const char *value,
     if (!settings_put(given, key, value, place, err))
         return false;
     remove_spec_parts(given, is_listed(key, "flows|jobs") ? "traffic" : key);
+    if (is_listed(key, "traffic|flows|jobs"))
+        remove_spec_parts(given, "jobs");
     if (is_listed(key, "flows|jobs"))
         settings_remove(given, "traffic");
     if (is_listed(key, "traffic|jobs"))
@@ -205,6 +210,25 @@ static bool put_spec_part(struct settings *settings, const char *owner, const st
     return ok;
 }
 
+static bool put_job_part(struct settings *settings, const struct setting *part,
+                         struct cw_error *err)
+{
+    struct place place = setting_place(part);
+    const struct setting *whole = settings_find(settings, "jobs");
+    whole = whole ? whole : settings_find(settings, "traffic");
+    if (!whole || (!is_listed(whole->key, "jobs") && !is_job_spec(whole->value)))
+        return fail_at(err, place, "%.80s changes a job's SPEC, but the scenario has none",
+                       part->key);
+    char *changed = NULL;
+    bool ok =
+        (job_specs_with(whole->value, part->key + strlen("jobs."), part->value, &changed, err) ||
+         fail_within(err, place, part->key)) &&
+        settings_put(settings, is_listed(whole->key, "jobs") ? "jobs" : "traffic", changed, place,
+                     err);
+    free(changed);
+    return ok;
+}
+
 static bool put_given(const struct settings *given, struct settings *settings, struct cw_error *err)
 {
     bool ok = settings_put_all(settings, given, err);
@@ -212,7 +236,8 @@ static bool put_given(const struct settings *given, struct settings *settings, s
         const char *owner = spec_owner(given->items[i].key);
         if (!owner)
             continue;
-        ok = put_spec_part(settings, owner, &given->items[i], err);
+        ok = strcmp(owner, "jobs") == 0 ? put_job_part(settings, &given->items[i], err)
+                                        : put_spec_part(settings, owner, &given->items[i], err);
         settings_remove(settings, given->items[i].key);
     }
     return ok;

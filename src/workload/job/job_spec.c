@@ -8,6 +8,7 @@
 
 #include "base/array.h"
 #include "base/random.h"
+#include "base/suggest.h"
 #include "workload/job/allocation.h"
 #include "workload/job/job_keys.h"
 #include "workload/job/training.h"
@@ -82,6 +83,56 @@ static bool parse_requests(struct requests *requests, const char *text, struct c
         ok = !*spec || add_request(requests, spec, err);
     }
     return ok && (requests->count || cw_fail(err, "the list has no job; try training:scale=0.001"));
+}
+
+/* ---- Changing one key ---- */
+
+static bool has_key(const struct request *request, struct suggestion *key)
+{
+    for (const struct cw_param *param = job_kind(request->kind)->params; param->name; param++) {
+        if (strcasecmp(param->name, key->typed) == 0)
+            return true;
+        suggestion_offer(key, param->name);
+    }
+    return false;
+}
+
+static bool append_spec(char **text, const char *spec, struct cw_error *err)
+{
+    char *longer;
+    if (!spec || asprintf(&longer, "%s%s%s", *text ? *text : "", *text ? "; " : "", spec) < 0)
+        return fail_no_memory(err);
+    free(*text);
+    *text = longer;
+    return true;
+}
+
+bool job_specs_with(const char *text, const char *key, const char *value, char **changed,
+                    struct cw_error *err)
+{
+    const char *dot = strrchr(key, '.');
+    char name[LONGEST_NAME + 2];
+    snprintf(name, sizeof name, "%.*s", dot ? (int)(dot - key) : 0, key);
+    struct suggestion names = { .typed = name }, keys = { .typed = dot ? dot + 1 : key };
+    struct requests requests = { 0 };
+    bool named = false, used = false;
+    bool ok = strpbrk(value, ",;\n") ? cw_fail(err, "give one value, without ',' or ';'")
+                                     : parse_requests(&requests, text, err);
+    for (size_t i = 0; ok && i < requests.count; i++) {
+        const struct request *request = &requests.items[i];
+        bool meant = !dot || strcasecmp(request->name, name) == 0;
+        bool takes = meant && has_key(request, &keys);
+        char *spec = takes ? spec_with(request->spec, keys.typed, value) : strdup(request->spec);
+        ok = append_spec(changed, spec, err);
+        free(spec);
+        suggestion_offer(&names, request->name);
+        named |= meant;
+        used |= takes;
+    }
+    requests_free(&requests);
+    if (ok && !named)
+        return cw_fail(err, "no job is named '%s'%s", name, names.hint);
+    return ok && (used || cw_fail(err, "no such job has a key '%.60s'%s", keys.typed, keys.hint));
 }
 
 /* ---- From a request to a job ---- */

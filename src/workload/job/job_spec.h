@@ -21,6 +21,13 @@ struct job_context {
 const struct spec_kind *job_kind(size_t index);
 bool is_job_spec(const char *spec);
 
+/*
+ * A copy of the SPECs in which KEY has the value: `key` is NAME.KEY for one job, or KEY for all
+ * that have such a key. The caller frees `*changed`, also after a failure.
+ */
+bool job_specs_with(const char *text, const char *key, const char *value, char **changed,
+                    struct cw_error *err) CW_CHECKED;
+
 /* Every job gets its hosts. The caller frees the list, also after a failure. */
 bool job_list_parse(struct job_list *jobs, const char *text, const struct job_context *context,
                     struct cw_error *err) CW_CHECKED;
