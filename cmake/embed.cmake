@@ -23,29 +23,32 @@ function(read_script path variable)
 endfunction()
 
 # Debian ships Vega's modules without the bundle. These are the ones that the charts need, each after
-# those that it requires. They export into one object, as the bundle does.
-set(modules util canvas time format loader dataflow scale scenegraph statistics expression selection
+# those that it requires.
+set(modules util canvas time format loader dataflow scale scenegraph statistics expression selections
     event-selector functions runtime parser view transforms view-transforms encode)
 
 function(link_modules variable)
-  set(linked "const vega = {};\n")
+  set(linked "const vega = (() => {\nconst modules = {};\n")
   foreach(module ${modules})
     set(path ${VEGA}/vega-${module}.min.js)
     if(NOT EXISTS ${path})
-      set(path ${VEGA}/vega-${module}s.min.js)
+      string(REGEX REPLACE "s(.min.js)$" "\\1" path ${path}) # the file of "selections" lacks its s
     endif()
     if(NOT EXISTS ${path})
       message(WARNING "${VEGA} lacks vega-${module}.min.js, so report.html will have no charts")
       return()
     endif()
     read_script(${path} text)
-    set(into vega)
-    if(module MATCHES "transforms|encode")
-      set(into vega.transforms)
-    endif()
     string(APPEND linked "((exports, module, require) => {\n${text}\n"
-                         "Object.assign(${into}, exports);\n})({}, {}, () => vega);\n")
+                         "})(modules['vega-${module}'] = {}, {}, name => modules[name]);\n")
   endforeach()
+  string(APPEND linked [[
+for (const name of ['vega-transforms', 'vega-view-transforms', 'vega-encode']) {
+  Object.assign(modules['vega-dataflow'].transforms, modules[name]);
+}
+return { View: modules['vega-view'].View, parse: modules['vega-parser'].parse, scale: modules['vega-scale'].scale };
+})();
+]])
   set(${variable} "${linked}" PARENT_SCOPE)
 endfunction()
 
