@@ -23,7 +23,7 @@ function fabricTimelines(parent) {
   timeChart(grid, 'queued data', 'Data waiting in all switches.', { title: 'Queued', units: BYTE_UNITS }, of('queue_bytes'));
   timeChart(grid, 'longest queue', 'The longest queue of any port, at each sample.', { title: 'Longest queue', units: BYTE_UNITS }, of('longest_queue_bytes'));
   if (hasAny(of('paused'))) {
-    timeChart(grid, 'pauses', 'Ports paused by PFC, counting each class.', { title: 'Paused (ports)' }, of('paused'));
+    timeChart(grid, 'pauses', 'The mean number of ports paused by PFC, counting each class.', { title: 'Paused (ports)' }, of('paused'));
   } else {
     note(parent, 'No port was paused.');
   }
@@ -55,7 +55,7 @@ section({
     fabricTimelines(parent);
     const runs = timed().filter(run => run.detail);
     if (!runs.length) return;
-    add(parent, 'h3', 'The links with the longest mean queues');
+    add(parent, 'h3', 'The busiest links, by mean queue and then by load');
     menus(parent, [runMenu(runs)], (body, [i]) => linkTimelines(body, runs[i]));
   },
 });

@@ -3,6 +3,8 @@
 //   units       TIME_UNITS or the like: one is chosen to suit the values
 //   log         true, or 'auto' for where the values span a wide range
 //   min, max    values that the axis includes
+//   ticks       values to label, in place of round ones; the axis then leaves a margin around them
+//   tight       ends at the values, not at a round number
 //   categories  labels; a value is then an index into them
 //   show        writes a tick's label
 'use strict';
@@ -21,10 +23,12 @@ function logTicks(low, high) {
   return { domain, ticks: [...all, last].filter(tick => tick >= domain[0] && tick <= domain[1]) };
 }
 
-function linearTicks(low, high, tight) {
+function linearTicks(low, high, { tight, min }) {
   const scale = vega.scale('linear')().domain([low, high > low ? high : low + 1]);
   if (!tight) scale.nice(6);
-  return { domain: scale.domain(), ticks: scale.ticks(6) };
+  const [start, end] = scale.domain();
+  if (low !== min || start === min) return { domain: [start, end], ticks: scale.ticks(6) };
+  return { domain: [min, end], ticks: [min, ...scale.ticks(6).filter(tick => tick > min + (end - min) / 20)] };
 }
 
 function labelled(name, title, ticks, labels, look) {
@@ -53,13 +57,14 @@ function axisOf(name, description, values) {
   const known = [...values, description.min, description.max].filter(Number.isFinite);
   const [low, high] = [least(known), greatest(known)];
   const log = low > 0 && (description.log === 'auto' ? high > 12 * low : description.log);
-  const { domain, ticks } = log ? logTicks(low, high) : linearTicks(low, high, description.tight);
+  const { domain, ticks } = description.ticks ? { domain: [low, high], ticks: description.ticks }
+    : log ? logTicks(low, high) : linearTicks(low, high, description);
   const [worth, unit] = description.units ? unitFor(description.units, log ? low : high / 2) : [1];
   const show = description.show ?? (value => digits(value / worth, 12));
   const title = unit ? `${description.title} (${unit})` : description.title;
   const kept = unique(ticks);
   return {
-    scale: { name, type: log ? 'log' : 'linear', zero: false, domain, range: name === 'x' ? 'width' : 'height' },
+    scale: { name, type: log ? 'log' : 'linear', zero: false, domain, range: name === 'x' ? 'width' : 'height', padding: description.ticks ? 24 : 0 },
     ...labelled(name, title, kept, kept.map(show), { grid: true, tickCount: kept.length, labelOverlap: true, labelSeparation: 4 }),
   };
 }

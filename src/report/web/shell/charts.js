@@ -40,14 +40,17 @@ function lineChart(parent, chart) {
 // The direction of a chart's values, and the other one. Categories on `y` lay it on its side.
 const directions = chart => (chart.y.categories ? ['x', 'y'] : ['y', 'x']);
 
-// Moves the series apart within each category, so that their bars do not overlap.
+// Moves the series apart at each category or tick, so that their bars do not overlap.
 function dodged(chart) {
   const [, across] = directions(chart);
+  const { categories, ticks } = chart[across];
   const count = chart.series.length;
-  const step = chart[across].categories && !chart.aligned ? Math.min(across === 'x' ? 0.1 : 0.22, 0.75 / count) : 0;
-  return chart.series.map((one, i) => ({
-    ...one, points: one.points.map(p => ({ ...p, [across]: p[across] + step * (i - (count - 1) / 2) })),
-  }));
+  const step = categories && !chart.aligned ? Math.min(across === 'x' ? 0.1 : 0.22, 0.75 / count) : 0;
+  const pixels = ticks ? Math.min(6, 36 / count) : 0;
+  return chart.series.map((one, i) => {
+    const place = i - (count - 1) / 2;
+    return { ...one, points: one.points.map(p => ({ ...p, [across]: p[across] + step * place, shift: pixels * place })) };
+  });
 }
 
 // Points are {x, y, low, high, inner: [low, high], hollow, tip}; all but the first two may be left out.
@@ -55,7 +58,7 @@ function dodged(chart) {
 function pointChart(parent, chart) {
   const [along] = directions(chart);
   const rows = rowsOf(dodged(chart));
-  const span = (row, [from, to]) => ({ x: row.x, y: row.y, style: row.style, [along]: from, [`${along}2`]: to });
+  const span = (row, [from, to]) => ({ x: row.x, y: row.y, shift: row.shift, style: row.style, [along]: from, [`${along}2`]: to });
   const data = {
     rows,
     bars: rows.filter(row => Number.isFinite(row.low) && Number.isFinite(row.high)).map(row => span(row, [row.low, row.high])),
@@ -63,13 +66,14 @@ function pointChart(parent, chart) {
     hollow: rows.filter(row => row.hollow),
     zero: chart.zero ? [{ [along]: 0 }] : [],
   };
-  const bar = strokeWidth => encode({ ...AT, [`${along}2`]: [along, `${along}2`], stroke: COLOURED }, { strokeWidth });
-  const point = { ...AT, shape: ['shape', 'style'], stroke: COLOURED, tooltip: 'tip' };
+  const at = { ...AT, x: ['x', 'x', 'shift'] };
+  const bar = strokeWidth => encode({ ...at, [`${along}2`]: [along, `${along}2`], stroke: COLOURED }, { strokeWidth });
+  const point = { ...at, shape: ['shape', 'style'], stroke: COLOURED, tooltip: 'tip' };
   const zero = encode({ [along]: [along, along] }, { stroke: '#222', [along === 'x' ? 'y' : 'x']: 0 });
   zero.enter[along === 'x' ? 'y2' : 'x2'] = { signal: along === 'x' ? 'height' : 'width' };
   plot(parent, chart, 'point', data, [
     { type: 'rule', from: { data: 'zero' }, encode: zero },
-    ...(chart.joined ? [perSeries({ type: 'line', encode: encode({ ...AT, stroke: COLOURED, strokeDash: ['dash', 'style'] }, { strokeWidth: 1.5 }) })] : []),
+    ...(chart.joined ? [perSeries({ type: 'line', encode: encode({ ...at, stroke: COLOURED, strokeDash: ['dash', 'style'] }, { strokeWidth: 1.5 }) })] : []),
     { type: 'rule', from: { data: 'bars' }, encode: bar(1.2) },
     { type: 'rule', from: { data: 'boxes' }, encode: bar(7) },
     { type: 'symbol', from: { data: 'rows' }, encode: encode({ ...point, fill: COLOURED }, { size: 42, strokeWidth: 1 }) },

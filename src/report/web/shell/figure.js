@@ -30,10 +30,11 @@ const cycle = (styles, index) => styles[index % styles.length];
 const lookup = (name, domain, range) => ({ name, type: 'ordinal', domain, range });
 
 // Vega's encodings, from {channel: 'field'}, {channel: ['scale', 'field']} and constants.
+// A third item names a field with an offset in pixels.
 function encode(fields, constants = {}) {
   const channels = {};
   for (const [channel, field] of Object.entries(fields)) {
-    channels[channel] = Array.isArray(field) ? { scale: field[0], field: field[1] } : { field };
+    channels[channel] = Array.isArray(field) ? { scale: field[0], field: field[1], offset: field[2] && { field: field[2] } } : { field };
   }
   for (const [channel, value] of Object.entries(constants)) channels[channel] = { value };
   return { enter: channels };

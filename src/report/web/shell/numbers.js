@@ -21,8 +21,8 @@ const showTime = inUnits(TIME_UNITS); // from nanoseconds
 const showBytes = inUnits(BYTE_UNITS);
 const showNumber = orNone(value => digits(Math.abs(value) < 1000 ? value : Math.round(value), Math.abs(value) < 1000 ? 3 : 15));
 const showSlowdown = orNone(value => (value < 100 ? withMinus(value.toFixed(2)) : showNumber(value)));
-const showPercent = orNone(share => withMinus(`${(100 * share).toFixed(Math.abs(share) < 0.0995 && share ? 1 : 0)}%`));
-const showChange = orNone(share => (share > 0 ? '+' : '') + showPercent(share));
+const showPercent = orNone(share => withMinus(`${(100 * share).toFixed(Math.abs(share) < 0.0995 && share ? 1 : 0)}%`.replace('-0.0%', '0.0%')));
+const showChange = orNone(share => (share >= 0.0005 ? '+' : '') + showPercent(share));
 const counted = (count, noun, plural = `${noun}s`) => `${showNumber(count)} ${count === 1 ? noun : plural}`;
 
 const slug = text => text.toLowerCase().replace(/[^a-z0-9]+/g, '-').replace(/^-|-$/g, '');

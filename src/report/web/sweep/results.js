@@ -32,10 +32,12 @@ function contenderSeries(combinations, pointsOf) {
 
 function meanPoint(combination, metric, group) {
   const figures = figuresOf(combination, metric.key, group);
-  return { ...figures, hollow: figures.verdict === 'incomplete', tip: `${settingsOf(combination.values)}: ${meanCell(figures, metric.show)}` };
+  // With few seeds an interval reaches values that cannot occur.
+  const low = figures.low === null ? null : Math.max(figures.low, Math.min(metric.axis.min, figures.mean));
+  return { ...figures, low, hollow: figures.verdict === 'incomplete', tip: `${settingsOf(combination.values)}: ${meanCell(figures, metric.show)}` };
 }
 
-const meanCaption = (metric, words) => `${metric.name}${words}: the mean over the seeds, with its 95% interval.`;
+const meanCaption = (metric, words) => `${metric.name}${words}: the mean over the seeds, with its 95% interval, cut off at ${metric.axis.min}.`;
 
 // Rising plain numbers get a true scale; anything else, such as 100G, is spaced evenly.
 function placing({ name, values }) {
@@ -43,7 +45,7 @@ function placing({ name, values }) {
   const steps = numbers.slice(1).map((number, i) => number - numbers[i]);
   const uneven = steps.every(step => step > 0) && (greatest(steps) > 1.01 * least(steps) || values.length > 20);
   return uneven
-    ? { x: { title: name, log: 'auto' }, at: value => Number(value), joined: true }
+    ? { x: { title: name, log: 'auto', ticks: numbers }, at: value => Number(value), joined: true }
     : { x: { title: name, categories: values }, at: value => values.indexOf(value), joined: values.every(value => /^-?[\d.]/.test(value)) };
 }
 
