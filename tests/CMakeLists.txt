@@ -22,5 +22,5 @@ foreach(source ${test_sources})
 endforeach()
 
 # The tests build these against the installed headers. This target shows them to the linters.
-add_library(plugin_sources OBJECT ../examples/plugin/sticky.c plugins/flawed.c)
+add_library(plugin_sources OBJECT ../examples/plugin/sticky.c plugins/flawed.c plugins/mishap.c)
 target_include_directories(plugin_sources PRIVATE ../include)

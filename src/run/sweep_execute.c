@@ -2,6 +2,7 @@
  * The runs of a sweep, each in a child process that writes its own folder. summary.json is the last
  * file to appear there, so the folders alone say what is done, however the sweep has ended.
  */
+#include <dirent.h>
 #include <errno.h>
 #include <sched.h>
 #include <signal.h>
@@ -44,11 +45,13 @@ struct run_path sweep_run_path(const char *folder, const struct sweep_run *run)
     return path;
 }
 
+/* A power cut can leave a file's name without its content. */
 static bool has_file(const char *folder, const struct sweep_run *run, const char *name)
 {
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%.3900s/%s", sweep_run_path(folder, run).text, name);
-    return access(path, F_OK) == 0;
+    struct stat status;
+    return stat(path, &status) == 0 && status.st_size > 0;
 }
 
 bool sweep_is_stored(const struct sweep *sweep, const char *folder, size_t index)
@@ -68,6 +71,19 @@ static bool share_progress(void *argument, double share, const struct sim_progre
     return true;
 }
 
+/* They would pass for files that the user has edited. */
+static void remove_empty_files(const char *path)
+{
+    DIR *folder = opendir(path);
+    if (!folder)
+        return;
+    struct stat status;
+    for (const struct dirent *entry; (entry = readdir(folder));)
+        if (fstatat(dirfd(folder), entry->d_name, &status, 0) == 0 && status.st_size == 0)
+            unlinkat(dirfd(folder), entry->d_name, 0);
+    closedir(folder);
+}
+
 static bool execute_run(const struct pool *pool, struct worker *worker, struct cw_error *err)
 {
     const struct sweep *sweep = pool->sweep;
@@ -75,6 +91,7 @@ static bool execute_run(const struct pool *pool, struct worker *worker, struct c
     struct run *run;
     struct result_folder *folder = NULL;
     struct trace_files traces;
+    remove_empty_files(path.text);
     bool ok = sweep_prepare_run(sweep, worker->run, &run, err) &&
               result_folder_open(path.text, NULL, run_input_files(run), &folder, err);
     if (ok && run_wants_trace(run))
