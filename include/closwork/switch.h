@@ -67,6 +67,14 @@ const struct cw_packet *cw_hold_peek(const struct cw_hold *hold);
 /* Removes the oldest held packet. `charged` is as it was held. */
 struct cw_packet cw_switch_unhold(struct cw_switch *sw, struct cw_hold *hold, bool charged);
 
+/*
+ * Takes shared buffer for packets that are held uncharged. It counts against no input, so it cannot
+ * pause a link by which a packet that they wait for must come. False, with nothing taken, if the
+ * scheme would then have more than is left free.
+ */
+bool cw_switch_reserve(struct cw_switch *sw, int64_t bytes);
+void cw_switch_unreserve(struct cw_switch *sw, int64_t bytes);
+
 /* Counts a packet that the scheme took and will not send on among the run's drops. */
 void cw_switch_count_drop(struct cw_switch *sw);
 

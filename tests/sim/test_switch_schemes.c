@@ -209,13 +209,12 @@ TEST(conga_learns_of_load_beyond_its_uplinks)
 
 /* ---- ConWeave ---- */
 
-/* In a small buffer, a pause can keep a TAIL away until the timer gives up on it. */
 TEST(conweave_reroutes_and_delivers_in_order)
 {
     static const char *const specs[] = { BUSY_FABRIC, "fat-tree:k=4,oversubscription=2",
                                          "leaf-spine:leaves=4,spines=2,cables=2,hosts=8" };
     for (size_t i = 0; i < ARRAY_COUNT(specs); i++) {
-        struct trial trial = run_traffic(specs[i], STORAGE, "lb=conweave switch.buffer=9MiB");
+        struct trial trial = run_traffic(specs[i], STORAGE, "lb=conweave");
         assert_true(count(&trial, "reroutes") > 50 && count(&trial, "packets_held") > 500);
         assert_int_equal(trial.result.counters[COUNT_OUT_OF_ORDER], 0);
         trial_free(&trial);
@@ -225,6 +224,26 @@ TEST(conweave_reroutes_and_delivers_in_order)
         assert_true(trial.result.counters[COUNT_OUT_OF_ORDER] > 0);
         trial_free(&trial);
     }
+}
+
+/* With no timer to end the wait, a pause caused by held packets would be a deadlock. */
+TEST(conweave_holds_packets_without_blocking_their_tails)
+{
+    struct trial trial =
+        run_traffic("fat-tree:k=4", "poisson:sizes=storage,load=0.9,duration=1ms",
+                    "lb=conweave recovery=gbn conweave.flush=10s conweave.wait=10s");
+    assert_true(trial.result.counters[COUNT_PFC_PAUSES] > 100 && count(&trial, "packets_held") > 0);
+    assert_int_equal(trial.result.counters[COUNT_OUT_OF_ORDER], 0);
+    trial_free(&trial);
+}
+
+TEST(conweave_holds_no_more_than_half_the_pool)
+{
+    struct trial trial = run_traffic(BUSY_FABRIC, "permutation:size=1MB",
+                                     "lb=conweave pfc=off switch.buffer=300KB conweave.reply=0");
+    assert_true(count(&trial, "no_queue") > 0);
+    assert_in_range(count(&trial, "peak_bytes_held"), 100000, 150000);
+    trial_free(&trial);
 }
 
 TEST(conweave_leaves_a_lone_flow_alone)
@@ -266,6 +285,8 @@ int main(void)
         cmocka_unit_test(flows_that_share_a_slot_stay_in_order),
         cmocka_unit_test(conga_learns_of_load_beyond_its_uplinks),
         cmocka_unit_test(conweave_reroutes_and_delivers_in_order),
+        cmocka_unit_test(conweave_holds_packets_without_blocking_their_tails),
+        cmocka_unit_test(conweave_holds_no_more_than_half_the_pool),
         cmocka_unit_test(conweave_leaves_a_lone_flow_alone),
         cmocka_unit_test(conweave_without_entries_still_finishes),
         cmocka_unit_test(conweave_outlives_lost_tails_and_clears),

@@ -261,7 +261,7 @@ static const struct cw_counter conweave_counters[] = {
     [LOST_CLEARS] = { "lost_clears", CW_COUNTER_SUM, "moves that were never confirmed" },
     [NO_ENTRY] = { "no_entry", CW_COUNTER_SUM, "packets that found a table full; raise slots" },
     [NO_QUEUE] = { "no_queue", CW_COUNTER_SUM,
-                   "moves that reached the host out of order for want of a queue" },
+                   "moves that reached the host out of order for want of a queue or of buffer" },
     { 0 },
 };
 /* clang-format on */

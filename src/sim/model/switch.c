@@ -454,3 +454,15 @@ void switch_refund(struct switch_node *sw, const struct cw_packet *packet, cw_ti
         settle_all(sw, now);
     refund(sw, packet, now);
 }
+
+bool switch_reserve(struct switch_node *sw, int64_t bytes, cw_time now)
+{
+    int64_t needed = bytes > 0 ? sw->reserved + 2 * bytes : 0;
+    if (sw->n_pausing || needed > sw->buffer.free)
+        settle_all(sw, now);
+    if (needed > sw->buffer.free)
+        return false;
+    sw->reserved += bytes;
+    sw->buffer.free -= bytes;
+    return true;
+}

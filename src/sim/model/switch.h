@@ -29,6 +29,7 @@ struct switch_node {
     cw_time now; /* while a hook runs */
     struct cw_switch view;
     void *scheme_state;
+    int64_t reserved; /* bytes of the pool that the scheme has taken */
 };
 
 /* ---- Single steps. Whatever was due earlier has been done. ---- */
@@ -67,6 +68,8 @@ void switch_forward(struct switch_node *sw, const struct cw_packet *packet, int 
 bool switch_charge(struct switch_node *sw, const struct cw_packet *packet, int64_t queue,
                    cw_time now);
 void switch_refund(struct switch_node *sw, const struct cw_packet *packet, cw_time now);
+/* As cw_switch_reserve(). Negative bytes are given back. */
+bool switch_reserve(struct switch_node *sw, int64_t bytes, cw_time now);
 
 struct cw_self switch_scheme_self(struct switch_node *sw, cw_time now);
 

@@ -88,6 +88,16 @@ struct cw_packet cw_switch_unhold(struct cw_switch *sw, struct cw_hold *hold, bo
     return packet;
 }
 
+bool cw_switch_reserve(struct cw_switch *sw, int64_t bytes)
+{
+    return switch_reserve(node_of(sw), bytes, node_of(sw)->now);
+}
+
+void cw_switch_unreserve(struct cw_switch *sw, int64_t bytes)
+{
+    switch_reserve(node_of(sw), -bytes, node_of(sw)->now);
+}
+
 void cw_switch_count_drop(struct cw_switch *sw)
 {
     node_of(sw)->worker->counters[COUNT_SCHEME_DROPS]++;

@@ -44,7 +44,9 @@ static NOT_INLINED void open_gate(const struct cw_self *self, struct cw_switch *
     struct reorder_queue *queue = &leaf->queues[flow->queue - 1];
     leaf->bytes_held -= queue->packets.bytes;
     while (cw_hold_peek(&queue->packets)) {
-        struct cw_packet packet = cw_switch_unhold(sw, &queue->packets, !config->free_holding);
+        struct cw_packet packet = cw_switch_unhold(sw, &queue->packets, false);
+        if (!config->free_holding)
+            cw_switch_unreserve(sw, packet.bytes);
         cw_switch_send(sw, &packet, CW_BY_HASH);
     }
     *queue = leaf->queues[--leaf->n_queues_used];
@@ -59,7 +61,9 @@ static NOT_INLINED int hold(const struct cw_self *self, struct cw_switch *sw, st
 {
     const struct conweave_config *config = self->config;
     struct conweave_leaf *leaf = self->state;
-    if (!flow->queue && leaf->n_queues_used == leaf->n_queues) {
+    /* Charged to its input, it could pause the link by which another flow's TAIL must come. */
+    if ((!flow->queue && leaf->n_queues_used == leaf->n_queues) ||
+        (!config->free_holding && !cw_switch_reserve(sw, packet->bytes))) {
         self->counters[NO_QUEUE]++;
         open_gate(self, sw, flow);
         return CW_BY_HASH;
@@ -68,7 +72,7 @@ static NOT_INLINED int hold(const struct cw_self *self, struct cw_switch *sw, st
         &leaf->queues[flow->queue ? flow->queue - 1 : leaf->n_queues_used];
     if (!flow->queue)
         *queue = (struct reorder_queue){ .flow = flow };
-    if (!cw_switch_hold(sw, &queue->packets, packet, !config->free_holding))
+    if (!cw_switch_hold(sw, &queue->packets, packet, false))
         return CW_TAKEN;
     if (!flow->queue) {
         flow->queue = ++leaf->n_queues_used;
