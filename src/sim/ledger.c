@@ -4,7 +4,9 @@
 #include <stdlib.h>
 
 #include "sim/diagnose.h"
+#include "sim/job_results.h"
 #include "sim/model/telemetry.h"
+#include "workload/job/runtime.h"
 
 /* In data packet-hops, a window counting as a few: some milliseconds. */
 #define WORK_PER_REPORT 50000
@@ -36,6 +38,8 @@ static bool settle_message(struct ledger *ledger, const struct message *message)
         diagnose_failed_flow(model, message, ledger->n_failed++, &ledger->result->diagnosis);
     } else {
         ledger->n_too_fast += message->record.fct < message->fastest;
+        if (workload_has_jobs(ledger->workload))
+            job_results_weigh(model, ledger->workload, message);
         if (ledger->workload->ops->finished)
             ledger->workload->ops->finished(ledger->workload, message->record.id,
                                             message->ended_at + model->config.signal_delay);
@@ -212,6 +216,10 @@ static bool record_until(struct ledger *ledger, cw_time now)
 
 static bool open_window(struct ledger *ledger, struct span span)
 {
+    struct workload *workload = ledger->workload;
+    if (workload->ops->advance &&
+        !workload->ops->advance(workload, span.end, &ledger->last_end, ledger->err))
+        return false;
     if (!record_until(ledger, span.start))
         return false;
     if (ledger->faults.next <= span.start) {
@@ -319,12 +327,15 @@ bool ledger_close(struct ledger *ledger)
     struct sim_result *result = ledger->result;
     if (result->ending != END_INTERRUPTED)
         diagnose_open_flows(&ledger->connections, result->end, &result->diagnosis);
+    bool has_jobs = workload_has_jobs(ledger->workload);
+    if (has_jobs && !job_results_close(ledger->model, ledger->workload, result, ledger->err))
+        return false;
     check_run(ledger);
     sampler_finish(&ledger->sampler, ledger->model, result->end, (int64_t)ledger->n_open);
     return tracer_catch_up(ledger->tracer, ledger->model, result->end, ledger->observer,
                            ledger->err) &&
            record_open_flows(ledger) &&
-           (result->ending != END_UNTIL || record_unstarted_flows(ledger));
+           (result->ending != END_UNTIL || has_jobs || record_unstarted_flows(ledger));
 }
 
 void ledger_free(struct ledger *ledger)

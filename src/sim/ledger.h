@@ -34,7 +34,7 @@ struct ledger {
 
     cw_time reached;       /* the end of the last window, on the grid */
     cw_time last_progress; /* of delivery */
-    cw_time last_end;      /* of a flow */
+    cw_time last_end;      /* of a flow, or of the workload's own events */
     int64_t packets_delivered;
     uint64_t n_started, n_open, n_failed, n_too_fast;
     int64_t work_reported, n_windows;

@@ -174,6 +174,7 @@ bool sim_run_driven(struct sim *sim, const struct driver *driver,
                              .faults = faults_begin(&sim->model, &sim->blueprint),
                              .connections = { .model = &sim->model,
                                               .blueprint = &sim->blueprint } };
+    sim->workload->signal_delay = sim->model.config.signal_delay;
     void *state = NULL;
     bool ok = driver->start(&sim->model, sim->threads, &state, err) &&
               driver->run(state, &ledger, err) && !ledger.failed && ledger_close(&ledger) &&

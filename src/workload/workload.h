@@ -26,6 +26,12 @@ struct workload_ops {
     /* May be NULL. Flow `id` has finished, and what waited for it may start from `known_at`. */
     void (*finished)(struct workload *workload, uint64_t id, cw_time known_at);
     void (*free)(struct workload *workload);
+    /*
+     * May be NULL. For a workload with events of its own, which next_start() then counts too: does
+     * those before `until`. After that, next_start() is before `until` only if a flow is due.
+     * `*last` is raised to the time of the last event.
+     */
+    bool (*advance)(struct workload *workload, cw_time until, cw_time *last, struct cw_error *err);
 };
 
 /* The first member of each kind's own structure. */
@@ -35,6 +41,7 @@ struct workload {
     double n_flows;    /* expected */
     double bytes;      /* expected; progress is measured against it */
     char summary[200]; /* for people: "Poisson, hadoop sizes, 25 Gb/s per host for 10 ms" */
+    cw_time signal_delay; /* set by the simulator, before the run */
 };
 
 static inline void workload_free(struct workload *workload)

@@ -34,6 +34,15 @@ enum collective_kind {
     N_COLLECTIVE_KINDS,
 };
 
+enum collective_algorithm {
+    ALGORITHM_AUTO,
+    ALGORITHM_RING,
+    ALGORITHM_TREE,
+    ALGORITHM_HALVING_DOUBLING,
+};
+
+#define ALGORITHM_NAMES "auto|ring|tree|halving-doubling"
+
 /* What traffic is for. Results count bytes by it. */
 enum purpose {
     PURPOSE_OTHER,
@@ -97,6 +106,7 @@ struct job {
     double jitter;        /* each computation varies at random by up to this share */
     double *slowness;     /* by rank: a factor on its computations; NULL is 1 for all */
     uint8_t traffic_class;
+    uint8_t algorithm; /* enum collective_algorithm; ALGORITHM_AUTO leaves it to nccl.algorithm */
     bool unmanaged; /* controllers and steering leave its connections alone */
 };
 
@@ -105,6 +115,16 @@ struct job_list {
     struct job *items;
     size_t count, capacity;
 };
+
+static inline size_t job_gpus(const struct job *job)
+{
+    return (size_t)job->n_ranks * (job->gpus_per_rank ? job->gpus_per_rank : 1);
+}
+
+static inline bool collective_has_root(enum collective_kind kind)
+{
+    return kind == BROADCAST || kind == REDUCE || kind == GATHER || kind == SCATTER;
+}
 
 /* These return NULL or false for want of memory. A pointer is valid until the next is added. */
 struct job *job_list_add(struct job_list *list, const char *name, uint32_t n_ranks);

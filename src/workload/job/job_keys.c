@@ -40,6 +40,12 @@
                       .help = "each rank computes for so long before it, in every iteration" }
 
 static const struct cw_param collective_params[] = { SIZE_KEY, COMPUTE_KEY, COMMON_KEYS, { 0 } };
+static const struct cw_param all_reduce_params[] = {
+    SIZE_KEY,
+    { "algo", CW_PARAM_CHOICE, offsetof(struct job_config, algorithm), .preset = "auto",
+      .choices = ALGORITHM_NAMES, .help = "auto: as nccl.algorithm" },
+    COMPUTE_KEY, COMMON_KEYS, { 0 },
+};
 static const struct cw_param barrier_params[] = { COMPUTE_KEY, COMMON_KEYS, { 0 } };
 static const struct cw_param rooted_params[] = {
     SIZE_KEY,
@@ -92,7 +98,7 @@ static const struct cw_param training_params[] = {
 
 static const struct spec_kind kinds[] = {
     [ALL_REDUCE] = { "all-reduce", "every rank gets the sum of all buffers",
-                     "all-reduce:size=25MB,compute=4ms,iterations=30", collective_params },
+                     "all-reduce:size=25MB,compute=4ms,iterations=30", all_reduce_params },
     [ALL_GATHER] = { "all-gather", "every rank gets every rank's share",
                      "all-gather:size=64MiB", collective_params },
     [REDUCE_SCATTER] = { "reduce-scatter", "every rank gets its share of the sum",

@@ -14,6 +14,7 @@ enum {
 struct job_config {
     const char *name, *hosts, *stragglers, *file;
     int placement; /* enum placement */
+    int algorithm; /* enum collective_algorithm */
     int64_t ranks, iterations, traffic_class, size, root;
     cw_time start, start_spread, compute;
     double jitter, slowness;

@@ -227,6 +227,7 @@ static bool schedule(const struct job_config *config, struct job *job, struct cw
     job->iterations = (uint32_t)config->iterations;
     job->jitter = config->jitter;
     job->traffic_class = (uint8_t)config->traffic_class;
+    job->algorithm = (uint8_t)config->algorithm;
     job->unmanaged = config->unmanaged;
     if ((config->jitter > 0 || *config->stragglers) && !computes(job))
         return cw_fail(err, "jitter and stragglers stretch computations, but the job has none");

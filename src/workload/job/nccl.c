@@ -19,6 +19,8 @@ const struct cw_param nccl_params[] = {
       .help = "split each message over the queue pairs instead of taking turns" },
     { "nccl.pxn", CW_PARAM_BOOL, FIELD(pxn), .preset = "on",
       .help = "data for another rail first crosses NVLink to the local GPU on that rail" },
+    { "nccl.closed_form", CW_PARAM_BOOL, FIELD(closed_form), .preset = "on",
+      .help = "a ring or all-to-all inside one server takes a formula; off: chunk by chunk" },
     { 0 },
 };
 /* clang-format on */

@@ -2,13 +2,17 @@
 
 #include <stdlib.h>
 
+void job_outcome_free(struct job_outcome *outcome)
+{
+    free(outcome->name);
+    free(outcome->iteration_ends);
+    free(outcome->collectives);
+}
+
 void job_outcomes_free(struct job_outcomes *outcomes)
 {
-    for (size_t i = 0; i < outcomes->count; i++) {
-        free(outcomes->items[i].name);
-        free(outcomes->items[i].iteration_ends);
-        free(outcomes->items[i].collectives);
-    }
+    for (size_t i = 0; i < outcomes->count; i++)
+        job_outcome_free(&outcomes->items[i]);
     free(outcomes->items);
     *outcomes = (struct job_outcomes){ 0 };
 }

@@ -20,7 +20,10 @@ struct collective_times {
     cw_time least, most;
 };
 
-/* The rank that came last to collectives and sends, summing its lag behind the last but one. */
+/*
+ * The rank that came last to collectives, summing its lag behind the last but one. In a job without
+ * collectives: to its sends, behind their receives.
+ */
 struct late_rank {
     uint32_t rank, host; /* NO_RANK if none was ever late */
     cw_time lag;
@@ -31,6 +34,7 @@ struct slow_connection {
     uint32_t src, dst, queue_pair; /* `src` is NO_NODE if the job sent nothing over the fabric */
     cw_time lost;
     uint32_t port; /* in `topology->ports`: the most congested on its path, or NO_JOB_PORT */
+    uint16_t sport, dport; /* when it last lost time */
 };
 
 struct job_outcome {
@@ -62,6 +66,7 @@ struct job_outcomes {
     size_t count;
 };
 
+void job_outcome_free(struct job_outcome *outcome);
 void job_outcomes_free(struct job_outcomes *outcomes);
 
 static inline cw_time job_iteration_time(const struct job_outcome *job, uint32_t iteration)

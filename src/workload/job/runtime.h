@@ -4,23 +4,14 @@
 
 #include "closwork/param.h"
 #include "fabric/routes.h"
-#include "workload/job/job.h"
+#include "workload/job/outcome.h"
 #include "workload/workload.h"
-
-enum collective_algorithm {
-    ALGORITHM_AUTO,
-    ALGORITHM_RING,
-    ALGORITHM_TREE,
-    ALGORITHM_HALVING_DOUBLING,
-};
-
-#define ALGORITHM_NAMES "auto|ring|tree|halving-doubling"
 
 /* How the collective library behaves. See nccl_params, whose names are whole keys. */
 struct nccl_config {
     int algorithm; /* enum collective_algorithm; of all-reduce */
     int64_t channels, chunk, buffer, qps;
-    bool split_on_qps, pxn;
+    bool split_on_qps, pxn, closed_form;
 };
 
 extern const struct cw_param nccl_params[];
@@ -35,10 +26,14 @@ struct job_connection {
     uint32_t src, dst, queue_pair; /* as in struct flow */
     uint32_t job;
     uint8_t purpose;
-    int64_t bytes; /* in one iteration */
+    int64_t bytes;  /* in one iteration */
+    bool unmanaged; /* as its job */
+    uint16_t sport; /* on which it will start */
 };
 
-/* Without running anything. The caller frees `*connections`. */
+#define MAX_LISTED_CONNECTIONS (UINT32_C(1) << 22)
+
+/* Without running anything; by job, then sending rank. The caller frees `*connections`. */
 bool job_workload_connections(const struct workload *workload, struct job_connection **connections,
                               size_t *count, struct cw_error *err) CW_CHECKED;
 
@@ -48,5 +43,24 @@ bool workload_has_jobs(const struct workload *workload);
 /* Before the run: the queue pair starts on this source port. It need not be one that is opened. */
 bool job_workload_set_port(struct workload *workload, uint32_t src, uint32_t dst,
                            uint32_t queue_pair, uint16_t sport, struct cw_error *err) CW_CHECKED;
+
+/* ---- For the simulator ---- */
+
+struct flow_timing {
+    uint64_t id;
+    cw_time start, end;
+    cw_time ideal, round_trip; /* alone on the fabric: of the flow, and of one packet */
+    uint16_t sport, dport;
+};
+
+/* Before finished(), to find each job's slow connection. */
+void job_workload_weigh(struct workload *workload, const struct flow_timing *timing);
+/*
+ * Once, when the run ends at `end`. For each job that is unfinished it says how far it got and,
+ * if `is_stuck`, who waits for what. The caller frees `outcomes`.
+ */
+bool job_workload_close(struct workload *workload, cw_time end, bool is_stuck,
+                        struct job_outcomes *outcomes, struct notes *diagnosis,
+                        struct cw_error *err) CW_CHECKED;
 
 #endif

@@ -1,0 +1,333 @@
+#include "workload/job/transport.h"
+
+#include <stdlib.h>
+
+#include "workload/job/state.h"
+
+#define WINDOW_MESSAGES 8
+#define FIRST_CHAINS 256
+
+/* A message. */
+struct chunk {
+    struct chunk *next;
+    struct conduit *conduit;
+    struct posting posting;
+    uint32_t n_legs; /* under way: its crossing of NVLink, or its flows */
+};
+
+struct queue_pair {
+    cw_time last_end, lost;
+    uint16_t sport;
+};
+
+struct conduit {
+    struct chunk *oldest, *newest;
+    int64_t open_bytes;
+    uint8_t n_open;
+    bool for_one;
+    uint16_t turn;
+    struct way way;
+    struct poster *waiting, *last_waiting;
+    struct poster *served; /* is being resumed */
+    struct job_state *job;
+    uint32_t communicator;
+    struct queue_pair qps[];
+};
+
+/* A flow. */
+struct part {
+    struct part *next;
+    uint64_t id;
+    struct chunk *chunk;
+    uint32_t qp;
+};
+
+bool transport_init(struct transport *transport, const struct topology *topology)
+{
+    *transport = (struct transport){
+        .gpus = array_aligned(topology->n_nodes, sizeof(struct gpu)),
+        .nvlink_byte_time = 8 * (double)CW_SECOND / (double)cw_max(topology->nvlink_rate, 1),
+        .nvlink_delay = topology->nvlink_delay,
+        .in_fabric = array_aligned(FIRST_CHAINS, sizeof(struct part *)),
+        .n_chains = FIRST_CHAINS,
+    };
+    return transport->gpus && transport->in_fabric;
+}
+
+void transport_free(struct transport *transport)
+{
+    free(transport->gpus);
+    map_free(&transport->conduits, NULL);
+    arena_free(&transport->conduit_pool.arena);
+    arena_free(&transport->chunk_pool.arena);
+    arena_free(&transport->part_pool.arena);
+    free(transport->due);
+    free((void *)transport->in_fabric);
+}
+
+cw_time transport_notice(const struct runtime *runtime, uint32_t from, uint32_t to)
+{
+    if (wiring_needs_fabric(&runtime->wiring, from, to))
+        return runtime->base.signal_delay;
+    return from == to ? 0 : runtime->transport.nvlink_delay;
+}
+
+/* ---- Conduits ---- */
+
+static struct conduit *open_conduit(struct runtime *runtime, struct address address, bool for_one)
+{
+    const struct wiring *wiring = &runtime->wiring;
+    struct conduit *conduit =
+        take(runtime, &runtime->transport.conduit_pool,
+             sizeof *conduit + (size_t)wiring->nccl.qps * sizeof(struct queue_pair));
+    if (!conduit)
+        return NULL;
+    struct way way = wiring_way(wiring, address);
+    *conduit = (struct conduit){ .for_one = for_one,
+                                 .way = way,
+                                 .job = &runtime->states[address.job],
+                                 .communicator = address.communicator };
+    for (uint32_t qp = 0; way.nic != NO_NODE && qp < wiring->nccl.qps; qp++)
+        conduit->qps[qp] = (struct queue_pair){
+            .sport = wiring_port(wiring, way.nic, way.dst, way.first_qp + qp),
+        };
+    return conduit;
+}
+
+struct conduit *conduit_for_one(struct runtime *runtime, struct address address)
+{
+    return open_conduit(runtime, address, true);
+}
+
+struct conduit *conduit_to(struct runtime *runtime, struct address address)
+{
+    uint64_t pair = (uint64_t)address.src << 32 | address.dst;
+    uint64_t use = (uint64_t)address.communicator << 32 | address.channel;
+    struct conduit *conduit = map_find(&runtime->transport.conduits, pair, use);
+    if (conduit)
+        return conduit;
+    conduit = open_conduit(runtime, address, false);
+    if (conduit && map_add(&runtime->transport.conduits, pair, use, conduit))
+        return conduit;
+    run_out_of_memory(runtime);
+    return NULL;
+}
+
+/* ---- The fabric ---- */
+
+static struct part **chain_of(const struct transport *transport, uint64_t id)
+{
+    return &transport->in_fabric[id & (transport->n_chains - 1)];
+}
+
+static void add_to_chain(const struct transport *transport, struct part *part)
+{
+    struct part **chain = chain_of(transport, part->id);
+    part->next = *chain;
+    *chain = part;
+}
+
+static bool double_chains(struct transport *transport)
+{
+    struct part **old = transport->in_fabric;
+    struct part **chains = array_aligned(2 * transport->n_chains, sizeof(struct part *));
+    if (!chains)
+        return false;
+    transport->in_fabric = chains;
+    transport->n_chains *= 2;
+    for (size_t i = 0; i < transport->n_chains / 2; i++)
+        for (struct part *part = old[i], *next; part; part = next) {
+            next = part->next;
+            add_to_chain(transport, part);
+        }
+    free((void *)old);
+    return true;
+}
+
+static struct part **find_part(const struct transport *transport, uint64_t id)
+{
+    struct part **place = chain_of(transport, id);
+    while ((*place)->id != id)
+        place = &(*place)->next;
+    return place;
+}
+
+static void start_flow(struct runtime *runtime, struct chunk *chunk, uint32_t qp, int64_t bytes)
+{
+    struct transport *transport = &runtime->transport;
+    const struct conduit *conduit = chunk->conduit;
+    struct part *part = take(runtime, &transport->part_pool, sizeof *part);
+    if (!part || !ARRAY_RESERVE(transport->due, transport->due_capacity, transport->n_due + 1) ||
+        (++transport->n_in_fabric > transport->n_chains && !double_chains(transport))) {
+        run_out_of_memory(runtime);
+        return;
+    }
+    *part = (struct part){ .id = transport->n_flows++, .chunk = chunk, .qp = qp };
+    add_to_chain(transport, part);
+    chunk->n_legs++;
+    transport->due[transport->n_due++] = (struct flow){
+        .id = part->id,
+        .start = runtime->agenda.now,
+        .bytes = bytes,
+        .src = conduit->way.nic,
+        .dst = conduit->way.dst,
+        .queue_pair = conduit->for_one ? 0 : conduit->way.first_qp + qp,
+        .sport = conduit->qps[qp].sport,
+        .traffic_class = conduit->job->job->traffic_class,
+    };
+}
+
+static void enter_fabric(struct runtime *runtime, struct chunk *chunk)
+{
+    const struct nccl_config *nccl = &runtime->wiring.nccl;
+    struct conduit *conduit = chunk->conduit;
+    int64_t left = chunk->posting.bytes, part = wiring_part(&runtime->wiring, left);
+    conduit->job->outcome.fabric_bytes[chunk->posting.purpose] += left;
+    uint32_t qp = conduit->turn;
+    if (!nccl->split_on_qps)
+        conduit->turn = (uint16_t)(qp + 1 == nccl->qps ? 0 : qp + 1);
+    do {
+        start_flow(runtime, chunk, qp++, cw_min(left, part));
+        left -= part;
+    } while (left > 0);
+}
+
+void transport_finish_flow(struct runtime *runtime, uint64_t id, cw_time known_at)
+{
+    struct transport *transport = &runtime->transport;
+    struct part **place = find_part(transport, id), *part = *place;
+    *place = part->next;
+    transport->n_in_fabric--;
+    agenda_add(&runtime->agenda, (struct event){ known_at, part->chunk, 0, EVENT_FABRIC });
+    pool_return(&transport->part_pool, part);
+}
+
+/* The time that a message spends behind the one before it on its queue pair is not lost. */
+void transport_weigh_flow(struct runtime *runtime, const struct flow_timing *timing)
+{
+    const struct part *part = *find_part(&runtime->transport, timing->id);
+    struct conduit *conduit = part->chunk->conduit;
+    struct queue_pair *qp = &conduit->qps[part->qp];
+    cw_time begin = cw_max(timing->start, qp->last_end - timing->round_trip);
+    qp->lost += cw_max(timing->end - begin - timing->ideal, 0);
+    qp->last_end = timing->end;
+    struct slow_connection *slowest = &conduit->job->outcome.slow_connection;
+    if (qp->lost > slowest->lost || slowest->src == NO_NODE)
+        *slowest = (struct slow_connection){ .src = conduit->way.nic,
+                                             .dst = conduit->way.dst,
+                                             .queue_pair = conduit->way.first_qp + part->qp,
+                                             .lost = qp->lost,
+                                             .port = NO_JOB_PORT,
+                                             .sport = timing->sport,
+                                             .dport = timing->dport };
+}
+
+/* ---- NVLink ---- */
+
+/*
+ * Chunks leave a GPU one after another. The receiving side only limits the rate, so that a chunk
+ * that still waits at its sender holds up no other sender's.
+ */
+static void enter_nvlink(struct runtime *runtime, struct chunk *chunk)
+{
+    const struct transport *transport = &runtime->transport;
+    const struct conduit *conduit = chunk->conduit;
+    const struct posting *posting = &chunk->posting;
+    bool relays = conduit->way.nic != NO_NODE;
+    uint32_t to = relays ? conduit->way.nic : conduit->way.dst;
+    cw_time now = runtime->agenda.now, arrival = now;
+    if (to != conduit->way.src) {
+        struct gpu *src = &transport->gpus[conduit->way.src], *dst = &transport->gpus[to];
+        cw_time time = bounded_time((double)posting->bytes * transport->nvlink_byte_time);
+        src->sends_until = cw_min(cw_max(src->sends_until, now) + time, FAR_FUTURE);
+        dst->receives_until = cw_min(cw_max(dst->receives_until, now) + time, FAR_FUTURE);
+        src->booked = cw_min(src->booked + time, FAR_FUTURE);
+        arrival = cw_max(src->sends_until, dst->receives_until) + transport->nvlink_delay;
+        conduit->job->outcome.nvlink_bytes[posting->purpose] += posting->bytes;
+        if (relays)
+            conduit->job->outcome.relayed_bytes[posting->purpose] += posting->bytes;
+    }
+    chunk->n_legs = 1;
+    agenda_add(&runtime->agenda, (struct event){ arrival, chunk, 0, EVENT_NVLINK });
+}
+
+/* ---- The window ---- */
+
+/* The one being served keeps its place at the front. */
+static void wait_for_room(struct conduit *conduit, struct poster *poster)
+{
+    if (conduit->served == poster || !conduit->waiting) {
+        if (!conduit->waiting)
+            conduit->last_waiting = poster;
+        poster->next = conduit->waiting;
+        conduit->waiting = poster;
+        conduit->served = NULL;
+    } else {
+        poster->next = NULL;
+        conduit->last_waiting->next = poster;
+        conduit->last_waiting = poster;
+    }
+}
+
+bool conduit_post(struct runtime *runtime, struct conduit *conduit, struct posting posting)
+{
+    bool is_full = conduit->n_open == WINDOW_MESSAGES ||
+                   (conduit->n_open && conduit->open_bytes + posting.bytes > runtime->wiring.nccl.buffer);
+    if (is_full || (conduit->waiting && conduit->served != posting.poster)) {
+        wait_for_room(conduit, posting.poster);
+        return false;
+    }
+    struct chunk *chunk = take(runtime, &runtime->transport.chunk_pool, sizeof *chunk);
+    if (!chunk)
+        return false;
+    *chunk = (struct chunk){ .conduit = conduit, .posting = posting };
+    *(conduit->oldest ? &conduit->newest->next : &conduit->oldest) = chunk;
+    conduit->newest = chunk;
+    conduit->n_open++;
+    conduit->open_bytes += posting.bytes;
+    if (conduit->way.nic == conduit->way.src)
+        enter_fabric(runtime, chunk);
+    else
+        enter_nvlink(runtime, chunk);
+    return true;
+}
+
+static void deliver(struct runtime *runtime, struct conduit *conduit)
+{
+    while (conduit->oldest && !conduit->oldest->n_legs) {
+        struct chunk *chunk = conduit->oldest;
+        struct posting posting = chunk->posting;
+        conduit->oldest = chunk->next;
+        conduit->n_open--;
+        conduit->open_bytes -= posting.bytes;
+        pool_return(&runtime->transport.chunk_pool, chunk);
+        posting.poster->ops->delivered(runtime, posting.poster, posting.target);
+    }
+    while (conduit->waiting) {
+        struct poster *poster = conduit->served = conduit->waiting;
+        conduit->waiting = poster->next;
+        poster->ops->resume(runtime, poster);
+        if (!conduit->served)
+            return;
+        conduit->served = NULL;
+    }
+    if (conduit->for_one && !conduit->oldest)
+        pool_return(&runtime->transport.conduit_pool, conduit);
+}
+
+void transport_on_nvlink(struct runtime *runtime, struct event event)
+{
+    struct chunk *chunk = event.subject;
+    chunk->n_legs = 0;
+    if (chunk->conduit->way.nic == NO_NODE)
+        deliver(runtime, chunk->conduit);
+    else
+        enter_fabric(runtime, chunk);
+}
+
+void transport_on_fabric(struct runtime *runtime, struct event event)
+{
+    struct chunk *chunk = event.subject;
+    if (--chunk->n_legs == 0)
+        deliver(runtime, chunk->conduit);
+}

@@ -1,0 +1,73 @@
+/*
+ * Carries messages between GPUs, in order and within each connection's window. NVLink takes them
+ * whole; the fabric gets them as flows.
+ */
+#ifndef WORKLOAD_JOB_TRANSPORT_H
+#define WORKLOAD_JOB_TRANSPORT_H
+
+#include "workload/job/agenda.h"
+#include "workload/job/outcome.h"
+#include "workload/job/pool.h"
+#include "workload/job/wiring.h"
+
+struct runtime;
+struct conduit;
+struct poster;
+
+struct poster_ops {
+    /* The conduit that refused it may have room now. */
+    void (*resume)(struct runtime *runtime, struct poster *poster);
+    void (*delivered)(struct runtime *runtime, struct poster *poster, void *target);
+};
+
+/* The first member of whatever sends. */
+struct poster {
+    const struct poster_ops *ops;
+    struct poster *next; /* among those that wait for the same thing */
+};
+
+struct gpu {
+    cw_time sends_until, receives_until; /* on NVLink */
+    cw_time booked;                      /* all the time that its chunks have taken to leave */
+    bool in_closed_form;
+};
+
+struct transport {
+    struct gpu *gpus; /* by node */
+    double nvlink_byte_time;
+    cw_time nvlink_delay;
+    struct map conduits;
+    struct pool conduit_pool, chunk_pool, part_pool;
+
+    struct flow *due; /* those from `n_taken` on wait for the simulator */
+    size_t n_due, n_taken, due_capacity;
+    uint64_t n_flows;
+    struct part **in_fabric; /* chains, by the low bits of the flow's id */
+    size_t n_in_fabric, n_chains;
+};
+
+struct posting {
+    struct poster *poster;
+    void *target;
+    int64_t bytes;
+    uint8_t purpose;
+};
+
+bool transport_init(struct transport *transport, const struct topology *topology) CW_CHECKED;
+void transport_free(struct transport *transport);
+
+/* These two return NULL without memory. */
+struct conduit *conduit_to(struct runtime *runtime, struct address address);
+/* It carries one message, on queue pairs that close after it. */
+struct conduit *conduit_for_one(struct runtime *runtime, struct address address);
+/* False if there is no room: the poster is then resumed when its turn has come. */
+bool conduit_post(struct runtime *runtime, struct conduit *conduit, struct posting posting);
+
+/* How long it takes one GPU to learn what another has done. */
+cw_time transport_notice(const struct runtime *runtime, uint32_t from, uint32_t to);
+void transport_on_nvlink(struct runtime *runtime, struct event event);
+void transport_on_fabric(struct runtime *runtime, struct event event);
+void transport_finish_flow(struct runtime *runtime, uint64_t id, cw_time known_at);
+void transport_weigh_flow(struct runtime *runtime, const struct flow_timing *timing);
+
+#endif
