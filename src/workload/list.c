@@ -35,7 +35,11 @@ static void list_free(struct workload *workload)
     free(workload);
 }
 
-static const struct workload_ops list_ops = { list_next_start, list_take, NULL, list_free };
+static const struct workload_ops list_ops = {
+    .next_start = list_next_start,
+    .take = list_take,
+    .free = list_free,
+};
 
 static int by_start_and_id(const void *a, const void *b)
 {

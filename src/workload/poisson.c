@@ -87,8 +87,11 @@ static void poisson_free(struct workload *workload)
     free(poisson);
 }
 
-static const struct workload_ops poisson_ops = { poisson_next_start, poisson_take, NULL,
-                                                 poisson_free };
+static const struct workload_ops poisson_ops = {
+    .next_start = poisson_next_start,
+    .take = poisson_take,
+    .free = poisson_free,
+};
 
 static bool copy_points(struct size_distribution *sizes, const struct size_point *points,
                         size_t count, struct cw_error *err)

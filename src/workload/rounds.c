@@ -51,8 +51,12 @@ static void rounds_free(struct workload *workload)
     free(workload);
 }
 
-static const struct workload_ops rounds_ops = { rounds_next_start, rounds_take, rounds_finished,
-                                                rounds_free };
+static const struct workload_ops rounds_ops = {
+    .next_start = rounds_next_start,
+    .take = rounds_take,
+    .finished = rounds_finished,
+    .free = rounds_free,
+};
 
 static void describe(struct rounds *rounds)
 {

@@ -74,8 +74,13 @@ static void runtime_free(struct workload *workload)
     free(runtime);
 }
 
-static const struct workload_ops runtime_ops = { runtime_next_start, runtime_take, runtime_finished,
-                                                 runtime_free, runtime_advance };
+static const struct workload_ops runtime_ops = {
+    .next_start = runtime_next_start,
+    .take = runtime_take,
+    .finished = runtime_finished,
+    .free = runtime_free,
+    .advance = runtime_advance,
+};
 
 static void describe(struct runtime *runtime)
 {
