@@ -37,9 +37,17 @@ json_t *json_of_settings(const struct settings *settings)
 
 json_t *json_of_measure(double value)
 {
-    char digits[32];
-    snprintf(digits, sizeof digits, "%.3e", value);
-    return value == 0 ? json_integer(0) : json_real(strtod(digits, NULL));
+    double size = fabs(value), up = 1, down = 1;
+    if (size < 1e-12 || !isfinite(size))
+        return json_integer(0);
+    while (size * up < 1e3)
+        up *= 10;
+    while (size / down >= 1e4)
+        down *= 10;
+    double rounded = round(value * up / down) * down / up;
+    /* Integers are much quicker to print. */
+    return size < 1e15 && rounded == floor(rounded) ? json_integer((json_int_t)rounded)
+                                                    : json_real(rounded);
 }
 
 char *charts_text(const json_t *value)

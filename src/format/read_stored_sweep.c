@@ -140,6 +140,10 @@ static bool read_header(struct reader *reader, struct cw_error *err)
     if (!header_find(&table->header, columns, table->text.at_end ? "" : table->text.line,
                      &table->row, err))
         return false;
+    /* An axis may be called nearly what a column is. */
+    for (size_t i = 0; i < reader->n_axes && i < table->row.count; i++)
+        table->row.items[i] += strlen(table->row.items[i]);
+    table->header = header_match(columns, &table->row);
     bool whole = !table->header.repeated && table->header.positions[GROUP] == reader->n_axes;
     for (size_t column = 0; columns[column].name; column++)
         whole &= table->header.positions[column] != NO_POSITION;

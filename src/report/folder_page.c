@@ -88,7 +88,8 @@ static bool read_runs(const char *const *folders, size_t count, json_t **page, s
     for (size_t i = 0; i < count; i++)
         if (!add_folder(*page, folders[i], count == 1, err))
             return false;
-    fit_runs(*page);
+    if (json_array_size(json_object_get(*page, "runs")) > 1) /* one always fits */
+        fit_runs(*page);
     return json_array_size(json_object_get(*page, "runs")) ||
            fail_at(err, (struct place){ .file = folders[0] },
                    "no run of this comparison has results; repeat it");

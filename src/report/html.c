@@ -29,7 +29,7 @@ static int put_data(const char *text, size_t length, void *argument)
     for (size_t i = 0; i < length; i++) {
         sink->size += text[i] == '<' ? strlen(escape) : 1;
         if (sink->file &&
-            (text[i] == '<' ? fputs(escape, sink->file) : putc(text[i], sink->file)) < 0)
+            (text[i] == '<' ? fputs(escape, sink->file) : putc_unlocked(text[i], sink->file)) < 0)
             return -1;
     }
     return 0;
@@ -72,11 +72,12 @@ static void put_folder(FILE *page, const char *folder)
     }
 }
 
-static bool put_page(FILE *page, const char *kind, const json_t *data)
+static bool put_page(struct data_sink *sink, const char *kind, const json_t *data)
 {
+    FILE *page = sink->file;
     fputs(head, page);
     fputs("<script type=\"application/json\" id=\"data\">", page);
-    bool ok = dump_data(data, &(struct data_sink){ .file = page });
+    bool ok = dump_data(data, sink);
     fputs("</script>\n", page);
     put_folder(page, "vega");
     put_folder(page, "shell");
@@ -87,16 +88,16 @@ static bool put_page(FILE *page, const char *kind, const json_t *data)
 
 bool html_write(const char *path, const char *kind, const json_t *data, struct cw_error *err)
 {
-    if (html_data_size(data) > HTML_MAX_DATA)
-        return fail_at(err, (struct place){ .file = path },
-                       "the page would be over 3 MB; report on fewer results at once");
     char *text = NULL;
     size_t size;
-    FILE *page = data ? open_memstream(&text, &size) : NULL;
-    if (!page)
+    struct data_sink sink = { .file = data ? open_memstream(&text, &size) : NULL };
+    if (!sink.file)
         return fail_no_memory(err);
-    bool ok = put_page(page, kind, data);
-    ok = (fclose(page) == 0 && ok) || fail_no_memory(err);
+    bool ok = put_page(&sink, kind, data);
+    ok = (fclose(sink.file) == 0 && ok) || fail_no_memory(err);
+    if (ok && sink.size > HTML_MAX_DATA)
+        ok = fail_at(err, (struct place){ .file = path },
+                     "the page would be over 3 MB; report on fewer results at once");
     ok = ok && page_file_write(path, (const char *const[]){ text, NULL }, err);
     free(text);
     return ok;

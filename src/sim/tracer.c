@@ -56,7 +56,9 @@ static bool parse_list(struct tracer *tracer, const char *key, const char *text,
     bool ok = copy || fail_no_memory(err);
     for (char *rest = copy; ok && rest;) {
         char *item = strsep(&rest, ",;");
-        item += strspn(item, " ");
+        item += strspn(item, " \t");
+        for (size_t n = strlen(item); n && strchr(" \t", item[n - 1]); n--)
+            item[n - 1] = '\0';
         ok = !*item || parse(tracer, item, topology, err) || fail_within(err, NO_PLACE, key);
     }
     free(copy);
