@@ -38,13 +38,18 @@ struct link_state {
     bool named, paused;
 };
 
+struct open_flow {
+    uint64_t id;
+    bool has_port; /* so that another one is a move */
+};
+
 struct trace_writer {
     const struct topology *topology;
     FILE *json;
     const char *separator;
     struct link_state *links; /* by port */
-    uint64_t *portless;       /* flows that have started but not yet shown their first port */
-    size_t n_portless, portless_capacity;
+    struct open_flow *flows;
+    size_t n_flows, flow_capacity;
     struct csv_writer csv;
 };
 
@@ -157,22 +162,19 @@ static bool put_link_event(struct trace_writer *writer, const struct trace_event
 
 static bool start_flow(struct trace_writer *writer, const struct trace_event *event)
 {
-    if (!ARRAY_RESERVE(writer->portless, writer->portless_capacity, writer->n_portless + 1))
+    if (!ARRAY_RESERVE(writer->flows, writer->flow_capacity, writer->n_flows + 1))
         return false;
-    writer->portless[writer->n_portless++] = event->subject;
+    writer->flows[writer->n_flows++] = (struct open_flow){ .id = event->subject };
     return name_process(writer, event, json_sprintf("flow %" PRIu64, event->subject));
 }
 
-/* Whether it was among them. */
-static bool leave_portless(struct trace_writer *writer, uint64_t flow)
+/* NULL if it has ended. */
+static struct open_flow *find_flow(const struct trace_writer *writer, uint64_t id)
 {
-    for (size_t i = writer->n_portless; i-- > 0;) {
-        if (writer->portless[i] == flow) {
-            writer->portless[i] = writer->portless[--writer->n_portless];
-            return true;
-        }
-    }
-    return false;
+    for (size_t i = writer->n_flows; i-- > 0;)
+        if (writer->flows[i].id == id)
+            return &writer->flows[i];
+    return NULL;
 }
 
 static void put_value(struct trace_writer *writer, const struct trace_event *event,
@@ -197,10 +199,13 @@ bool trace_writer_put(struct trace_writer *writer, const struct trace_event *eve
     if ((is_of_link(event) && !put_link_event(writer, event)) ||
         (event->metric == TRACE_START && !start_flow(writer, event)))
         return fail_no_memory(err);
-    if (event->metric == TRACE_SOURCE_PORT && !leave_portless(writer, event->subject))
-        metric = &path_move;
-    if (event->metric == TRACE_END)
-        leave_portless(writer, event->subject);
+    struct open_flow *flow;
+    if (event->metric == TRACE_SOURCE_PORT && (flow = find_flow(writer, event->subject))) {
+        metric = flow->has_port ? &path_move : metric;
+        flow->has_port = true;
+    }
+    if (event->metric == TRACE_END && (flow = find_flow(writer, event->subject)))
+        *flow = writer->flows[--writer->n_flows];
     put_row(writer, event, metric);
     put_value(writer, event, metric);
     return (!ferror(writer->json) && !ferror(writer->csv.file)) ||
@@ -211,6 +216,13 @@ bool trace_writer_put(struct trace_writer *writer, const struct trace_event *eve
 
 void trace_writer_finish(struct trace_writer *writer, cw_time end)
 {
+    for (size_t i = 0; i < writer->n_flows; i++) {
+        struct trace_event event = { .time = end,
+                                     .subject = writer->flows[i].id,
+                                     .metric = TRACE_END };
+        put_row(writer, &event, &metrics[TRACE_END]);
+        put_value(writer, &event, &metrics[TRACE_END]);
+    }
     for (size_t port = 0; port < n_ports_of(writer); port++) {
         struct trace_event event = { .time = end, .subject = port, .metric = TRACE_LINK_PAUSED };
         if (writer->links[port].paused)
@@ -225,6 +237,6 @@ void trace_writer_free(struct trace_writer *writer)
     if (!writer)
         return;
     free(writer->links);
-    free(writer->portless);
+    free(writer->flows);
     free(writer);
 }
