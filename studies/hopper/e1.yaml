@@ -31,5 +31,5 @@ sweep:
       alpha-0.5: {lb: hopper, hopper.alpha: 0.5}
   baseline: scheme=flowbender
   sizes:
-    quick: {seeds: 5, traffic.duration: 4ms}
+    quick: {seeds: 4, traffic.duration: 3ms}
     full: {seeds: 20, traffic.duration: 20ms}

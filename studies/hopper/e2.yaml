@@ -16,5 +16,5 @@ sweep:
       frozen: {lb: hopper, hopper.base_rtt: 8us}
   baseline: scheme=flowbender
   sizes:
-    quick: {seeds: 5, traffic.duration: 4ms}
+    quick: {seeds: 5, traffic.duration: 3ms}
     full: {seeds: 20, traffic.duration: 50ms}

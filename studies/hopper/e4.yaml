@@ -22,5 +22,5 @@ sweep:
       repaired: {hopper.map_repair: on}
   baseline: map=profiled
   sizes:
-    quick: {seeds: 10, traffic.rounds: 6}
+    quick: {seeds: 8, traffic.rounds: 4}
     full: {seeds: 20, traffic.rounds: 51}

@@ -22,5 +22,5 @@ sweep:
       rtt_noise-2us: {hopper.rtt_noise: 2us}
   baseline: scheme=hopper
   sizes:
-    quick: {seeds: 5, traffic.duration: 4ms}
+    quick: {seeds: 5, traffic.duration: 3ms}
     full: {seeds: 20, traffic.duration: 50ms}

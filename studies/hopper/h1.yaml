@@ -13,4 +13,4 @@ sweep:
   baseline: lb=flowbender
   sizes:
     quick: {seeds: 5, traffic.duration: 5ms}
-    full: {seeds: 10, traffic.duration: 100ms}
+    full: {seeds: 3, traffic.duration: 100ms}

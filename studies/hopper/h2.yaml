@@ -12,5 +12,5 @@ sweep:
     lb: [flowbender, hopper]
   baseline: lb=flowbender
   sizes:
-    quick: {seeds: 5, traffic.duration: 5ms}
-    full: {seeds: 10, traffic.duration: 100ms}
+    quick: {seeds: 5, traffic.duration: 2ms}
+    full: {seeds: 3, traffic.duration: 100ms}

@@ -17,5 +17,5 @@ sweep:
       conga: {lb: conga, irn.ooo_limit: 0}
   baseline: scheme=conweave
   sizes:
-    quick: {seeds: 5, traffic.duration: 5ms}
+    quick: {seeds: 5, traffic.duration: 3ms}
     full: {seeds: 10, traffic.duration: 50ms}

@@ -15,5 +15,5 @@ sweep:
       conga: {lb: conga, irn.ooo_limit: 0}
   baseline: scheme=flowbender
   sizes:
-    quick: {seeds: 5, traffic.duration: 4ms}
+    quick: {seeds: 5, traffic.duration: 2ms}
     full: {seeds: 20, traffic.duration: 100ms}

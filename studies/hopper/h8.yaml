@@ -15,5 +15,5 @@ sweep:
     hopper.chunk: [1MB, 30KB, 100KB, 10MB]
   baseline: hopper.chunk=1MB
   sizes:
-    quick: {seeds: 5, traffic.rounds: 6}
+    quick: {seeds: 5, traffic.rounds: 4}
     full: {seeds: 20, traffic.rounds: 51}
