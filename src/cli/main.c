@@ -9,7 +9,7 @@
 #include "report/grid.h"
 
 static const struct command *const commands[] = {
-    &command_run,      &command_sweep, &command_report,   &command_topo,  &command_traffic,
+    &command_run,      &command_sweep, &command_collective, &command_report,   &command_topo,  &command_traffic,
     &command_workload, &command_list,  &command_describe, &command_check,
 };
 

@@ -89,7 +89,7 @@ static bool is_shown(const struct reader *reader)
     const char *metric = table_text(&reader->table, METRIC);
     if (!is_listed(table_text(&reader->table, GROUP), "all"))
         return reader->in_full && is_listed(metric, "slowdown_avg|slowdown_p99");
-    return reader->in_full || is_listed(metric, "slowdown_avg|slowdown_p99|fct_avg_ns|fct_p99_ns");
+    return reader->in_full || is_listed(metric, "slowdown_avg|slowdown_p99|fct_avg_ns|fct_p99_ns|jobs.iteration_ns|jobs.exposed_ns");
 }
 
 static bool read_number(struct table *table, size_t column, json_t **number, struct cw_error *err)

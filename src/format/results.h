@@ -65,6 +65,12 @@ struct run_cost {
     int64_t peak_memory; /* of the process */
 };
 
+/* What a job's outcome does not say. */
+struct job_facts {
+    char description[sizeof((struct job){ 0 }).description];
+    double alone; /* its mean iteration without the other jobs, in picoseconds; NaN if unknown */
+};
+
 struct results {
     const struct topology *topology;
     const struct scheme_set *schemes;
@@ -75,6 +81,7 @@ struct results {
     struct notes warnings;
 
     struct sim_result sim;
+    const struct job_facts *job_facts; /* as `sim.jobs` */
     struct spill *flows; /* of struct flow_record */
     struct flow_statistics statistics;
     struct congestion congestion;

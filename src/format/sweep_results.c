@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define MAX_JOBS_WITH_METRICS 32
+
 static const struct {
     const char *name, *object, *member;
 } group_metrics[N_GROUP_METRICS] = {
@@ -52,7 +54,7 @@ static void load_groups(struct sweep_group *groups, const json_t *summary)
 }
 
 static bool put_counter(struct sweep_results *results, struct sweep_run *run, const char *name,
-                        const json_t *value)
+                        double value)
 {
     struct notes *names = &results->counter_names;
     size_t index = 0;
@@ -70,7 +72,7 @@ static bool put_counter(struct sweep_results *results, struct sweep_run *run, co
         while (run->n_counters < names->count)
             grown[run->n_counters++] = NAN;
     }
-    run->counters[index] = json_number_value(value);
+    run->counters[index] = value;
     return true;
 }
 
@@ -83,7 +85,7 @@ static bool put_counters(struct sweep_results *results, struct sweep_run *run, c
         char name[256];
         snprintf(name, sizeof name, "%s%s%s", owner ? owner : "", owner ? "." : "",
                  json_object_iter_key(at));
-        if (!put_counter(results, run, name, json_object_iter_value(at)))
+        if (!put_counter(results, run, name, json_number_value(json_object_iter_value(at))))
             return false;
     }
     return true;
@@ -92,11 +94,37 @@ static bool put_counters(struct sweep_results *results, struct sweep_run *run, c
 static bool load_counters(struct sweep_results *results, struct sweep_run *run,
                           const json_t *summary)
 {
-    bool ok = put_counter(results, run, "simulated_ns", json_object_get(summary, "simulated_ns")) &&
+    bool ok = put_counter(results, run, "simulated_ns", json_number_value(json_object_get(summary, "simulated_ns"))) &&
               put_counters(results, run, NULL, summary);
     for (enum cw_role role = 0; ok && role < CW_N_ROLES; role++) {
         const json_t *scheme = json_object_get(json_object_get(summary, "schemes"), role_key(role));
         ok = put_counters(results, run, json_string_value(json_object_get(scheme, "name")), scheme);
+    }
+    return ok;
+}
+
+/* Each figure as the mean over the jobs that have it and, if there are several, for each. */
+static bool load_jobs(struct sweep_results *results, struct sweep_run *run, const json_t *jobs)
+{
+    static const char *const keys[] = { "iteration_ns",  "exposed_ns",   "slowdown",
+                                        "busbw_gbyte_s", "nvlink_bytes", "fabric_bytes" };
+    size_t n_jobs = json_array_size(jobs);
+    bool ok = true;
+    for (size_t key = 0; ok && key < sizeof keys / sizeof *keys; key++) {
+        char name[256];
+        struct moments all = { 0 };
+        for (size_t i = 0; ok && i < n_jobs; i++) {
+            const json_t *job = json_array_get(jobs, i), *value = json_object_get(job, keys[key]);
+            const char *owner = json_string_value(json_object_get(job, "name"));
+            if (!json_is_number(value) || !owner)
+                continue;
+            moments_add(&all, json_number_value(value));
+            snprintf(name, sizeof name, "jobs.%s.%s", owner, keys[key]);
+            ok = n_jobs == 1 || n_jobs > MAX_JOBS_WITH_METRICS ||
+                 put_counter(results, run, name, json_number_value(value));
+        }
+        snprintf(name, sizeof name, "jobs.%s", keys[key]);
+        ok = ok && (!all.count || put_counter(results, run, name, all.mean));
     }
     return ok;
 }
@@ -140,6 +168,7 @@ bool sweep_results_load(struct sweep_results *results, struct sweep_run *run, co
     if (run->groups)
         load_groups(run->groups, summary);
     bool ok = run->groups && load_counters(results, run, summary) &&
+              load_jobs(results, run, json_object_get(summary, "jobs")) &&
               (complete || (run->cause = explain(run->groups, summary)));
     json_decref(summary);
 

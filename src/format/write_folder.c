@@ -12,6 +12,7 @@
 #include "base/array.h"
 #include "format/charts.h"
 #include "format/checksum.h"
+#include "format/job_results.h"
 #include "format/page_file.h"
 #include "format/write_results.h"
 #include "format/write_sweep.h"
@@ -26,6 +27,7 @@ static const struct result_file {
 } result_files[] = {
     { "flows.csv", write_flows_csv, true },          { "links.csv", write_links_csv, true },
     { "scenario.yaml", write_scenario_yaml, false }, { CHARTS_FILE, write_charts_json, true },
+    { "jobs.csv", write_jobs_csv, true },
     { "summary.json", write_summary_json, false },
 };
 
@@ -207,6 +209,13 @@ static bool visit_earlier_results(const struct result_folder *folder, enum visit
 
 /* ---- Writing ---- */
 
+static bool is_left_out(const struct result_folder *folder, const struct result_file *file,
+                        const struct results *results)
+{
+    return (folder->brief && file->is_bulky) ||
+           (file->write == write_jobs_csv && !results->sim.jobs.count);
+}
+
 static FILE *stage_open(const struct result_folder *folder, const char *name, struct cw_error *err)
 {
     struct file_path path = staged_path(folder, name);
@@ -247,7 +256,7 @@ static bool stage_results(struct result_folder *folder, const struct results *re
     }
     for (size_t i = 0; i < ARRAY_COUNT(result_files); i++) {
         const char *name = result_files[i].name;
-        if (folder->brief && result_files[i].is_bulky)
+        if (is_left_out(folder, &result_files[i], results))
             continue;
         FILE *file = stage_open(folder, name, err);
         if (!file ||
@@ -301,7 +310,7 @@ bool result_folder_write(struct result_folder *folder, const struct results *res
     for (size_t i = 0; ok && folder->traced && i < ARRAY_COUNT(trace_names); i++)
         ok = publish(folder, trace_names[i], err);
     for (size_t i = 0; ok && results && i < ARRAY_COUNT(result_files); i++)
-        ok = (folder->brief && result_files[i].is_bulky) ||
+        ok = is_left_out(folder, &result_files[i], results) ||
              publish(folder, result_files[i].name, err);
     if (!ok)
         remove_staged(folder);

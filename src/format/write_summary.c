@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "format/job_results.h"
 #include "format/write_results.h"
 
 static const char *const endings[] = {
@@ -97,6 +98,7 @@ json_t *json_of_summary(const struct results *results)
                                results_complete(results), "ending", endings[sim->ending]);
     object = json_with(object, "simulated_ns", json_of_ns(results_span(results)));
     object = with_group(object, &results->statistics.all);
+    object = json_with(object, "jobs", json_of_jobs(results));
     object = json_with(object, "counters", json_of_counters(sim_counters, sim->counters));
     object = json_with(object, "congestion", json_of_congestion(&results->congestion));
     object = json_with(object, "schemes", json_of_schemes(results));

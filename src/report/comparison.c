@@ -3,6 +3,7 @@
 
 #include "base/array.h"
 #include "report/grid.h"
+#include "report/jobs.h"
 #include "report/parts.h"
 #include "report/summary.h"
 
@@ -144,6 +145,7 @@ static void print_block(struct page *page, struct block *block)
 void report_comparison(struct page *page, const struct results *const *results, size_t count)
 {
     report_setup(page, results, count);
+    report_jobs_compared(page, results, count);
     page_heading(page, "Load balancers on the same %s flow%s",
                  show_count(results[0]->statistics.all.total).text,
                  plural(results[0]->statistics.all.total));

@@ -66,6 +66,24 @@ struct phrase show_topology(const struct topology *topology)
     return phrase;
 }
 
+struct phrase show_node(const struct topology *topology, uint32_t node)
+{
+    struct phrase phrase = { "" };
+    struct short_text scratch;
+    const struct node *facts = &topology->nodes[node];
+    const char *kind = facts->is_switch ? "switch " : "host ";
+    phrase_add(&phrase, "", "%s%s", facts->name ? "" : kind,
+               topology_name(topology, node, &scratch));
+    return phrase;
+}
+
+struct phrase show_link(const struct topology *topology, size_t port)
+{
+    struct phrase phrase = show_node(topology, topology_owner(topology, port));
+    phrase_add(&phrase, " -> ", "%s", show_node(topology, topology->ports[port].peer).text);
+    return phrase;
+}
+
 static const char *value_of(const struct results *results, const char *key)
 {
     const struct setting *setting = settings_find(&results->settings, key);
@@ -101,8 +119,9 @@ void report_setup(struct page *page, const struct results *const *results, size_
     page_field(page, "", "%s; base RTT %s, BDP %s", show_topology(first->topology).text,
                show_time((double)first->network.base_rtt).text,
                format_rounded(first->network.bdp, DIM_BYTES).text);
-    page_field(page, "Traffic", "%s", *flows ? flows : value_of(first, "traffic"));
-    page_field(page, "", "%s", first->traffic);
+    if (!*value_of(first, "jobs"))
+        page_field(page, "Traffic", "%s", *flows ? flows : value_of(first, "traffic"));
+    page_field(page, *value_of(first, "jobs") ? "Traffic" : "", "%s", first->traffic);
 
     struct phrase schemes = { "" };
     if (count == 1)

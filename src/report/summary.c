@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "report/grid.h"
+#include "report/jobs.h"
 #include "report/parts.h"
 
 #define N_BUSIEST 5
@@ -32,7 +33,7 @@ static void report_flows(struct page *page, const struct results *results)
                  show_count(statistics->all.finished).text, show_count(statistics->all.total).text,
                  show_time((double)results_span(results)).text,
                  results->sim.ending == END_INTERRUPTED ? ", when it was interrupted" : "");
-    if (!statistics->all.total && results_complete(results))
+    if (!statistics->all.total && results_complete(results) && !results->sim.jobs.count)
         page_text(page, 2, "The traffic has no flows; raise its duration or its load.");
     if (!statistics->all.finished)
         return;
@@ -61,15 +62,6 @@ static size_t find_busiest(const struct results *results, size_t busiest[N_BUSIE
     return count;
 }
 
-static void add_node(struct phrase *phrase, const struct topology *topology, uint32_t node)
-{
-    struct short_text scratch;
-    const struct node *facts = &topology->nodes[node];
-    const char *kind = facts->is_switch ? "switch " : "host ";
-    phrase_add(phrase, " -> ", "%s%s", facts->name ? "" : kind,
-               topology_name(topology, node, &scratch));
-}
-
 static void report_links(struct page *page, const struct results *results)
 {
     const struct topology *topology = results->topology;
@@ -80,12 +72,8 @@ static void report_links(struct page *page, const struct results *results)
     struct grid grid = { .page = page, .layout = "lrrrrrr" };
     grid_cells(&grid, "Link|Busy|Mean queue|Peak queue|Marks|Drops|Paused");
     for (size_t i = 0; i < count; i++) {
-        const struct link_end *end = &topology->ports[busiest[i]];
         const struct port_record *port = &results->sim.ports[busiest[i]];
-        struct phrase name = { "" };
-        add_node(&name, topology, topology_owner(topology, busiest[i]));
-        add_node(&name, topology, end->peer);
-        grid_cell(&grid, "%s", name.text);
+        grid_cell(&grid, "%s", show_link(topology, busiest[i]).text);
         grid_cell(&grid, "%s", show_percent(results_utilisation(results, busiest[i])).text);
         grid_cell(&grid, "%s", format_rounded(llround(port->mean_queue), DIM_BYTES).text);
         grid_cell(&grid, "%s", format_rounded(port->peak_queue, DIM_BYTES).text);
@@ -145,6 +133,7 @@ static void report_counters(struct page *page, const struct results *results)
 void report_run(struct page *page, const struct results *results)
 {
     report_setup(page, &results, 1);
+    report_jobs(page, results);
     report_flows(page, results);
     report_links(page, results);
     report_counters(page, results);

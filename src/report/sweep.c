@@ -10,8 +10,21 @@
 
 #define MAX_PROBLEMS_SHOWN 20
 
-static const size_t shown_metrics[] = { METRIC_SLOWDOWN_AVG, METRIC_SLOWDOWN_P99,
-                                        METRIC_SIMULATED_NS };
+/* 0 if the sweep has none of that name. */
+static size_t find_counter(const struct sweep_results *results, const char *name)
+{
+    for (size_t metric = N_GROUP_METRICS; metric < sweep_metric_count(results, 0); metric++)
+        if (strcmp(sweep_metric_name(results, metric), name) == 0)
+            return metric;
+    return 0;
+}
+
+/* Jobs are judged by their iterations. */
+static size_t last_metric(const struct sweep_results *results)
+{
+    size_t iteration = find_counter(results, "jobs.iteration_ns");
+    return iteration ? iteration : METRIC_SIMULATED_NS;
+}
 
 static void add_gain(struct grid *grid, const struct sweep_cell *cell)
 {
@@ -33,11 +46,12 @@ static void add_row(struct grid *grid, const struct sweep_results *results, size
     const struct sweep_design *design = &results->design;
     grid_cell(grid, "%s",
               design->n_axes ? design_value(design, combination, design->baseline_axis)->name : "");
+    const size_t shown_metrics[] = { METRIC_SLOWDOWN_AVG, METRIC_SLOWDOWN_P99, last_metric(results) };
     for (size_t i = 0; i < ARRAY_COUNT(shown_metrics); i++) {
         struct sweep_cell cell = sweep_compare(results, combination, 0, shown_metrics[i]);
         if (!cell.seeds)
             grid_cells(grid, "-");
-        else if (shown_metrics[i] == METRIC_SIMULATED_NS)
+        else if (shown_metrics[i] >= N_GROUP_METRICS)
             grid_cell(grid, "%s", show_time(cell.value.mean * CW_NS).text);
         else
             grid_cell(grid, "%s", show_slowdown(cell.value.mean * SLOWDOWN_UNIT).text);
@@ -54,8 +68,9 @@ static void print_table(struct page *page, const struct sweep_results *results, 
     if (design->n_axes > 1)
         page_heading(page, "%s", design_name(design, baseline, design->baseline_axis).text);
     grid_cell(&grid, "%s", design->n_axes ? axis->name : "");
-    grid_cells(&grid, design->n_axes ? "Slowdown|(gain)|p99|(gain)|Simulated|(gain)"
-                                     : "Slowdown||p99||Simulated|");
+    grid_cells(&grid, design->n_axes ? "Slowdown|(gain)|p99|(gain)" : "Slowdown||p99|");
+    grid_cells(&grid, last_metric(results) == METRIC_SIMULATED_NS ? "Simulated" : "Iteration");
+    grid_cells(&grid, design->n_axes ? "(gain)" : "");
     add_row(&grid, results, baseline);
     for (size_t i = 0; i < axis->count; i++)
         if (i != design->baseline_value)
@@ -73,8 +88,8 @@ void report_sweep(struct page *page, const struct sweep_results *results)
 
     struct phrase note = { "" };
     phrase_add(&note, " ",
-               "Mean and p99 slowdown of all flows, and the time from the first start to the last "
-               "finish; averaged over %zu seed%s.",
+               "Mean and p99 slowdown of all flows, and %s; averaged over %zu seed%s.",
+               last_metric(results) == METRIC_SIMULATED_NS ? "the time from the first start to the last finish" : "the jobs' mean iteration time",
                design->n_seeds, plural(design->n_seeds));
     if (design->n_axes)
         phrase_add(&note, " ",

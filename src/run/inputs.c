@@ -1,6 +1,7 @@
 #include "run/inputs.h"
 
 #include <limits.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -214,8 +215,38 @@ bool inputs_load_workload(struct inputs *inputs, struct cw_error *err)
     return note_source_file(inputs, "flows", path, err);
 }
 
+static bool describe_jobs(struct inputs *inputs, const struct job_list *jobs)
+{
+    free(inputs->job_facts);
+    inputs->job_facts = calloc(jobs->count + 1, sizeof *inputs->job_facts);
+    for (size_t i = 0; inputs->job_facts && i < jobs->count; i++) {
+        struct job_facts *facts = &inputs->job_facts[i];
+        memcpy(facts->description, jobs->items[i].description, sizeof facts->description);
+        facts->alone = NAN;
+    }
+    return inputs->job_facts;
+}
+
+/* They stay in the list, so that the one that is left draws the same random numbers. */
+static void idle_other_jobs(struct job_list *jobs, const struct job *kept)
+{
+    for (struct job *job = jobs->items; job < jobs->items + jobs->count; job++) {
+        if (job == kept)
+            continue;
+        job->iterations = 1;
+        for (size_t i = 0; i < job->n_programs; i++)
+            job->programs[i].n_ops = job->programs[i].n_dependencies = 0;
+    }
+}
+
 bool inputs_take_jobs(struct inputs *inputs, struct job_list *jobs, struct cw_error *err)
 {
+    if (inputs->only_job) {
+        idle_other_jobs(jobs, &jobs->items[inputs->only_job - 1]);
+    } else if (!describe_jobs(inputs, jobs)) {
+        job_list_free(jobs);
+        return fail_no_memory(err);
+    }
     workload_free(inputs->workload);
     inputs->workload = NULL;
     return workload_from_jobs(jobs, &inputs->nccl, &inputs->routes, (uint64_t)inputs->sim.seed,
@@ -225,6 +256,7 @@ bool inputs_take_jobs(struct inputs *inputs, struct job_list *jobs, struct cw_er
 void inputs_free(struct inputs *inputs)
 {
     workload_free(inputs->workload);
+    free(inputs->job_facts);
     hash_model_free(&inputs->hash_model);
     routes_free(&inputs->routes);
     topology_free(&inputs->topology);

@@ -3,6 +3,7 @@
 #define RUN_INPUTS_H
 
 #include "fabric/routes.h"
+#include "format/results.h"
 #include "run/scenario.h"
 #include "sim/config.h"
 #include "workload/job/runtime.h"
@@ -27,6 +28,8 @@ struct inputs {
     struct routes routes;
     struct hash_model hash_model; /* in use if `sim.hash_model` points to it */
     struct workload *workload;
+    struct job_facts *job_facts; /* by job */
+    size_t only_job;             /* from 1: the other jobs keep their hosts but do nothing */
 
     struct settings sources; /* topology, and flows or traffic, with absolute paths */
     struct settings files;   /* all that were read, the scenario's too, as values */

@@ -22,6 +22,8 @@ const struct cw_param run_params[] = {
     { "jobs", CW_PARAM_TEXT, FIELD(jobs), .preset = "",
       .help = "job SPECs, parted by semicolons, in place of `traffic`; jobs.KEY changes all of "
               "them and jobs.NAME.KEY one" },
+    { "alone", CW_PARAM_BOOL, FIELD(alone), .preset = "on",
+      .help = "after a run of several jobs, run each without the others to find its slowdown" },
     { "lb", CW_PARAM_TEXT, FIELD(lb), .preset = "ecmp",
       .help = "load balancer; several, as a list, are compared on the same traffic" },
     { "cc", CW_PARAM_TEXT, FIELD(cc), .preset = "dcqcn", .help = "congestion control" },

@@ -19,7 +19,7 @@ struct run_config {
     const char *lb, *cc, *recovery, *plugin;
     int mode; /* enum run_mode */
     int64_t threads;
-    bool compat;
+    bool compat, alone;
 };
 
 extern const struct cw_param run_params[];

@@ -7,6 +7,7 @@
 #include <sys/resource.h>
 #include <time.h>
 
+#include "run/alone.h"
 #include "run/congestion.h"
 #include "run/plugin.h"
 #include "run/statistics.h"
@@ -20,6 +21,7 @@ struct run {
     struct results results;
     const struct run_watcher *watcher;
     struct tracing *tracing; /* or NULL */
+    bool has_own_jobs;       /* given by the caller, so they cannot be made again */
     char traffic[sizeof((struct workload){ 0 }).summary];
 };
 
@@ -91,6 +93,7 @@ static bool record_settings(struct run *run, struct cw_error *err)
     return settings_put(settings, "preset", inputs->run.preset, NO_PLACE, err) &&
            settings_put(settings, "mode", "packet", NO_PLACE, err) &&
            (inputs->run.compat || settings_put(settings, "compat", "off", NO_PLACE, err)) &&
+           (inputs->run.alone || settings_put(settings, "alone", "off", NO_PLACE, err)) &&
            settings_put_all(settings, &inputs->sources, err) &&
            (!*inputs->run.plugin ||
             settings_put(settings, "plugin", inputs->run.plugin, NO_PLACE, err)) &&
@@ -134,6 +137,8 @@ static bool prepare(struct run *run, const struct scenario *scenario,
     run->results.topology = &inputs->topology;
     run->results.schemes = &run->schemes;
     run->results.traffic = run->traffic;
+    run->results.job_facts = inputs->job_facts;
+    run->has_own_jobs = source != NULL;
     run->results.network = *sim_network(run->sim);
     run->results.flows = spill_new(sizeof(struct flow_record), RECORD_MEMORY);
     return (run->results.flows || fail_no_memory(err)) && record_settings(run, err);
@@ -216,6 +221,9 @@ bool run_execute(struct run *run, const struct run_watcher *watcher, struct cw_e
     run->watcher = watcher;
     bool ok = sim_run(run->sim, &observer, &results->sim, err);
     release_model(run);
+    if (ok && !run->has_own_jobs)
+        ok = time_jobs_alone(&run->inputs, &run->schemes, &results->sim, &observer,
+                             &results->warnings, err);
     ok = ok && flow_statistics_of(results->flows, &results->statistics, err);
     if (ok && run->tracing)
         tracing_finish(run->tracing, results);
