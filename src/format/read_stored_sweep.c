@@ -1,5 +1,6 @@
 /* A sweep's folder, cut down to what its page shows. */
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "format/charts.h"
@@ -43,7 +44,8 @@ struct reader {
     size_t n_axes;
     bool in_full;
     json_t *combinations;
-    json_t *values; /* of the last combination, uncut */
+    json_t *by_values; /* the groups of each combination */
+    json_t *groups;    /* of the row's; NULL beyond MAX_COMBINATIONS */
 };
 
 static json_t *json_of_cut(const json_t *string, int longest)
@@ -71,17 +73,23 @@ static json_t *json_of_axis_values(const struct reader *reader)
     return values;
 }
 
-/* The rows of a combination stand together. */
-static bool follow_combination(struct reader *reader)
+/* Finds or adds the row's combination. A spreadsheet may have sorted the rows. */
+static bool find_combination(struct reader *reader)
 {
     json_t *values = json_of_axis_values(reader);
-    bool same = json_equal(values, reader->values);
-    json_decref(reader->values);
-    reader->values = values;
-    return values &&
-           (same || json_array_append_new(reader->combinations,
-                                          json_pack("{so s{}}", "values",
-                                                    json_of_cut_values(values), "groups")) == 0);
+    char *key = values ? json_dumps(values, JSON_COMPACT) : NULL;
+    bool ok = key != NULL;
+    reader->groups = ok ? json_object_get(reader->by_values, key) : NULL;
+    if (ok && !reader->groups && json_array_size(reader->combinations) < MAX_COMBINATIONS) {
+        reader->groups = json_object();
+        ok = json_object_set_new(reader->by_values, key, reader->groups) == 0 &&
+             json_array_append_new(reader->combinations,
+                                   json_pack("{so sO}", "values", json_of_cut_values(values),
+                                             "groups", reader->groups)) == 0;
+    }
+    free(key);
+    json_decref(values);
+    return ok;
 }
 
 static bool is_shown(const struct reader *reader)
@@ -89,7 +97,10 @@ static bool is_shown(const struct reader *reader)
     const char *metric = table_text(&reader->table, METRIC);
     if (!is_listed(table_text(&reader->table, GROUP), "all"))
         return reader->in_full && is_listed(metric, "slowdown_avg|slowdown_p99");
-    return reader->in_full || is_listed(metric, "slowdown_avg|slowdown_p99|fct_avg_ns|fct_p99_ns|jobs.iteration_ns|jobs.exposed_ns");
+    return reader->in_full ||
+           is_listed(
+               metric,
+               "slowdown_avg|slowdown_p99|fct_avg_ns|fct_p99_ns|jobs.iteration_ns|jobs.exposed_ns");
 }
 
 static bool read_number(struct table *table, size_t column, json_t **number, struct cw_error *err)
@@ -106,8 +117,7 @@ static bool read_number(struct table *table, size_t column, json_t **number, str
 static bool keep_row(struct reader *reader, struct cw_error *err)
 {
     struct table *table = &reader->table;
-    json_t *last = json_array_get(reader->combinations, json_array_size(reader->combinations) - 1);
-    json_t *groups = json_object_get(last, "groups"), *number;
+    json_t *groups = reader->groups, *number;
     const char *name = table_text(table, GROUP);
     if (!json_object_get(groups, name)) {
         if (!read_number(table, MAX_BYTES, &number, err))
@@ -157,11 +167,11 @@ static bool read_rows(struct reader *reader, struct cw_error *err)
     while (table_next(&reader->table, err)) {
         if (!reader->table.row.count)
             return true;
-        if (!follow_combination(reader))
+        if (!is_shown(reader))
+            continue;
+        if (!find_combination(reader))
             return fail_no_memory(err);
-        if (json_array_size(reader->combinations) > MAX_COMBINATIONS)
-            return json_array_remove(reader->combinations, MAX_COMBINATIONS) == 0;
-        if (is_shown(reader) && !keep_row(reader, err))
+        if (reader->groups && !keep_row(reader, err))
             return false;
     }
     return false;
@@ -252,11 +262,12 @@ static bool read_sweep_of(const json_t *index, const char *folder, json_t **swee
                              .combinations = json_object_get(*sweep, "combinations") };
     if (json_object_set_new(*sweep, "in_full", json_boolean(reader.in_full)) != 0)
         return fail_no_memory(err);
+    reader.by_values = json_object();
     struct stored_path path = stored_path(folder, "comparison.csv");
     bool ok = text_open(&reader.table.text, path.text, err) && read_header(&reader, err) &&
               read_rows(&reader, err);
     table_close(&reader.table);
-    json_decref(reader.values);
+    json_decref(reader.by_values);
     return ok && add_settings(*sweep, folder, runs, err);
 }
 

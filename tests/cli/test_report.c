@@ -39,6 +39,10 @@ TEST(the_command_repeats_the_page_that_came_with_the_results)
                 json_figure("pair/plb/summary.json", "slowdown.avg"), 1e-12);
     assert_true(json_figure("data.json", "runs.4.summary.complete"));
 
+    /* As a spreadsheet might save it: sorted by metric, with CRLF. */
+    assert_runs(
+        "cd sweep && { head -1 comparison.csv; tail -n +2 comparison.csv | sort -s -t, -k6,6; } |"
+        "sed 's/$/\\r/' >sorted && mv sorted comparison.csv && closwork report .");
     take_data("sweep/report.html");
     assert_near(json_figure("data.json", "combinations.1.groups.all.metrics.slowdown_avg.1"),
                 number_from("awk -F, '$1 == \"plb\" && /,all,.*,slowdown_avg,/ { s += $NF; n++ }"
