@@ -49,7 +49,7 @@ static void print_report(struct page *page, const struct cw_scheme *scheme,
     }
     grid_print(&grid);
     /* If the next scheme crashes, the user sees how far it got. */
-    fflush(page->file);
+    page_flush(page);
 }
 
 static enum status check_all(const struct invocation *call, const struct scenario *scenario,

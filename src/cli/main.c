@@ -1,4 +1,3 @@
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -86,10 +85,11 @@ static enum status dispatch(char *const *arguments, struct page *out, struct cw_
 }
 
 /* A reader that has closed its pipe has all that it wants. */
-static bool finish_output(const struct page *out, struct cw_error *err)
+static bool finish_output(struct page *out, struct cw_error *err)
 {
-    if ((fflush(out->file) != 0 || ferror(out->file)) && !pipe_was_closed())
-        return cw_fail(err, "cannot write to standard output: %s", strerror(errno));
+    page_flush(out);
+    if (out->write_error && !pipe_was_closed())
+        return cw_fail(err, "cannot write to standard output: %s", strerror(out->write_error));
     return !out->no_memory || fail_no_memory(err);
 }
 

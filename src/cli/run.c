@@ -70,7 +70,7 @@ static enum status print_results(const struct invocation *call, const struct com
         print_footer(call->out, results, count, folder);
 
     /* Problems come last, where the eye is, and reach a user who has redirected the results. */
-    fflush(call->out->file);
+    page_flush(call->out);
     struct page messages = terminal_page(stderr);
     messages.started = !as_json;
     bool complete = true, cut_short = count < comparison->count;

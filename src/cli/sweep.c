@@ -151,7 +151,7 @@ static enum status print_results(const struct invocation *call, const struct swe
                   sweep->n_executed, plural(sweep->n_executed), seconds, sweep->n_reused,
                   result_folder_path(sweep->folder));
     }
-    fflush(call->out->file);
+    page_flush(call->out);
     struct page messages = terminal_page(stderr);
     messages.started = !as_json;
     report_sweep_problems(&messages, results);

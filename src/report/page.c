@@ -1,5 +1,6 @@
 #include "report/page.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -64,6 +65,12 @@ static void put_labelled(struct page *page, const char *label, size_t indent, co
     fprintf(page->file, "%-*s", (int)indent, label);
     page_wrap(page, indent, text);
     free(text);
+}
+
+void page_flush(struct page *page)
+{
+    if ((fflush(page->file) != 0 || ferror(page->file)) && !page->write_error)
+        page->write_error = errno ? errno : EIO;
 }
 
 void page_gap(struct page *page)

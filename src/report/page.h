@@ -8,12 +8,13 @@
 
 #define PAGE_WIDTH 100
 
-/* Set `file` and `bold`. A failed write is left for ferror() to tell. */
+/* Set `file` and `bold`. A failed write is left for page_flush() to find. */
 struct page {
     FILE *file;
     bool bold;      /* the terminal may be sent escape codes */
     bool no_memory; /* something was left out */
     bool started;
+    int write_error; /* the errno of the first page_flush() that found a failed write */
 };
 
 /* These make their text printable. A heading has a blank line above it, unless it comes first. */
@@ -23,6 +24,7 @@ void page_field(struct page *page, const char *label, const char *format, ...) C
 /* Indented, and neither wrapped nor changed: for commands that the user may copy. */
 void page_verbatim(struct page *page, const char *lines);
 void page_gap(struct page *page);
+void page_flush(struct page *page);
 
 /* Columns that printable text takes. */
 size_t text_width(const char *text);

@@ -76,6 +76,8 @@ TEST(a_closed_or_full_output_is_handled)
     assert_string_equal(outcome.out, "src,dst,bytes,start_ns\n");
     assert_string_equal(outcome.err, "");
     assert_exits("closwork list >/dev/full", 2, "No space left");
+    assert_exits("closwork run --topology star --traffic permutation:size=1B >/dev/full", 2,
+                 "No space left");
     assert_exits("closwork traffic poisson:duration=1000s >/dev/full", 2, "No space left");
 }
 
