@@ -1,8 +1,10 @@
 /* Flow files: CSV, and the forms of conweave-ns3 and HPCC. */
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/array.h"
+#include "base/map.h"
 #include "format/flow_list.h"
 #include "format/input.h"
 #include "format/nodes.h"
@@ -111,13 +113,46 @@ static bool read_flow(struct table *table, const struct routes *routes, struct f
     return true;
 }
 
-static bool read_rows(struct table *table, const struct routes *routes, struct workload *list,
-                      struct cw_error *err)
+struct first_row {
+    struct flow flow;
+    uint64_t line;
+};
+
+/* A queue pair has one class and one pair of ports, so its rows must agree on them. */
+static bool check_queue_pair(struct map *first_rows, const struct flow *flow, struct place place,
+                             struct cw_error *err)
+{
+    if (!flow->queue_pair)
+        return true;
+    uint64_t pair = (uint64_t)flow->src << 32 | flow->dst;
+    struct first_row *first = map_find(first_rows, pair, flow->queue_pair);
+    if (!first) {
+        first = malloc(sizeof *first);
+        if (!first || !map_add(first_rows, pair, flow->queue_pair, first)) {
+            free(first);
+            return fail_no_memory(err);
+        }
+        *first = (struct first_row){ *flow, place.line };
+    }
+    const char *differs = flow->traffic_class != first->flow.traffic_class ? "class"
+                          : flow->sport != first->flow.sport               ? "sport"
+                          : flow->dport != first->flow.dport               ? "dport"
+                                                                           : NULL;
+    return !differs || fail_at(err, place,
+                               "qp %" PRIu32 " of these hosts has another %s on line %" PRIu64
+                               "; give the same, or another qp",
+                               flow->queue_pair, differs, first->line);
+}
+
+static bool read_rows(struct table *table, const struct routes *routes, struct map *first_rows,
+                      struct workload *list, struct cw_error *err)
 {
     for (struct flow flow = { 0 }; table_next(table, err); flow.id++) {
         if (!table->row.count)
             return flow.id || fail_at(err, text_file(&table->text), "the file has no flows");
-        if (!read_flow(table, routes, &flow, err) || !flow_list_add(list, &flow, err))
+        if (!read_flow(table, routes, &flow, err) ||
+            !check_queue_pair(first_rows, &flow, table->row.place, err) ||
+            !flow_list_add(list, &flow, err))
             return false;
     }
     return false;
@@ -131,11 +166,13 @@ bool read_flows(const char *path, const struct routes *routes, struct workload *
         return fail_no_memory(err);
     const char *slash = strrchr(path, '/');
     struct table table;
+    struct map first_rows = { 0 };
     enum input_form form;
     bool ok = open_input(&table, path, INPUT_FLOWS, &form, warnings, err) &&
               (form == FORM_CSV || start_ns3(&table, err)) &&
-              read_rows(&table, routes, *workload, err) &&
+              read_rows(&table, routes, &first_rows, *workload, err) &&
               flow_list_finish(*workload, slash ? slash + 1 : path, err);
+    map_free(&first_rows, free);
     table_close(&table);
     return ok;
 }
