@@ -220,6 +220,8 @@ bool run_execute(struct run *run, const struct run_watcher *watcher, struct cw_e
                                      .wants_timeline = true };
     run->watcher = watcher;
     bool ok = sim_run(run->sim, &observer, &results->sim, err);
+    if (ok)
+        sim_note_unused(run->sim, &results->sim, &results->warnings);
     release_model(run);
     if (ok && !run->has_own_jobs)
         ok = time_jobs_alone(&run->inputs, &run->schemes, &results->sim, &observer,

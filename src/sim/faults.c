@@ -5,6 +5,8 @@
 
 #include "base/random.h"
 
+#define FAULTS_NAMED 5
+
 struct cable_walk {
     uint32_t port;
     int64_t n_seen;
@@ -29,6 +31,11 @@ static bool is_in_force(const struct fault *fault, cw_time time)
     return fault->from <= time && time < fault->to;
 }
 
+static cw_time on_grid(cw_time time, cw_time window)
+{
+    return time == CW_NEVER ? time : (time + window - 1) / window * window;
+}
+
 static cw_time next_change(const struct faults *faults)
 {
     const struct fault_list *list = &faults->blueprint->faults;
@@ -39,7 +46,7 @@ static cw_time next_change(const struct faults *faults)
         cw_time times[] = { fault->from, fault->from + lag, ends, ends + lag };
         for (size_t i = 0; i < ARRAY_COUNT(times); i++)
             if (times[i] > faults->done)
-                next = cw_min(next, (times[i] + window - 1) / window * window);
+                next = cw_min(next, on_grid(times[i], window));
     }
     return next;
 }
@@ -151,6 +158,32 @@ bool faults_apply(struct faults *faults, struct cw_error *err)
     faults->done = now;
     faults->next = next_change(faults);
     return converge(faults, now, err);
+}
+
+void faults_note_unfelt(const struct blueprint *blueprint, cw_time first_start, cw_time end,
+                        struct notes *warnings)
+{
+    const struct fault_list *list = &blueprint->faults;
+    for (size_t i = 0, n_named = 0; i < list->count && n_named < FAULTS_NAMED; i++) {
+        const struct fault *fault = &list->items[i];
+        cw_time from = on_grid(fault->from, blueprint->window);
+        cw_time to = on_grid(fault->to, blueprint->window);
+        cw_time lag = fault->silent ? 0 : blueprint->config.convergence;
+        bool is_brief = fault->silent && from == to;
+        if (fault->effect == FAULT_REPAIR || (!is_brief && from < end && to > first_start - lag))
+            continue;
+        n_named++;
+        if (is_brief)
+            notes_add(warnings, NO_PLACE,
+                      "faults: item %zu had no effect, since times are rounded up to %s; make it "
+                      "last longer",
+                      i + 1, format_exact(blueprint->window, DIM_TIME).text);
+        else
+            notes_add(warnings, NO_PLACE,
+                      "faults: item %zu, at %s, had no effect: the flows ran from %s to %s", i + 1,
+                      format_exact(fault->from, DIM_TIME).text,
+                      format_exact(first_start, DIM_TIME).text, format_exact(end, DIM_TIME).text);
+    }
 }
 
 void faults_free(struct faults *faults)

@@ -18,6 +18,9 @@ struct faults {
 struct faults faults_begin(struct model *model, const struct blueprint *blueprint);
 /* Between windows, when `next` has come. */
 bool faults_apply(struct faults *faults, struct cw_error *err) CW_CHECKED;
+/* Warns of faults that were not in force at any time from `first_start` to `end`. */
+void faults_note_unfelt(const struct blueprint *blueprint, cw_time first_start, cw_time end,
+                        struct notes *warnings);
 void faults_free(struct faults *faults);
 
 #endif

@@ -83,12 +83,23 @@ static bool check_memory(const struct sim *sim, struct cw_error *err)
                    needed / 1e6, format_rounded(available, DIM_BYTES).text);
 }
 
+static void check_until(const struct sim_setup *setup, struct notes *warnings)
+{
+    cw_time first_start = setup->workload->ops->next_start(setup->workload);
+    if (first_start != CW_NEVER && setup->config->until <= first_start)
+        notes_add(warnings, NO_PLACE,
+                  "until: the run stops at %s, but its first flow starts at %s; both count from 0",
+                  format_exact(setup->config->until, DIM_TIME).text,
+                  format_exact(first_start, DIM_TIME).text);
+}
+
 bool sim_new(const struct sim_setup *setup, struct sim **made, struct notes *warnings,
              struct cw_error *err)
 {
     struct sim *sim = *made = calloc(1, sizeof *sim);
     if (!sim)
         return fail_no_memory(err);
+    check_until(setup, warnings);
     sim->workload = setup->workload;
     sim->threads =
         setup->threads ? (unsigned)cw_min(setup->threads, MAX_THREADS) : threads_that_pay(setup);
@@ -190,6 +201,12 @@ bool sim_run(struct sim *sim, const struct sim_observer *observer, struct sim_re
              struct cw_error *err)
 {
     return sim_run_driven(sim, &engine_driver, observer, result, err);
+}
+
+void sim_note_unused(const struct sim *sim, const struct sim_result *result, struct notes *warnings)
+{
+    if (result->ending != END_INTERRUPTED && result->counters[COUNT_DATA_PACKET_HOPS])
+        faults_note_unfelt(&sim->blueprint, result->first_start, result->end, warnings);
 }
 
 void sim_free(struct sim *sim)

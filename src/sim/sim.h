@@ -117,6 +117,9 @@ const struct cw_network *sim_network(const struct sim *sim);
 /* Once per simulator. The caller frees `result`, also after a failure. */
 bool sim_run(struct sim *sim, const struct sim_observer *observer, struct sim_result *result,
              struct cw_error *err) CW_CHECKED;
+/* After the run: warns of settings that it gave no chance to matter. */
+void sim_note_unused(const struct sim *sim, const struct sim_result *result,
+                     struct notes *warnings);
 void sim_free(struct sim *sim);
 void sim_result_free(struct sim_result *result);
 

@@ -138,6 +138,18 @@ TEST(names_stay_text)
     assert_contains(shell("cat named/links.csv").out, ",\"top, \"\"1\"\"\",");
 }
 
+TEST(times_that_miss_the_flows_are_pointed_out)
+{
+#define LATE "closwork run --topology star:hosts=4 --traffic permutation:size=100KB,start=2s --set "
+    assert_exits(LATE "until=1ms", 1, "its first flow starts at 2s");
+    assert_exits(LATE "faults=link-down:link=0-4,at=1ms,for=5ms", 0,
+                 "item 1, at 1ms, had no effect");
+    assert_exits(LATE "'faults=rehash; link-down:link=0-4,at=3s'", 0, "item 2, at 3s, had no");
+    assert_exits(LATE "faults=link-loss:link=0-4,loss=1,at=2.0000012s,for=1ns", 0, "last longer");
+    /* Routes still avoid the link when the flows start. */
+    assert_string_equal(shell(LATE "faults=link-down:link=0-4,at=1s,for=999.5ms").err, "");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -150,6 +162,7 @@ int main(void)
         cmocka_unit_test(unfinished_flows_exit_with_1),
         cmocka_unit_test(an_interruption_keeps_partial_results),
         cmocka_unit_test(names_stay_text),
+        cmocka_unit_test(times_that_miss_the_flows_are_pointed_out),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
