@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/param.h"
+
 #define SHORT_DELAY (100 * CW_NS)
 #define LONGEST_WINDOW (4 * CW_US)
 #define BUFFER_TIME (30 * CW_US)
@@ -91,14 +93,20 @@ static struct marking general_marking(const struct blueprint *blueprint, int64_t
     return marking;
 }
 
+static const struct marking_rule *rule_for(const struct blueprint *blueprint, int64_t rate)
+{
+    for (size_t i = 0; i < blueprint->n_rules; i++)
+        if (blueprint->rules[i].rate == rate)
+            return &blueprint->rules[i];
+    return NULL;
+}
+
 struct marking blueprint_marking(const struct blueprint *blueprint, int64_t rate)
 {
     if (!blueprint->config.ecn)
         return (struct marking){ .kmin = INT64_MAX, .kmax = INT64_MAX };
-    for (size_t i = 0; i < blueprint->n_rules; i++)
-        if (blueprint->rules[i].rate == rate)
-            return blueprint->rules[i].marking;
-    return general_marking(blueprint, rate);
+    const struct marking_rule *rule = rule_for(blueprint, rate);
+    return rule ? rule->marking : general_marking(blueprint, rate);
 }
 
 static bool check_marking(const struct marking *marking, struct cw_error *err)
@@ -274,6 +282,14 @@ static bool check_buffer(const struct blueprint *blueprint, uint32_t node, struc
                    topology->nodes[node].n_ports);
 }
 
+static bool has_general_marking(const struct sim_config *config)
+{
+    struct sim_config defaults;
+    struct cw_error ignored;
+    return config->ecn_kmin != CW_AUTO || config->ecn_kmax != CW_AUTO ||
+           (params_reset(sim_params, &defaults, &ignored) && config->ecn_pmax != defaults.ecn_pmax);
+}
+
 static bool derive_switches(struct blueprint *blueprint, struct notes *warnings,
                             struct cw_error *err)
 {
@@ -292,8 +308,10 @@ static bool derive_switches(struct blueprint *blueprint, struct notes *warnings,
             struct marking marking = general_marking(blueprint, link->rate);
             if (!check_marking(&marking, err))
                 return fail_within(err, NO_PLACE, "ecn");
-            note_value(&kmin, marking.kmin);
-            note_value(&kmax, marking.kmax);
+            if (!rule_for(blueprint, link->rate)) {
+                note_value(&kmin, marking.kmin);
+                note_value(&kmax, marking.kmax);
+            }
             note_value(&headroom, headroom_needed(blueprint, link));
             most_needed = cw_max(most_needed, headroom.value);
         }
@@ -304,6 +322,11 @@ static bool derive_switches(struct blueprint *blueprint, struct notes *warnings,
         notes_add(warnings, NO_PLACE,
                   "pfc.headroom is too small to rule out drops: these links need %s",
                   format_exact(most_needed, DIM_BYTES).text);
+    if (headroom.seen && !kmin.seen && has_general_marking(config))
+        notes_add(
+            warnings, NO_PLACE,
+            "ecn.kmin, ecn.kmax and ecn.pmax have no effect, since ecn.by_rate has a rule for "
+            "every port; change that, or clear it with --set ecn.by_rate=");
     /* Only what the parameter table would take back. */
     if (buffer.value >= 1000 && buffer.value <= MAX_BYTES_SETTING) {
         adopt_if_common(&config->buffer, buffer);

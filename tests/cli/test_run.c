@@ -150,6 +150,15 @@ TEST(times_that_miss_the_flows_are_pointed_out)
     assert_string_equal(shell(LATE "faults=link-down:link=0-4,at=1s,for=999.5ms").err, "");
 }
 
+TEST(thresholds_that_no_port_uses_are_pointed_out)
+{
+#define BY_RATE SMALL " --set ecn.by_rate=100G:10KB:40KB:0.5"
+    assert_exits(BY_RATE " --set ecn.kmin=5KB", 0, "have no effect, since ecn.by_rate");
+    assert_exits(BY_RATE " --set ecn.pmax=1", 0, "have no effect, since ecn.by_rate");
+    assert_string_equal(shell(BY_RATE " --out rules && closwork run rules/scenario.yaml").err, "");
+    assert_string_equal(shell(SMALL " --set ecn.by_rate=25G:1KB:4KB:1 --set ecn.kmin=5KB").err, "");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -163,6 +172,7 @@ int main(void)
         cmocka_unit_test(an_interruption_keeps_partial_results),
         cmocka_unit_test(names_stay_text),
         cmocka_unit_test(times_that_miss_the_flows_are_pointed_out),
+        cmocka_unit_test(thresholds_that_no_port_uses_are_pointed_out),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
