@@ -142,6 +142,24 @@ static void print_block(struct page *page, struct block *block)
     grid_print(&block->grid);
 }
 
+static void note_unlike_ideals(struct page *page, const struct results *const *results,
+                               size_t count)
+{
+    struct phrase spreading = { "" };
+    size_t n_spreading = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (!(results[i]->schemes->traits & CW_SPREADS))
+            continue;
+        phrase_add(&spreading, ", ", "%s", lb_of(results[i]));
+        n_spreading++;
+    }
+    if (n_spreading && n_spreading < count)
+        page_text(page, 2,
+                  "The ideal is a flow on all paths at once for %s, and on the best path for the "
+                  "rest. If one path cannot carry a NIC's rate, compare completion times instead.",
+                  spreading.text);
+}
+
 void report_comparison(struct page *page, const struct results *const *results, size_t count)
 {
     report_setup(page, results, count);
@@ -158,6 +176,7 @@ void report_comparison(struct page *page, const struct results *const *results, 
         first += block.count;
     }
     report_slowdown_meaning(page);
+    note_unlike_ideals(page, results, count);
     page_text(page, 2,
               "Percentages are against %s. This is one seed: try others (--seed) before you trust "
               "a small gap.",

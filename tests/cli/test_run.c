@@ -159,6 +159,12 @@ TEST(thresholds_that_no_port_uses_are_pointed_out)
     assert_string_equal(shell(SMALL " --set ecn.by_rate=25G:1KB:4KB:1 --set ecn.kmin=5KB").err, "");
 }
 
+TEST(a_comparison_says_when_its_ideals_differ)
+{
+    assert_contains(shell(SMALL " --lb ecmp,rps,drill").out, "all paths at once for rps, drill,");
+    assert_runs(SMALL " --lb rps,drill >both.txt && ! grep 'all paths at once' both.txt");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -173,6 +179,7 @@ int main(void)
         cmocka_unit_test(names_stay_text),
         cmocka_unit_test(times_that_miss_the_flows_are_pointed_out),
         cmocka_unit_test(thresholds_that_no_port_uses_are_pointed_out),
+        cmocka_unit_test(a_comparison_says_when_its_ideals_differ),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
