@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/array.h"
+#include "format/utf8.h"
 
 #define BUFFER_SIZE ((size_t)64 << 10)
 #define LONGEST_CHARACTER 4
@@ -103,11 +104,6 @@ static uint32_t take_utf16_unit(struct text *text)
                                                 : (uint32_t)b[1] << 8 | b[0];
 }
 
-static bool is_surrogate(uint32_t c)
-{
-    return c >= 0xd800 && c < 0xe000;
-}
-
 static uint32_t take_utf16(struct text *text)
 {
     uint32_t high = take_utf16_unit(text);
@@ -131,22 +127,12 @@ static uint32_t from_windows_1252(unsigned char byte)
     return byte >= 0x80 && byte < 0xa0 ? unlike_latin_1[byte - 0x80] : byte;
 }
 
-static size_t utf8_size(uint32_t c)
-{
-    return c < 0x80 ? 1 : c < 0x800 ? 2 : c < 0x10000 ? 3 : 4;
-}
-
 static uint32_t take_utf8(struct text *text)
 {
-    const unsigned char *b = text->bytes + text->next;
-    size_t size = b[0] < 0xc0 || b[0] > 0xf4 ? 1 : b[0] < 0xe0 ? 2 : b[0] < 0xf0 ? 3 : 4;
-    uint32_t c = b[0] & (0x7fU >> size);
-    size_t n = 1;
-    for (; n < size && (b[n] & 0xc0) == 0x80; n++)
-        c = c << 6 | (b[n] & 0x3f);
-    bool valid = size > 1 && n == size && utf8_size(c) == size && c <= 0x10ffff && !is_surrogate(c);
-    text->next += valid ? size : 1;
-    return valid ? c : from_windows_1252(b[0]);
+    uint32_t c;
+    size_t size = utf8_decode((const char *)text->bytes + text->next, &c);
+    text->next += size ? size : 1;
+    return size ? c : from_windows_1252((unsigned char)c);
 }
 
 /* Undoes what word processors and web pages do to text. 0 for what cannot be seen. */

@@ -6,36 +6,14 @@
 #include <string.h>
 
 #include "base/units.h"
+#include "format/utf8.h"
 
 #define LONGEST_NUMBER 24
-
-/* Returns the length, or 0 if the bytes are not UTF-8. */
-static size_t decode(const char *text, uint32_t *code)
-{
-    static const uint32_t least[] = { 0, 0, 0x80, 0x800, 0x10000 };
-    const unsigned char *bytes = (const unsigned char *)text;
-    *code = bytes[0];
-    if (*code < 0x80)
-        return 1;
-    if (*code < 0xc0 || *code > 0xf4)
-        return 0;
-    size_t length = *code < 0xe0 ? 2 : *code < 0xf0 ? 3 : 4;
-    uint32_t value = *code & (0x7fU >> length);
-    for (size_t i = 1; i < length; i++) {
-        if ((bytes[i] & 0xc0) != 0x80)
-            return 0;
-        value = value << 6 | (bytes[i] & 0x3fU);
-    }
-    if (value < least[length] || value > 0x10ffff || (value >= 0xd800 && value < 0xe000))
-        return 0;
-    *code = value;
-    return length;
-}
 
 size_t printable_length(const char *text)
 {
     uint32_t code;
-    size_t length = decode(text, &code);
+    size_t length = utf8_decode(text, &code);
     bool is_control = code < ' ' || (code >= 0x7f && code < 0xa0) || code == 0x2028 ||
                       code == 0x2029 || code == 0xfeff || code == 0xfffe || code == 0xffff;
     return is_control ? 0 : length;
@@ -70,7 +48,7 @@ void write_yaml_scalar(FILE *file, const char *text)
     fputc('"', file);
     for (size_t length; *text; text += length ? length : 1) {
         uint32_t code;
-        length = decode(text, &code);
+        length = utf8_decode(text, &code);
         if (printable_length(text))
             fprintf(file, "%s%.*s", strchr("\"\\", *text) ? "\\" : "", (int)length, text);
         else
