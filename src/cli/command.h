@@ -22,7 +22,7 @@ struct cli_option {
 /* Those that several subcommands take. */
 extern const struct cli_option option_preset, option_topology, option_flows, option_traffic,
     option_lb, option_cc, option_recovery, option_mode, option_seed, option_threads, option_set,
-    option_out, option_json, option_help, option_plugin;
+    option_out, option_json, option_help, option_plugin, option_ports, option_scenario;
 /* Stands for each operand of a command that takes several. */
 extern const struct cli_option option_operand;
 
@@ -49,7 +49,8 @@ struct command {
 };
 
 extern const struct command command_check, command_report, command_run, command_sweep, command_topo,
-    command_traffic, command_workload, command_collective, command_list, command_describe;
+    command_traffic, command_workload, command_collective, command_list, command_describe,
+    command_path, command_steer, command_hash;
 
 /* `arguments` follow the command's name, up to a NULL. The caller frees `call->given`. */
 bool parse_arguments(const struct command *command, char *const *arguments, struct invocation *call,
@@ -58,11 +59,22 @@ void print_command_help(struct page *page, const struct command *command);
 
 /* The last value given, "" for an option without one, or NULL if it was not given. */
 const char *option_value(const struct invocation *call, const struct cli_option *option);
+/* From the given option `*at` on, which it moves past the operand. NULL after the last. */
+const char *next_operand(const struct invocation *call, size_t *at);
 /* Sets the keys that the options give, in their order. */
 bool apply_options(const struct invocation *call, struct scenario *scenario, struct cw_error *err)
     CW_CHECKED;
 /* Refuses a SPEC or a setting in the place of a scenario file. */
 bool check_scenario_operand(const char *path, struct cw_error *err) CW_CHECKED;
+/* The scenario file, unless `path` is NULL, and then the options. */
+bool load_scenario(const struct invocation *call, const char *path, struct scenario *scenario,
+                   struct cw_error *err) CW_CHECKED;
+/* The fabric of that scenario. */
+bool load_scenario_fabric(const struct invocation *call, const char *path, struct inputs *inputs,
+                          struct notes *warnings, struct cw_error *err) CW_CHECKED;
+/* Leaves `*value` alone if the option was not given. */
+bool option_count(const struct invocation *call, const struct cli_option *option, const char *min,
+                  const char *max, int64_t *value, struct cw_error *err) CW_CHECKED;
 /* The fabric of the options, with the operand as the value of `key`. */
 bool load_fabric(const struct invocation *call, const char *key, struct inputs *inputs,
                  struct notes *warnings, struct cw_error *err) CW_CHECKED;

@@ -23,6 +23,9 @@ const struct cli_option
     option_threads = { "--threads", "N",
                        "never changes the results (default auto: as many as pay off)", true },
     option_plugin = { "--plugin", "FILE", "load schemes from a shared object; repeatable", true },
+    option_ports = { "--ports", "FILE|auto",
+                     "source ports from `closwork steer`; auto steers first", true },
+    option_scenario = { "--scenario", "FILE", "take the fabric and its hashes from there", false },
     option_operand = { 0 },
     option_set = { "--set", "KEY=VALUE", "any setting; see `closwork describe settings`", false },
     option_out = { "--out", "DIR", "write the result files there", false },
@@ -87,7 +90,7 @@ static bool take_option(const struct command *command, char *const **at, struct 
 static bool take_operand(const struct command *command, const char *argument,
                          struct invocation *call, struct cw_error *err)
 {
-    if (command->operand && (!call->operand || strstr(command->operand, "..."))) {
+    if (command->operand && (!call->operand || strpbrk(command->operand, ". "))) {
         call->operand = call->operand ? call->operand : argument;
         call->given[call->n_given++] = (struct given_option){ &option_operand, argument };
         return true;
@@ -157,6 +160,14 @@ const char *option_value(const struct invocation *call, const struct cli_option 
     return NULL;
 }
 
+const char *next_operand(const struct invocation *call, size_t *at)
+{
+    while (*at < call->n_given)
+        if (call->given[(*at)++].option == &option_operand)
+            return call->given[*at - 1].value;
+    return NULL;
+}
+
 static bool apply_pair(const char *pair, struct scenario *scenario, struct cw_error *err)
 {
     struct place place = { .file = option_set.name };
@@ -195,6 +206,31 @@ bool check_scenario_operand(const char *path, struct cw_error *err)
                    "there is no scenario file '%.200s'; a SPEC follows --topology or --traffic, "
                    "and a setting --set",
                    path);
+}
+
+bool load_scenario(const struct invocation *call, const char *path, struct scenario *scenario,
+                   struct cw_error *err)
+{
+    return (!path || (check_scenario_operand(path, err) && scenario_load(scenario, path, err))) &&
+           apply_options(call, scenario, err);
+}
+
+bool load_scenario_fabric(const struct invocation *call, const char *path, struct inputs *inputs,
+                          struct notes *warnings, struct cw_error *err)
+{
+    struct scenario scenario = { 0 };
+    bool ok = load_scenario(call, path, &scenario, err) &&
+              inputs_load_fabric(inputs, &scenario, warnings, err);
+    scenario_free(&scenario);
+    return ok;
+}
+
+bool option_count(const struct invocation *call, const struct cli_option *option, const char *min,
+                  const char *max, int64_t *value, struct cw_error *err)
+{
+    const struct cw_param param = { .type = CW_PARAM_COUNT, .preset = min, .min = min, .max = max };
+    const char *text = option_value(call, option);
+    return !text || param_set(&param, value, text, err) || fail_within(err, NO_PLACE, option->name);
 }
 
 bool load_fabric(const struct invocation *call, const char *key, struct inputs *inputs,

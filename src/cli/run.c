@@ -84,21 +84,13 @@ static enum status print_results(const struct invocation *call, const struct com
     return cut_short ? STATUS_INTERRUPTED : complete ? STATUS_DONE : STATUS_INCOMPLETE;
 }
 
-static bool load_scenario(const struct invocation *call, struct scenario *scenario,
-                          struct cw_error *err)
-{
-    const char *path = call->operand;
-    return (!path || (check_scenario_operand(path, err) && scenario_load(scenario, path, err))) &&
-           apply_options(call, scenario, err);
-}
-
 static enum status run(const struct invocation *call, struct cw_error *err)
 {
     struct scenario scenario = { 0 };
     struct comparison comparison = { 0 };
     const char *folder = option_value(call, &option_out);
-    bool ok =
-        load_scenario(call, &scenario, err) && comparison_prepare(&comparison, &scenario, err);
+    bool ok = load_scenario(call, call->operand, &scenario, err) &&
+              comparison_prepare(&comparison, &scenario, err);
     print_warnings(&comparison.warnings);
     size_t n_printed = comparison.warnings.count;
     ok = ok && (!folder || comparison_open_folder(&comparison, folder, err)) &&
@@ -116,9 +108,10 @@ static enum status run(const struct invocation *call, struct cw_error *err)
 }
 
 static const struct cli_option *const options[] = {
-    &option_preset, &option_topology, &option_flows, &option_traffic, &option_lb,
-    &option_cc,     &option_recovery, &option_mode,  &option_seed,    &option_threads,
-    &option_set,    &option_plugin,   &option_out,   &option_json,    NULL,
+    &option_preset, &option_topology, &option_flows,   &option_traffic,
+    &option_ports,  &option_lb,       &option_cc,      &option_recovery,
+    &option_mode,   &option_seed,     &option_threads, &option_set,
+    &option_plugin, &option_out,      &option_json,    NULL,
 };
 
 const struct command command_run = {

@@ -5,7 +5,7 @@
 #include "base/units.h"
 #include "format/fields.h"
 
-#define MAX_COLUMNS 12
+#define MAX_COLUMNS 16
 #define NO_POSITION SIZE_MAX
 
 /* A list of them ends with a NULL name. */

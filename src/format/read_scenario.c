@@ -134,7 +134,9 @@ static bool is_path(const char *key, const char *text)
     if (is_listed(key, "topology"))
         return *text && !topology_is_spec(text) &&
                !(strchr(text, ':') && strchr(text, '=') && !strchr(text, '/'));
-    return *text && is_listed(key, "flows|plugin");
+    if (is_listed(key, "ports"))
+        return *text && !is_listed(text, "auto|none");
+    return *text && is_listed(key, "flows|addresses|hash.switches|plugin");
 }
 
 static bool append_scalar(struct scenario *scenario, const char *written, bool in_list)

@@ -29,6 +29,15 @@ static const struct kind_facts {
     [INPUT_SCENARIO] = { "a scenario", "as the argument of 'closwork run'", NULL, 0,
                          "topology|traffic|flows|preset|lb|cc|recovery",
                          "'key: value' in YAML, or 'KEY value' as in an ns-3 config.txt" },
+    [INPUT_PORTS] = { "a file of source ports", "with --ports", port_columns, 0, "",
+                      "the CSV header 'src,dst,sport'" },
+    [INPUT_ADDRESSES] = { "a file of addresses", "as --set addresses=FILE", address_columns, 0, "",
+                          "the CSV header 'host,address'" },
+    [INPUT_HASH_RULES] = { "a file of hash rules", "as --set hash.switches=FILE", rule_columns, 0,
+                           "", "the CSV header 'switch,profile'" },
+    [INPUT_OBSERVATIONS] = { "a file of observations", "to 'closwork hash calibrate'",
+                             observation_columns, 0, "",
+                             "the CSV header 'switch,sip,dip,proto,sport,dport,in_port,out_port'" },
 };
 
 struct search {
@@ -102,7 +111,7 @@ static bool try_own_header(struct search *search, struct cw_error *err)
 static bool refuse_other_headers(const struct search *search, struct cw_error *err)
 {
     struct table *table = search->table;
-    for (enum input_kind kind = 0; kind < N_INPUT_KINDS; kind++) {
+    for (enum input_kind kind = 0; kind < INPUT_PORTS; kind++) {
         struct header header;
         if (kind == search->wanted || !kinds[kind].columns)
             continue;

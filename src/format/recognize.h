@@ -9,6 +9,11 @@ enum input_kind {
     INPUT_TOPOLOGY,
     INPUT_SIZES,
     INPUT_SCENARIO,
+    /* The rest are CSV only, and their headers are too short to tell a file's kind by. */
+    INPUT_PORTS,
+    INPUT_ADDRESSES,
+    INPUT_HASH_RULES,
+    INPUT_OBSERVATIONS,
     N_INPUT_KINDS,
 };
 
@@ -20,6 +25,7 @@ enum input_form {
 
 /* Each kind's CSV columns lie with its reader. */
 extern const struct column flow_columns[], link_columns[], size_columns[];
+extern const struct column port_columns[], address_columns[], rule_columns[], observation_columns[];
 
 /* Refuses a file of another kind by name. The caller closes `table`, also after a failure. */
 bool open_input(struct table *table, const char *path, enum input_kind kind, enum input_form *form,

@@ -38,15 +38,14 @@ static bool put_absolute(struct inputs *inputs, const char *key, const char *tex
     return ok;
 }
 
-static bool note_source_file(struct inputs *inputs, const char *key, const char *path,
-                             struct cw_error *err)
+bool note_source_file(struct inputs *inputs, const char *key, const char *path,
+                      struct cw_error *err)
 {
     return note_file(&inputs->files, path, err) && put_absolute(inputs, key, path, path, err);
 }
 
-/* A reader names its file. For one that is missing, the place that asked for it matters too. */
-static bool fail_reading(const struct inputs *inputs, const char *key, const char *path,
-                         struct cw_error *err)
+bool fail_reading(const struct inputs *inputs, const char *key, const char *path,
+                  struct cw_error *err)
 {
     return !exists(path) && fail_within(err, place_of_key(&inputs->settings, key), NULL);
 }

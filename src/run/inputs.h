@@ -50,4 +50,11 @@ bool inputs_take_jobs(struct inputs *inputs, struct job_list *jobs, struct cw_er
     CW_CHECKED;
 void inputs_free(struct inputs *inputs);
 
+/* For the loaders of further files. This one records that the key's file is an input. */
+bool note_source_file(struct inputs *inputs, const char *key, const char *path,
+                      struct cw_error *err) CW_CHECKED;
+/* A reader names its file. For one that is missing, the place that asked for it matters too. */
+bool fail_reading(const struct inputs *inputs, const char *key, const char *path,
+                  struct cw_error *err);
+
 #endif

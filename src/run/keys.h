@@ -16,6 +16,7 @@ enum run_mode {
 /* See run_params for what each means. */
 struct run_config {
     const char *preset, *topology, *flows, *traffic, *jobs;
+    const char *ports, *addresses, *hash_switches;
     const char *lb, *cc, *recovery, *plugin;
     int mode; /* enum run_mode */
     int64_t threads;

@@ -11,6 +11,7 @@
 #include "run/congestion.h"
 #include "run/plugin.h"
 #include "run/statistics.h"
+#include "run/steering.h"
 #include "run/tracing.h"
 
 struct run {
@@ -126,7 +127,8 @@ static bool prepare(struct run *run, const struct scenario *scenario,
                        inputs->run.lb);
     if (!catalog_copy(&run->catalog, &scenario->catalog, err) ||
         !scheme_set_choose(&run->schemes, &run->catalog, &inputs->settings, warnings, err) ||
-        !record_changes(run, err) || !load_workload(inputs, source, err))
+        !record_changes(run, err) || !load_workload(inputs, source, err) ||
+        !inputs_use_ports(inputs, err))
         return false;
 
     struct sim_setup setup = { &inputs->routes, &inputs->sim, &run->schemes, inputs->workload,

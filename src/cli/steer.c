@@ -1,0 +1,66 @@
+#include <stdlib.h>
+
+#include "cli/command.h"
+#include "cli/terminal.h"
+#include "report/steering.h"
+#include "run/steering.h"
+
+static bool print_plan(const struct invocation *call, const struct inputs *inputs,
+                       const struct steered_list *connections, const struct steer_outcome *outcome,
+                       struct cw_error *err)
+{
+    FILE *file = call->out->file;
+    struct hashing hashing = sim_hashing(&inputs->sim);
+    if (option_value(call, &option_json))
+        return write_json(
+            file,
+            json_with(json_of_steering(&inputs->topology, connections->count, outcome), "ports",
+                      json_of_ports(&inputs->routes, hashing, connections)),
+            err);
+    if (!write_ports(file, &inputs->routes, hashing, connections, err))
+        return false;
+    fflush(file);
+    struct page messages = terminal_page(stderr);
+    report_steering(&messages, &inputs->topology, connections->count, outcome);
+    return true;
+}
+
+static enum status run_steer(const struct invocation *call, struct cw_error *err)
+{
+    struct inputs inputs = { 0 };
+    struct notes warnings = { 0 };
+    struct steered_list connections = { 0 };
+    struct steer_outcome outcome;
+    bool ok = load_scenario_fabric(call, call->operand, &inputs, &warnings, err) &&
+              inputs_load_workload(&inputs, err);
+    print_warnings(&warnings);
+    ok = ok && inputs_steer(&inputs, &connections, &outcome, err) &&
+         (connections.count || cw_fail(err, "there is no connection to steer")) &&
+         print_plan(call, &inputs, &connections, &outcome, err);
+    free(connections.items);
+    inputs_free(&inputs);
+    notes_free(&warnings);
+    return ok ? STATUS_DONE : STATUS_REFUSED;
+}
+
+static const struct cli_option *const options[] = {
+    &option_preset, &option_topology, &option_flows, &option_traffic,
+    &option_seed,   &option_set,      &option_json,  NULL,
+};
+
+const struct command command_steer = {
+    .name = "steer",
+    .operand = "[SCENARIO]",
+    .summary = "choose source ports that spread connections evenly",
+    .description =
+        "Prints a CSV file with a UDP source port for each connection of the flows or jobs, chosen "
+        "so that the busiest link carries least, and the verbs flow label that yields the port. "
+        "That link's load, a lower bound on it and whether the hash model was calibrated go to "
+        "standard error. --json prints all of it together. `closwork run --ports` takes the file.",
+    .examples = "closwork steer --traffic permutation:size=2MB > ports.csv\n"
+                "closwork run --traffic permutation:size=2MB --ports ports.csv\n"
+                "closwork steer --topology fat-tree:k=8 --traffic all-reduce:size=1GiB --json\n"
+                "closwork steer job.yaml --set addresses=hosts.csv --set hash.switches=rules.csv",
+    .options = options,
+    .run = run_steer,
+};

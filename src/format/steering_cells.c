@@ -1,0 +1,98 @@
+/* Cells that several files of steering have. */
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "fabric/hash_ports.h"
+#include "fabric/link_name.h"
+#include "format/nodes.h"
+#include "format/steering.h"
+
+bool table_node(const struct table *table, size_t column, const struct topology *topology,
+                bool is_switch, uint32_t *node, struct cw_error *err)
+{
+    const char *name = table_text(table, column);
+    return (find_node(topology, name, node, err) &&
+            (topology->nodes[*node].is_switch == is_switch ||
+             cw_fail(err, "%.60s is a %s; give a %s", name, is_switch ? "host" : "switch",
+                     is_switch ? "switch" : "host"))) ||
+           table_fail_in(table, column, err);
+}
+
+bool table_count(struct table *table, size_t column, int64_t least, int64_t most, int64_t *value,
+                 struct cw_error *err)
+{
+    if (!table_quantity(table, column, value, err))
+        return false;
+    if (!*table_text(table, column) || (*value >= least && *value <= most))
+        return true;
+    cw_fail(err, "%" PRId64 " is out of range; give %" PRId64 " to %" PRId64, *value, least, most);
+    return table_fail_in(table, column, err);
+}
+
+bool table_check_format(struct table *table, size_t column, struct cw_error *err)
+{
+    int64_t format = STEERING_FORMAT;
+    return table_quantity(table, column, &format, err) &&
+           (format == STEERING_FORMAT ||
+            fail_at(err, table->row.place,
+                    "the row has format %" PRId64 ", and this Closwork reads %d; use the version "
+                    "that wrote it",
+                    format, STEERING_FORMAT));
+}
+
+char *format_path(const struct topology *topology, const struct fabric_path *path)
+{
+    char *text = NULL;
+    size_t size;
+    struct short_text scratch;
+    FILE *file = open_memstream(&text, &size);
+    if (!file)
+        return NULL;
+    for (uint32_t i = 0; i < path->n_links; i++) {
+        uint32_t node = topology_owner(topology, path->ports[i]);
+        uint32_t peer = topology->ports[path->ports[i]].peer;
+        if (!i)
+            fputs(topology_name(topology, node, &scratch), file);
+        if (cables_between(topology, node, peer) > 1)
+            fprintf(file, ":%" PRIu32, path->ports[i] - topology->nodes[node].first_port);
+        fprintf(file, " > %s", topology_name(topology, peer, &scratch));
+    }
+    if (fclose(file) == 0)
+        return text;
+    free(text);
+    return NULL;
+}
+
+char *format_link(const struct topology *topology, uint32_t port)
+{
+    return format_path(topology, &(struct fabric_path){ .n_links = 1, .ports = { port } });
+}
+
+json_t *json_of_node_name(const struct topology *topology, uint32_t node)
+{
+    struct short_text scratch;
+    return json_of_text(topology_name(topology, node, &scratch));
+}
+
+json_t *json_of_link_end(const struct topology *topology, uint32_t port)
+{
+    uint32_t node = topology_owner(topology, port);
+    return json_pack("{so si so}", "from", json_of_node_name(topology, node), "port",
+                     (int)(port - topology->nodes[node].first_port), "to",
+                     json_of_node_name(topology, topology->ports[port].peer));
+}
+
+json_t *json_of_route(const struct routes *routes, struct hashing hashing, struct five_tuple tuple)
+{
+    struct fabric_path path;
+    enum hash_certainty certainty = hash_trace(routes, hashing, tuple, &path);
+    json_t *links = json_array();
+    for (uint32_t i = 0; i < path.n_links; i++)
+        links = json_with_item(links,
+                               json_with(json_of_link_end(routes->topology, path.ports[i]), "hash",
+                                         json_string(hash_certainty_name(path.certainties[i]))));
+    json_t *label =
+        tuple.sport < FIRST_SPORT ? json_null() : json_integer(flow_label_of_port(tuple.sport));
+    return json_pack("{si so ss so}", "sport", tuple.sport, "flow_label", label, "hash",
+                     hash_certainty_name(certainty), "links", links);
+}

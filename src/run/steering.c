@@ -1,0 +1,90 @@
+#include "run/steering.h"
+
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include "format/steering.h"
+
+/* Such NICs count their destination ports up, and only a flow can be given its own. */
+static bool check_nics(const struct inputs *inputs, struct cw_error *err)
+{
+    return !inputs->sim.ns3_ports || !workload_has_jobs(inputs->workload) ||
+           cw_fail(err, "jobs cannot be steered with compat.ns3_ports; turn it off");
+}
+
+bool inputs_steer(struct inputs *inputs, struct steered_list *connections,
+                  struct steer_outcome *outcome, struct cw_error *err)
+{
+    return check_nics(inputs, err) && list_connections(inputs->workload, connections, err) &&
+           steer(&inputs->routes, sim_hashing(&inputs->sim), connections, outcome, err);
+}
+
+static bool has_piped_flows(const struct inputs *inputs)
+{
+    struct stat status;
+    return stat(inputs->run.flows, &status) == 0 && !S_ISREG(status.st_mode);
+}
+
+/* After its connections were listed. */
+static bool restart_workload(struct inputs *inputs, struct cw_error *err)
+{
+    return workload_has_jobs(inputs->workload) || inputs_load_workload(inputs, err);
+}
+
+static bool plan_ports(struct inputs *inputs, struct port_table *ports, struct cw_error *err)
+{
+    struct steer_outcome outcome;
+    const struct steered *repeated;
+    if (has_piped_flows(inputs))
+        return fail_at(err, place_of_key(&inputs->settings, "ports"),
+                       "steering reads the flows twice, which a pipe cannot give; save them first");
+    return inputs_steer(inputs, &ports->rows, &outcome, err) &&
+           port_table_index(ports, &repeated, err) && restart_workload(inputs, err) &&
+           settings_put(&inputs->sources, "ports", "auto", NO_PLACE, err);
+}
+
+/* Ports that were planned for other traffic would otherwise do nothing, unnoticed. */
+static bool check_fit(struct inputs *inputs, const struct port_table *ports, struct cw_error *err)
+{
+    struct place file = { .file = inputs->run.ports };
+    struct steered_list connections = { 0 };
+    size_t n_served = 0;
+    bool ok = list_connections(inputs->workload, &connections, err);
+    for (size_t i = 0; i < connections.count; i++)
+        n_served += connections.items[i].pinned || port_table_find(ports, &connections.items[i]);
+    free(connections.items);
+    if (!ok || connections.count > MAX_STEERED)
+        return ok && restart_workload(inputs, err);
+    if (!n_served)
+        return fail_at(
+            err, file,
+            "no row names a connection of this run; steer with the same topology, traffic "
+            "and seed, or give --ports auto");
+    if (n_served < connections.count)
+        notes_add(inputs->warnings, file,
+                  "%s of the %s connections have no row here, and are not steered",
+                  format_rounded((int64_t)(connections.count - n_served), DIM_COUNT).text,
+                  format_rounded((int64_t)connections.count, DIM_COUNT).text);
+    return restart_workload(inputs, err);
+}
+
+static bool load_ports(struct inputs *inputs, struct port_table *ports, struct cw_error *err)
+{
+    const char *path = inputs->run.ports;
+    if (!read_ports(path, &inputs->routes, ports, inputs->warnings, err))
+        return fail_reading(inputs, "ports", path, err);
+    return check_nics(inputs, err) && (has_piped_flows(inputs) || check_fit(inputs, ports, err)) &&
+           note_source_file(inputs, "ports", path, err);
+}
+
+bool inputs_use_ports(struct inputs *inputs, struct cw_error *err)
+{
+    if (!*inputs->run.ports || is_listed(inputs->run.ports, "none"))
+        return true;
+    struct port_table ports = { 0 };
+    bool ok =
+        (is_listed(inputs->run.ports, "auto") ? plan_ports : load_ports)(inputs, &ports, err) &&
+        workload_use_ports(&inputs->workload, &ports, err);
+    port_table_free(&ports);
+    return ok;
+}
