@@ -5,6 +5,7 @@
 
 #include "base/map.h"
 #include "format/checksum.h"
+#include "run/steering.h"
 #include "run/sweep.h"
 
 #define PROGRAM_FILE "/proc/self/exe"
@@ -131,7 +132,7 @@ static bool plan_combination(struct sweep *sweep, size_t combination, uint64_t p
         build_scenario(sweep, combination, &scenario, err) &&
         inputs_load_fabric(&inputs, &scenario, &sweep->warnings, err) &&
         scheme_set_choose(&schemes, &scenario.catalog, &inputs.settings, &sweep->warnings, err) &&
-        inputs_load_workload(&inputs, err) &&
+        inputs_load_workload(&inputs, err) && inputs_use_ports(&inputs, err) &&
         name_runs(sweep, combination, &inputs,
                   program + hash_settings(&inputs, &scenario.catalog, &schemes), err);
     scheme_set_free(&schemes);
