@@ -4,6 +4,7 @@
 #include "base/param.h"
 #include "cli/command.h"
 #include "fabric/generate.h"
+#include "format/topology/import.h"
 #include "report/grid.h"
 #include "run/presets.h"
 #include "sim/fault_list.h"
@@ -131,10 +132,11 @@ static void describe_all_settings(struct search *search)
         if (!table.params || !table.params->name)
             continue;
         page_heading(search->page, "%s",
-                     table.owner                   ? table.owner
-                     : table.params == run_params  ? "The run"
-                     : table.params == nccl_params ? "Collectives"
-                                                   : "Links, switches and NICs");
+                     table.owner                     ? table.owner
+                     : table.params == run_params    ? "The run"
+                     : table.params == nccl_params   ? "Collectives"
+                     : table.params == import_params ? "What a topology file leaves open"
+                                                     : "Links, switches and NICs");
         print_params(search->page, table.owner, table.params);
     }
 }

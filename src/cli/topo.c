@@ -1,56 +1,79 @@
+#include "base/param.h"
 #include "cli/command.h"
 #include "cli/terminal.h"
-#include "format/write_inputs.h"
+#include "fabric/generate.h"
+#include "format/topology/write.h"
 #include "format/write_text.h"
 #include "report/fabric.h"
 
-static bool print_topology(const struct invocation *call, const struct inputs *inputs,
-                           enum file_format format, struct cw_error *err)
+static const struct cli_option option_convert = { "--write", "FORMAT",
+                                                  "print it as a file: " TOPOLOGY_FORMATS, false };
+
+static bool show(const struct invocation *call, struct inputs *inputs, struct notes *warnings,
+                 struct cw_error *err)
 {
-    if (option_value(call, &option_write)) {
-        (format == FORMAT_NS3 ? write_topology_ns3 : write_topology_csv)(call->out->file,
-                                                                         &inputs->topology);
-        return true;
-    }
     struct fabric_facts facts;
-    if (!fabric_facts_of(&inputs->routes, inputs->sim.wire, &facts, err))
+    bool ok = load_fabric(call, "topology", inputs, warnings, err);
+    print_warnings(warnings);
+    if (!ok || !fabric_facts_of(&inputs->routes, inputs->sim.wire, &facts, err))
         return false;
+    facts.assumed = topology_assumptions(call->operand);
     if (option_value(call, &option_json))
-        return write_json(call->out->file, json_of_fabric(&facts), err);
+        return write_json(call->out->file,
+                          json_with(json_of_fabric(&facts), "warnings", json_of_notes(warnings)),
+                          err);
     page_heading(call->out, "%s", call->operand);
     report_fabric(call->out, &facts);
     return true;
+}
+
+/* It needs no routes, so it also serves fabrics whose routes would not fit in memory. */
+static bool convert(const struct invocation *call, struct inputs *inputs, struct notes *warnings,
+                    struct cw_error *err)
+{
+    const struct cw_param choice = { .type = CW_PARAM_CHOICE, .choices = TOPOLOGY_FORMATS };
+    int format;
+    if (option_value(call, &option_json))
+        return cw_fail(err, "--write and --json both go to standard output; give one");
+    if (!param_set(&choice, &format, option_value(call, &option_convert), err))
+        return fail_within(err, NO_PLACE, option_convert.name);
+    struct scenario scenario = { 0 };
+    bool ok = apply_options(call, &scenario, err) &&
+              scenario_set(&scenario, "topology", call->operand, NO_PLACE, err) &&
+              inputs_load_topology(inputs, &scenario, warnings, err) &&
+              write_topology(call->out->file, &inputs->topology, format, warnings, err);
+    scenario_free(&scenario);
+    print_warnings(warnings);
+    return ok;
 }
 
 static enum status topo(const struct invocation *call, struct cw_error *err)
 {
     struct inputs inputs = { 0 };
     struct notes warnings = { 0 };
-    enum file_format format;
-    bool ok =
-        option_format(call, &format, err) && load_fabric(call, "topology", &inputs, &warnings, err);
-    print_warnings(&warnings);
-    ok = ok && print_topology(call, &inputs, format, err);
+    bool ok = (option_value(call, &option_convert) ? convert : show)(call, &inputs, &warnings, err);
     notes_free(&warnings);
     inputs_free(&inputs);
     return ok ? STATUS_DONE : STATUS_REFUSED;
 }
 
 static const struct cli_option *const options[] = {
-    &option_preset, &option_set, &option_write, &option_json, NULL,
+    &option_preset, &option_set, &option_convert, &option_json, NULL,
 };
 
 const struct command command_topo = {
     .name = "topo",
     .operand = "SPEC|FILE",
     .summary = "show a topology's figures, or convert it",
-    .description = "Shows the size, tiers, rates, oversubscription, longest path, base round-trip "
-                   "time and bandwidth-delay product of a topology. The last two depend on the "
-                   "packet.* settings. --write prints the topology itself; the ns-3 form has "
-                   "numbers in place of names.",
+    .description = "Shows a topology's size, tiers, oversubscription, path counts and asymmetries, "
+                   "and its base round-trip time and bandwidth-delay product, which depend on the "
+                   "packet.* settings. A FILE may be in any format that --write offers. Warnings "
+                   "say what had to be assumed in reading it (see `closwork describe import`), "
+                   "and what the written format cannot hold.",
     .examples = "closwork topo fat-tree:k=16\n"
-                "closwork topo leaf-spine:leaves=4,spines=2,hosts=8 --write csv > fabric.csv\n"
-                "closwork topo fabric.csv --json",
+                "closwork topo rail:servers=4 --write dot > fabric.dot\n"
+                "closwork topo fabric.dot --json\n"
+                "closwork topo topology.conf --set import.rate=400G --write yaml > fabric.yaml",
     .options = options,
     .run = topo,
 };

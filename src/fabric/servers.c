@@ -1,6 +1,10 @@
 #include "fabric/servers.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/array.h"
+#include "base/error.h"
 
 bool servers_group(struct topology *topology, int64_t size, struct cw_error *err)
 {
@@ -13,6 +17,25 @@ bool servers_group(struct topology *topology, int64_t size, struct cw_error *err
         struct node *node = &topology->nodes[i];
         node->server = node->is_switch || size == 1 ? 0 : (uint32_t)(node->ordinal / size + 1);
     }
+    return true;
+}
+
+bool servers_renumber(struct topology *topology, struct cw_error *err)
+{
+    struct {
+        uint32_t size, number;
+    } *servers = array_aligned((size_t)servers_count(topology) + 1, sizeof *servers);
+    if (!servers)
+        return fail_no_memory(err);
+    for (uint32_t i = 0; i < topology->n_nodes; i++)
+        servers[topology->nodes[i].server].size++;
+    for (uint32_t i = 0, count = 0; i < topology->n_nodes; i++) {
+        uint32_t *server = &topology->nodes[i].server;
+        if (*server && servers[*server].size > 1 && !servers[*server].number)
+            servers[*server].number = ++count;
+        *server = servers[*server].number;
+    }
+    free(servers);
     return true;
 }
 

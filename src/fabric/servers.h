@@ -10,6 +10,8 @@
 
 /* Puts each run of `size` hosts in a server; a size of 1 leaves them alone. Works unfinished. */
 bool servers_group(struct topology *topology, int64_t size, struct cw_error *err) CW_CHECKED;
+/* Closes the gaps between servers' numbers, and leaves a host alone if it shares with none. */
+bool servers_renumber(struct topology *topology, struct cw_error *err) CW_CHECKED;
 /* Has no effect on a topology without servers. */
 bool servers_set_nvlink(struct topology *topology, int64_t rate, cw_time delay,
                         struct cw_error *err) CW_CHECKED;

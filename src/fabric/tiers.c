@@ -2,9 +2,44 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/array.h"
 #include "base/error.h"
+
+bool tiers_find(struct tiers *tiers, const struct topology *topology, struct cw_error *err)
+{
+    *tiers =
+        (struct tiers){ .of_node = array_aligned(topology->n_nodes, sizeof *tiers->of_node),
+                        .nodes = array_aligned(topology->n_nodes, sizeof *tiers->nodes),
+                        .first = array_aligned(topology->n_switches + 2U, sizeof *tiers->first) };
+    if (!tiers->of_node || !tiers->nodes || !tiers->first)
+        return fail_no_memory(err);
+    for (uint32_t i = 0; i < topology->n_switches; i++)
+        tiers->of_node[topology->switches[i]] = NO_TIER;
+    uint32_t end = tiers->first[1] = topology->n_hosts;
+    memcpy(tiers->nodes, topology->hosts, end * sizeof *tiers->nodes);
+    for (uint32_t i = 0; i < end; i++) {
+        uint32_t node = tiers->nodes[i];
+        for (uint32_t port = 0; port < topology->nodes[node].n_ports; port++) {
+            uint32_t peer = topology_port(topology, node, port)->peer;
+            if (tiers->of_node[peer] != NO_TIER)
+                continue;
+            tiers->count = tiers->of_node[peer] = tiers->of_node[node] + 1;
+            tiers->nodes[end++] = peer;
+            tiers->first[tiers->count + 1] = end;
+        }
+    }
+    return true;
+}
+
+void tiers_free(struct tiers *tiers)
+{
+    free(tiers->of_node);
+    free(tiers->nodes);
+    free(tiers->first);
+    *tiers = (struct tiers){ 0 };
+}
 
 struct mark {
     uint32_t tier;   /* 0 for hosts, and for switches not yet reached */

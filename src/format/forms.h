@@ -3,12 +3,7 @@
 #define FORMAT_FORMS_H
 
 #include "base/settings.h"
-#include "fabric/topology.h"
 #include "format/yaml_tree.h"
-
-/* Leaves `topology` unfinished. */
-bool read_yaml_topology(struct text *text, struct topology *topology, struct cw_error *err)
-    CW_CHECKED;
 
 /* A map of scenario keys from the file at `path`. A key that `settings` has already is refused. */
 bool read_yaml_settings(const char *path, const struct tree_node *map, struct settings *settings,

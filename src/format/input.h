@@ -7,6 +7,7 @@
 
 #include "base/settings.h"
 #include "fabric/routes.h"
+#include "format/topology/import.h"
 #include "workload/sizes.h"
 #include "workload/workload.h"
 
@@ -19,7 +20,11 @@
 bool read_scenario(const char *path, struct settings *settings, struct notes *warnings,
                    struct cw_error *err) CW_CHECKED;
 
-/* Leaves `topology` finished. */
+/* Leaves `topology` finished. The warnings say what had to be assumed. */
+bool import_topology(const char *path, const struct import_config *config,
+                     struct topology *topology, struct notes *warnings, struct cw_error *err)
+    CW_CHECKED;
+/* The same with the default settings. */
 bool read_topology(const char *path, struct topology *topology, struct notes *warnings,
                    struct cw_error *err) CW_CHECKED;
 

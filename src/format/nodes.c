@@ -52,3 +52,36 @@ bool find_node(const struct topology *topology, const char *name, uint32_t *node
     return cw_fail(err, "no node '%.60s': the topology has %" PRIu32 " nodes, numbered from 0",
                    name, topology->n_nodes);
 }
+
+/* NO_NODE unless the name is a number that a node of this topology could have. */
+static uint32_t number_in_name(const struct topology *topology, uint32_t node)
+{
+    const char *name = topology->nodes[node].name;
+    int64_t number;
+    bool is_number = read_plain_count(name, &number) && (*name != '0' || !name[1]);
+    return is_number && number < topology->n_nodes ? (uint32_t)number : NO_NODE;
+}
+
+bool number_by_names(struct topology *topology, struct cw_error *err)
+{
+    for (uint32_t node = 0; node < topology->n_nodes; node++)
+        if (number_in_name(topology, node) == NO_NODE)
+            return true;
+    struct topology named = *topology;
+    *topology = (struct topology){ 0 };
+    bool ok = true;
+    for (uint32_t number = 0; ok && number < named.n_nodes; number++) {
+        uint32_t node = topology_find(&named, format_decimal(number, 1).text);
+        ok = topology_add_node(topology, NULL, named.nodes[node].is_switch, err);
+        if (ok)
+            topology->nodes[number].server = named.nodes[node].server;
+    }
+    for (uint32_t i = 0; ok && i < named.n_links; i++) {
+        struct link link = named.links[i];
+        link.a = number_in_name(&named, link.a);
+        link.b = number_in_name(&named, link.b);
+        ok = topology_add_link(topology, link, err);
+    }
+    topology_free(&named);
+    return ok;
+}

@@ -11,4 +11,10 @@ const char *unguarded_name(const char *cell);
 bool find_node(const struct topology *topology, const char *name, uint32_t *node,
                struct cw_error *err) CW_CHECKED;
 
+/*
+ * If all nodes of an unfinished topology are named, and the names are 0 to n - 1, they take those
+ * numbers, on which hashes and traffic depend.
+ */
+bool number_by_names(struct topology *topology, struct cw_error *err) CW_CHECKED;
+
 #endif

@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "format/ns3_keys.h"
+#include "format/topology/readers.h"
 
 #define MAX_TITLE_LINES 100
 #define UNKNOWN_KIND N_INPUT_KINDS
@@ -23,7 +24,8 @@ static const struct kind_facts {
                       "the CSV header 'src,dst,bytes,start_ns', or the number of flows" },
     [INPUT_TOPOLOGY] = { "a topology", "with --topology", link_columns, 3, "hosts|switches|links",
                          "the counts 'nodes switches links', the CSV header "
-                         "'a,b,rate,delay,a_kind,b_kind', or the YAML key 'hosts:'" },
+                         "'a,b,rate,delay,a_kind,b_kind', the YAML key 'hosts:', or as a file of "
+                         "SimAI, ibnetdiscover, Graphviz, containerlab or Slurm does" },
     [INPUT_SIZES] = { "a size distribution", "as sizes=FILE in --traffic", size_columns, 2, "",
                       "the CSV header 'bytes,percentile', or a row of these two numbers" },
     [INPUT_SCENARIO] = { "a scenario", "as the argument of 'closwork run'", NULL, 0,
@@ -151,7 +153,10 @@ static bool try_under_comment(struct search *search, struct cw_error *err)
 static bool take_numbers(struct search *search, struct cw_error *err)
 {
     struct table *table = search->table;
-    if (table->row.count == kinds[search->wanted].n_numbers && !search->title_has_unit) {
+    bool is_simai = starts_simai_topology(&table->row);
+    bool fits = is_simai ? search->wanted == INPUT_TOPOLOGY
+                         : table->row.count == kinds[search->wanted].n_numbers;
+    if (fits && !search->title_has_unit) {
         if (search->n_titles)
             notes_add(table->warnings, search->first_title,
                       "the text above the first number is ignored");
@@ -161,6 +166,8 @@ static bool take_numbers(struct search *search, struct cw_error *err)
     for (enum input_kind kind = 0; kind < N_INPUT_KINDS; kind++)
         if (table->row.count == kinds[kind].n_numbers && !search->n_titles)
             search->resembles = kind;
+    if (is_simai)
+        search->resembles = INPUT_TOPOLOGY;
     return fail_start(search, table->text.place, err);
 }
 
@@ -198,6 +205,10 @@ static bool try_words(struct search *search, struct cw_error *err)
         kind = INPUT_SCENARIO;
     if (search->wanted == INPUT_SCENARIO && kind == INPUT_TOPOLOGY)
         return fail_other_kind(search, kind, err);
+    /* containerlab shares the key `topology` with scenarios, so the reader tells them apart. */
+    if (search->wanted == INPUT_TOPOLOGY && yaml && kind == INPUT_SCENARIO &&
+        strncasecmp(table->text.line, "topology", strlen("topology")) == 0)
+        kind = INPUT_TOPOLOGY;
     bool is_json = yaml && table->text.line[strspn(table->text.line, " \t")] == '{';
     if (kind == search->wanted || (is_json && *kinds[search->wanted].yaml_keys))
         return found(search, yaml ? FORM_YAML : FORM_NS3) && text_rewind(&table->text, err);
@@ -207,6 +218,12 @@ static bool try_words(struct search *search, struct cw_error *err)
     if (search->n_titles++ == 0)
         search->first_title = table->text.place;
     return true;
+}
+
+static bool is_other_tools_topology(const char *line, enum input_form *form)
+{
+    *form = starts_dot(line) ? FORM_DOT : starts_slurm(line) ? FORM_SLURM : FORM_IBNETDISCOVER;
+    return *form != FORM_IBNETDISCOVER || starts_ibnetdiscover(line);
 }
 
 static bool try_line(struct search *search, struct cw_error *err)
@@ -219,6 +236,12 @@ static bool try_line(struct search *search, struct cw_error *err)
         return try_comment(search, comment, err);
     if (!line[strspn(line, " \t,;")])
         return true;
+    enum input_form form;
+    if (is_other_tools_topology(line, &form)) {
+        if (search->wanted == INPUT_TOPOLOGY)
+            return found(search, form) && text_rewind(&table->text, err);
+        search->resembles = INPUT_TOPOLOGY;
+    }
     if ((kinds[search->wanted].columns && !try_own_header(search, err)) ||
         (!search->found && search->has_commented_header && !try_under_comment(search, err)))
         return false;

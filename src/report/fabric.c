@@ -1,33 +1,9 @@
 #include "report/fabric.h"
 
-#include <stdlib.h>
-#include <string.h>
-
+#include "fabric/servers.h"
 #include "format/write_text.h"
 #include "report/parts.h"
-
-/* Breadth first, from all hosts at once. */
-static bool count_tiers(struct fabric_facts *facts, struct cw_error *err)
-{
-    const struct topology *topology = facts->topology;
-    uint32_t *tiers = calloc(2 * (size_t)topology->n_nodes + 1, sizeof *tiers);
-    if (!tiers)
-        return fail_no_memory(err);
-    uint32_t *queue = tiers + topology->n_nodes, end = topology->n_hosts;
-    memcpy(queue, topology->hosts, end * sizeof *queue);
-    for (uint32_t i = 0; i < end; i++) {
-        for (uint32_t port = 0; port < topology->nodes[queue[i]].n_ports; port++) {
-            uint32_t peer = topology_port(topology, queue[i], port)->peer;
-            if (!topology->nodes[peer].is_switch || tiers[peer])
-                continue;
-            facts->n_tiers = tiers[peer] = tiers[queue[i]] + 1;
-            facts->tier_sizes[cw_min(facts->n_tiers, MAX_LISTED) - 1]++;
-            queue[end++] = peer;
-        }
-    }
-    free(tiers);
-    return true;
-}
+#include "report/structure.h"
 
 static void count_rate(struct fabric_facts *facts, int64_t rate)
 {
@@ -75,15 +51,34 @@ bool fabric_facts_of(const struct routes *routes, struct wire_format wire,
     lone_model_free(model);
     __extension__ __int128 bit_picoseconds = (__int128)facts->extremes.rtt * line_rate;
     facts->bdp = (int64_t)((bit_picoseconds + 8 * CW_SECOND - 1) / (8 * CW_SECOND));
-    return ok && count_tiers(facts, err);
+    return ok && survey_topology(topology, &facts->survey, err) &&
+           path_census_take(topology, USUAL_CENSUS_BUDGET, &facts->census, err);
+}
+
+static void report_servers(struct page *page, const struct topology *topology)
+{
+    uint32_t count = servers_count(topology), size = servers_regular_size(topology);
+    struct phrase line = { "" };
+    if (!count)
+        return;
+    if (size)
+        phrase_add(&line, "", "%s of %u GPUs", show_count(count).text, (unsigned)size);
+    else
+        phrase_add(&line, "", "%s, not all equal runs of hosts", show_count(count).text);
+    if (topology->nvlink_rate)
+        phrase_add(&line, "; ", "NVLink %s, delay %s",
+                   format_rounded(topology->nvlink_rate, DIM_RATE).text,
+                   show_time((double)topology->nvlink_delay).text);
+    else
+        phrase_add(&line, "; ", "no NVLink");
+    page_field(page, "Servers", "%s", line.text);
 }
 
 void report_fabric(struct page *page, const struct fabric_facts *facts)
 {
     const struct topology *topology = facts->topology;
-    struct phrase tiers = { "" }, rates = { "" }, delays = { "" };
-    for (uint32_t i = 0; i < facts->n_tiers && i < MAX_LISTED; i++)
-        phrase_add(&tiers, " + ", "%s", show_count(facts->tier_sizes[i]).text);
+    const struct survey *survey = &facts->survey;
+    struct phrase rates = { "" }, delays = { "" };
     for (uint32_t i = 0; i < facts->n_rates; i++)
         phrase_add(&rates, ", ", "%s at %s", show_count(facts->links_at_rate[i]).text,
                    format_rounded(facts->rates[i], DIM_RATE).text);
@@ -94,9 +89,11 @@ void report_fabric(struct page *page, const struct fabric_facts *facts)
         phrase_add(&delays, " to ", "%s", show_time((double)facts->max_delay).text);
 
     page_field(page, "Size", "%s", show_topology(topology).text);
-    if (facts->n_tiers)
-        page_field(page, "Tiers", "%u (switches, from the hosts up: %s)", (unsigned)facts->n_tiers,
-                   tiers.text);
+    report_servers(page, topology);
+    page_field(page, "Tiers", "%s of switches", show_count(survey->n_tiers).text);
+    if (survey->n_planes > 1)
+        page_field(page, "Planes", "%s (groups of switches with no link between them)",
+                   show_count(survey->n_planes).text);
     page_field(page, "Links", "%s; delay %s", rates.text, delays.text);
     if (facts->lossy_links)
         page_field(page, "Lossy links", "%s", show_count(facts->lossy_links).text);
@@ -113,24 +110,33 @@ void report_fabric(struct page *page, const struct fabric_facts *facts)
         page_field(page, "Cut off", "%s host%s cannot be reached from host %s",
                    show_count(facts->cut_off_hosts).text, plural(facts->cut_off_hosts),
                    topology_name(topology, topology->hosts[0], &scratch));
+    if (survey->n_idle_switches)
+        page_field(page, "Idle", "no host reaches %s of the switches",
+                   show_count(survey->n_idle_switches).text);
+    if (facts->assumed)
+        page_field(page, "Assumed", "%s", facts->assumed);
+    report_tiers(page, survey);
+    report_paths(page, topology, &facts->census);
+    report_asymmetries(page, topology, survey);
 }
 
 json_t *json_of_fabric(const struct fabric_facts *facts)
 {
     const struct topology *topology = facts->topology;
+    const struct survey *survey = &facts->survey;
     json_t *tiers = json_array(), *rates = json_array();
-    for (uint32_t i = 0; i < facts->n_tiers && i < MAX_LISTED; i++)
-        tiers = json_with_item(tiers, json_integer(facts->tier_sizes[i]));
+    for (uint32_t i = 1; i <= survey->n_tiers && i <= MAX_SURVEYED_TIERS; i++)
+        tiers = json_with_item(tiers, json_integer(survey->tiers[i].n_nodes));
     for (uint32_t i = 0; i < facts->n_rates; i++)
         rates = json_with_item(rates, json_pack("{sI si}", "rate_bps", (json_int_t)facts->rates[i],
                                                 "links", (int)facts->links_at_rate[i]));
     /* clang-format off */
-    return json_pack("{si si si si si so so si sf sf si si sf si sf sI}",
+    return json_pack("{si si si si si so so si sf sf si si sf si sf sI si sI sf si si so so si so ss?}",
         "format", RESULTS_FORMAT,
         "hosts", (int)topology->n_hosts,
         "switches", (int)topology->n_switches,
         "links", (int)topology->n_links,
-        "tiers", (int)facts->n_tiers,
+        "tiers", (int)survey->n_tiers,
         "switches_by_tier", tiers,
         "rates", rates,
         "links_at_other_rates", (int)facts->links_at_other_rates,
@@ -141,6 +147,16 @@ json_t *json_of_fabric(const struct fabric_facts *facts)
         "oversubscription", facts->oversubscription,
         "longest_path_links", (int)facts->extremes.max_links,
         "base_rtt_ns", (double)facts->extremes.rtt / CW_NS,
-        "bdp_bytes", (json_int_t)facts->bdp);
+        "bdp_bytes", (json_int_t)facts->bdp,
+        "servers", (int)servers_count(topology),
+        "nvlink_rate_bps", (json_int_t)topology->nvlink_rate,
+        "nvlink_delay_ns", (double)topology->nvlink_delay / CW_NS,
+        "planes", (int)survey->n_planes,
+        "idle_switches", (int)survey->n_idle_switches,
+        "by_tier", json_of_tiers(survey),
+        "by_path_length", json_of_paths(topology, &facts->census),
+        "path_sources", (int)facts->census.n_sources,
+        "asymmetries", json_of_asymmetries(topology, survey),
+        "assumed", facts->assumed);
     /* clang-format on */
 }

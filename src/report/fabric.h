@@ -5,15 +5,17 @@
 #include <jansson.h>
 
 #include "fabric/lone.h"
+#include "fabric/path_census.h"
 #include "report/page.h"
 
-/* Beyond this many, the rest are counted in the last. */
+/* Links at further rates are counted together. */
 #define MAX_LISTED 8
 
 struct fabric_facts {
     const struct topology *topology;
-    uint32_t n_tiers;                /* a switch's tier is its distance from the nearest host */
-    uint32_t tier_sizes[MAX_LISTED]; /* switches */
+    const char *assumed; /* for the caller to set, if a published design leaves something open */
+    struct survey survey;
+    struct path_census census;
     uint32_t n_rates;
     int64_t rates[MAX_LISTED]; /* rising */
     uint32_t links_at_rate[MAX_LISTED], links_at_other_rates;

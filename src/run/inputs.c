@@ -61,10 +61,15 @@ static bool load_topology(struct inputs *inputs, struct cw_error *err)
 {
     const char *source = inputs->run.topology;
     struct place place = place_of_key(&inputs->settings, "topology");
-    if (topology_is_spec(source) || looks_like_spec(source))
+    struct import_config import;
+    if (!settings_apply(&inputs->settings, NULL, import_params, &import, err))
+        return false;
+    if (topology_is_spec(source) || looks_like_spec(source)) {
+        import_tell_unused(&(struct import){ .config = &import, .warnings = inputs->warnings });
         return (topology_generate(source, &inputs->topology, err) ||
                 fail_within(err, place, NULL)) &&
                settings_put(&inputs->sources, "topology", source, NO_PLACE, err);
+    }
     if (!strpbrk(source, "/.") && !exists(source)) {
         struct suggestion suggestion = { .typed = source };
         for (size_t i = 0; topology_kind(i); i++)
@@ -74,9 +79,12 @@ static bool load_topology(struct inputs *inputs, struct cw_error *err)
                        "the kinds",
                        source, suggestion.hint);
     }
-    if (!read_topology(source, &inputs->topology, inputs->warnings, err))
+    if (!import_topology(source, &import, &inputs->topology, inputs->warnings, err))
         return fail_reading(inputs, "topology", source, err);
-    return note_source_file(inputs, "topology", source, err);
+    return note_source_file(inputs, "topology", source, err) &&
+           key_record_changes(&inputs->sources,
+                              (struct key_table){ NULL, import_params, sizeof import }, &import,
+                              err);
 }
 
 /* A recorded workload in place of the flows becomes a job. */
@@ -97,8 +105,8 @@ static bool adopt_trace(struct inputs *inputs, struct cw_error *err)
     return ok;
 }
 
-bool inputs_load_fabric(struct inputs *inputs, const struct scenario *scenario,
-                        struct notes *warnings, struct cw_error *err)
+bool inputs_load_topology(struct inputs *inputs, const struct scenario *scenario,
+                          struct notes *warnings, struct cw_error *err)
 {
     inputs->warnings = warnings;
     for (size_t i = 0; i < scenario->warnings.count; i++)
@@ -107,7 +115,13 @@ bool inputs_load_fabric(struct inputs *inputs, const struct scenario *scenario,
            scenario_resolve(scenario, &inputs->settings, &inputs->run, err) &&
            settings_apply(&inputs->settings, NULL, sim_params, &inputs->sim, err) &&
            settings_apply(&inputs->settings, NULL, nccl_params, &inputs->nccl, err) &&
-           adopt_trace(inputs, err) && load_topology(inputs, err) &&
+           adopt_trace(inputs, err) && load_topology(inputs, err);
+}
+
+bool inputs_load_fabric(struct inputs *inputs, const struct scenario *scenario,
+                        struct notes *warnings, struct cw_error *err)
+{
+    return inputs_load_topology(inputs, scenario, warnings, err) &&
            routes_build(&inputs->routes, &inputs->topology, NULL, err) &&
            inputs_load_hashing(inputs, err);
 }

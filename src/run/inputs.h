@@ -39,6 +39,9 @@ struct inputs {
 /* Everything but the workload. `warnings` may be NULL; it is kept for the next call. */
 bool inputs_load_fabric(struct inputs *inputs, const struct scenario *scenario,
                         struct notes *warnings, struct cw_error *err) CW_CHECKED;
+/* Its first half: the settings and the topology, without routes. */
+bool inputs_load_topology(struct inputs *inputs, const struct scenario *scenario,
+                          struct notes *warnings, struct cw_error *err) CW_CHECKED;
 /* Each call starts the workload afresh. */
 bool inputs_load_workload(struct inputs *inputs, struct cw_error *err) CW_CHECKED;
 /* Adds the jobs that the scenario describes, if any. The caller frees them, also after a failure.

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/param.h"
+#include "format/topology/import.h"
 #include "sim/config.h"
 #include "workload/job/runtime.h"
 
@@ -14,7 +15,7 @@ const struct cw_param run_params[] = {
     { "preset", CW_PARAM_TEXT, FIELD(preset), .preset = "none",
       .help = "a named set of settings, which a file and the options override" },
     { "topology", CW_PARAM_TEXT, FIELD(topology), .preset = DEFAULT_TOPOLOGY,
-      .help = "the fabric: a SPEC, or an ns-3 or CSV file" },
+      .help = "the fabric: a SPEC or a file" },
     { "traffic", CW_PARAM_TEXT, FIELD(traffic), .preset = DEFAULT_TRAFFIC,
       .help = "the flows, as a SPEC; replaces an earlier `flows`" },
     { "flows", CW_PARAM_TEXT, FIELD(flows), .preset = "",
@@ -53,16 +54,18 @@ struct key_table key_table_of_scheme(const struct cw_scheme *scheme)
 
 bool key_table_at(const struct scheme_catalog *catalog, size_t index, struct key_table *table)
 {
-    const struct cw_scheme *scheme = index >= 3 ? catalog_scheme(catalog, index - 3) : NULL;
+    const struct cw_scheme *scheme = index >= 4 ? catalog_scheme(catalog, index - 4) : NULL;
     if (index == 0)
         *table = (struct key_table){ NULL, run_params, sizeof(struct run_config) };
     else if (index == 1)
         *table = (struct key_table){ NULL, sim_params, sizeof(struct sim_config) };
     else if (index == 2)
         *table = (struct key_table){ NULL, nccl_params, sizeof(struct nccl_config) };
+    else if (index == 3)
+        *table = (struct key_table){ NULL, import_params, sizeof(struct import_config) };
     else if (scheme)
         *table = key_table_of_scheme(scheme);
-    return index < 3 || scheme;
+    return index < 4 || scheme;
 }
 
 const struct cw_param *key_find(const struct scheme_catalog *catalog, struct suggestion *suggestion,

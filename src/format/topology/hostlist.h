@@ -1,0 +1,15 @@
+/* Slurm's lists of names: "gpu[01-04,7],rack[1-2]n[1-8]". */
+#ifndef FORMAT_TOPOLOGY_HOSTLIST_H
+#define FORMAT_TOPOLOGY_HOSTLIST_H
+
+#include "closwork/types.h"
+
+#define MAX_LISTED_NAME 255
+
+typedef bool hostlist_visitor(void *argument, const char *name, struct cw_error *err);
+
+/* Stops when `visit` fails. Its own messages have no place. */
+bool hostlist_expand(const char *list, hostlist_visitor *visit, void *argument,
+                     struct cw_error *err) CW_CHECKED;
+
+#endif
