@@ -42,7 +42,8 @@ bool job_results_close(const struct model *model, struct workload *workload,
                        struct sim_result *result, struct cw_error *err)
 {
     bool is_stuck = result->ending == END_WORKLOAD || result->ending == END_STALLED;
-    if (!job_workload_close(workload, result->end, is_stuck, &result->jobs, &result->diagnosis, err))
+    if (!job_workload_close(workload, result->end, is_stuck, &result->jobs, &result->diagnosis,
+                            err))
         return false;
     for (size_t i = 0; i < result->jobs.count; i++) {
         struct job_outcome *job = &result->jobs.items[i];

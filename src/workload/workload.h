@@ -37,10 +37,10 @@ struct workload_ops {
 /* The first member of each kind's own structure. */
 struct workload {
     const struct workload_ops *ops;
-    uint8_t classes;   /* a bit per traffic class that it uses */
-    double n_flows;    /* expected */
-    double bytes;      /* expected; progress is measured against it */
-    char summary[200]; /* for people: "Poisson, hadoop sizes, 25 Gb/s per host for 10 ms" */
+    uint8_t classes;      /* a bit per traffic class that it uses */
+    double n_flows;       /* expected */
+    double bytes;         /* expected; progress is measured against it */
+    char summary[200];    /* for people: "Poisson, hadoop sizes, 25 Gb/s per host for 10 ms" */
     cw_time signal_delay; /* set by the simulator, before the run */
 };
 

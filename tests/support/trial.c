@@ -4,13 +4,17 @@
 #include <string.h>
 
 #include "fabric/generate.h"
+#include "format/trace/trace.h"
 #include "support/twin.h"
+#include "workload/job/job_spec.h"
+#include "workload/job/runtime.h"
 #include "workload/list.h"
 #include "workload/traffic.h"
 
 struct parts {
     struct settings settings;
     struct sim_config config;
+    struct nccl_config nccl;
     struct scheme_set schemes;
     struct topology topology;
     struct routes routes;
@@ -36,6 +40,7 @@ static bool all_keys_known(const struct parts *parts, struct cw_error *err)
 {
     struct settings known = { 0 };
     bool ok = settings_record(&known, NULL, sim_params, &parts->config, err) &&
+              settings_record(&known, NULL, nccl_params, &parts->nccl, err) &&
               scheme_set_record(&parts->schemes, &known, err);
     for (size_t i = 0; ok && i < parts->settings.count; i++)
         if (!settings_find(&known, parts->settings.items[i].key))
@@ -44,11 +49,42 @@ static bool all_keys_known(const struct parts *parts, struct cw_error *err)
     return ok;
 }
 
+static bool add_trace(void *argument, const char *path, uint32_t n_gpus, struct job_list *jobs,
+                      struct cw_error *err)
+{
+    (void)argument;
+    struct trace_facts facts = { 0 };
+    bool ok = read_trace(path, n_gpus, jobs, &facts, NULL, err);
+    trace_facts_free(&facts);
+    return ok;
+}
+
+static bool make_workload(struct parts *parts, const struct trial_setup *setup,
+                          struct cw_error *err)
+{
+    uint64_t seed = (uint64_t)parts->config.seed;
+    if (setup->traffic) {
+        struct traffic_context context = { .routes = &parts->routes, .seed = seed };
+        return traffic_generate(setup->traffic, &context, &parts->workload, err);
+    }
+    if (!setup->jobs)
+        return workload_from_list(setup->flows, setup->n_flows, &parts->workload, err);
+    struct job_list jobs = { 0 };
+    struct job_context context = { .routes = &parts->routes,
+                                   .seed = seed,
+                                   .read_trace = add_trace };
+    bool ok = job_list_parse(&jobs, setup->jobs, &context, err) &&
+              workload_from_jobs(&jobs, &parts->nccl, &parts->routes, seed, &parts->workload, err);
+    job_list_free(&jobs);
+    return ok;
+}
+
 static bool prepare(struct parts *parts, const struct trial_setup *setup, struct notes *warnings,
                     struct cw_error *err)
 {
     if (!parse_settings(&parts->settings, setup->settings, err) ||
         !settings_apply(&parts->settings, NULL, sim_params, &parts->config, err) ||
+        !settings_apply(&parts->settings, NULL, nccl_params, &parts->nccl, err) ||
         !scheme_set_choose(&parts->schemes, &setup->catalog, &parts->settings, warnings, err) ||
         !all_keys_known(parts, err) ||
         (setup->spec && !topology_generate(setup->spec, &parts->topology, err)) ||
@@ -60,11 +96,10 @@ static bool prepare(struct parts *parts, const struct trial_setup *setup, struct
                              (uint64_t)parts->config.seed, NULL, 0, err))
             return false;
     }
-    struct traffic_context context = { .routes = &parts->routes,
-                                       .seed = (uint64_t)parts->config.seed };
-    if (setup->traffic ? !traffic_generate(setup->traffic, &context, &parts->workload, err)
-                       : !workload_from_list(setup->flows, setup->n_flows, &parts->workload, err))
+    if (!make_workload(parts, setup, err))
         return false;
+    if (setup->inspect)
+        setup->inspect(setup->argument, parts->workload, &parts->routes);
     struct sim_setup sim_setup = { .routes = &parts->routes,
                                    .config = &parts->config,
                                    .schemes = &parts->schemes,
@@ -148,6 +183,24 @@ static bool same_notes(const struct notes *a, const struct notes *b)
     return a->count == b->count;
 }
 
+static bool same_job(const struct job_outcome *a, const struct job_outcome *b)
+{
+    for (size_t i = 0; a->n_collectives == b->n_collectives && i < a->n_collectives; i++)
+        if (a->collectives[i].count != b->collectives[i].count ||
+            a->collectives[i].mean != b->collectives[i].mean)
+            return false;
+    return a->n_collectives == b->n_collectives && a->end == b->end &&
+           a->iterations_done == b->iterations_done &&
+           same_bytes(a->iteration_ends, b->iteration_ends, a->iterations_done * sizeof(cw_time)) &&
+           a->computing == b->computing && a->exposed == b->exposed &&
+           same_bytes(a->nvlink_bytes, b->nvlink_bytes, sizeof a->nvlink_bytes) &&
+           same_bytes(a->fabric_bytes, b->fabric_bytes, sizeof a->fabric_bytes) &&
+           a->late_rank.rank == b->late_rank.rank && a->late_rank.lag == b->late_rank.lag &&
+           a->slow_connection.lost == b->slow_connection.lost &&
+           a->slow_connection.sport == b->slow_connection.sport &&
+           a->slow_connection.port == b->slow_connection.port;
+}
+
 const char *trial_difference(const struct trial *a, const struct trial *b)
 {
     const struct sim_result *x = &a->result, *y = &b->result;
@@ -165,6 +218,9 @@ const char *trial_difference(const struct trial *a, const struct trial *b)
     if (!same_notes(&x->diagnosis, &y->diagnosis) ||
         !same_notes(&x->failed_checks, &y->failed_checks))
         return "notes";
+    for (size_t i = 0; i < x->jobs.count; i++)
+        if (!same_job(&x->jobs.items[i], &y->jobs.items[i]))
+            return "jobs";
     if (!x->timeline || !y->timeline)
         return NULL;
     if (!same_bytes(x->timeline->samples, y->timeline->samples, sizeof x->timeline->samples) ||

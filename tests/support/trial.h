@@ -4,11 +4,12 @@
 
 #include "sim/sim.h"
 
-/* Give `spec` or `topology`, and `traffic` or `flows`. */
+/* Give `spec` or `topology`, and `traffic`, `jobs` or `flows`. */
 struct trial_setup {
     const char *spec;
     const struct topology *topology;
     const char *traffic;
+    const char *jobs;
     const struct flow *flows;
     size_t n_flows;
     const char *settings;          /* "key=value key=value" */
@@ -16,6 +17,9 @@ struct trial_setup {
     struct scheme_catalog catalog; /* schemes beside the built-in ones */
     bool on_twin;
     bool records; /* the timeline, and what trace.flows and trace.links choose */
+    /* May be NULL. Sees the workload before the run. */
+    void (*inspect)(void *argument, struct workload *workload, const struct routes *routes);
+    void *argument;
 };
 
 struct trial {

@@ -106,7 +106,8 @@ static struct collective_times *row_of(struct job_state *job, const struct insta
                                       .n_members = instance->group->n_members,
                                       .bytes = instance->schedule.bytes,
                                       .least = CW_NEVER };
-    uint64_t key = (uint64_t)empty.n_members << 16 | (uint64_t)empty.purpose << 8 | empty.collective;
+    uint64_t key =
+        (uint64_t)empty.n_members << 16 | (uint64_t)empty.purpose << 8 | empty.collective;
     size_t *row = map_find(&job->rows, key, (uint64_t)empty.bytes);
     if (row)
         return &outcome->collectives[*row];
@@ -231,8 +232,9 @@ static void run_lane(struct runtime *runtime, struct poster *poster)
         struct step step = schedule_step(schedule, &lane->course, lane->index);
         if (step.kind == STEP_END)
             break;
-        if (step.kind == STEP_SEND ? !try_send(runtime, lane, &step)
-                                   : step.kind != STEP_NONE && !try_receive(runtime, lane, step.peer))
+        if (step.kind == STEP_SEND
+                ? !try_send(runtime, lane, &step)
+                : step.kind != STEP_NONE && !try_receive(runtime, lane, step.peer))
             return;
     }
     lane->at_end = true;
@@ -421,7 +423,8 @@ void collective_list_waits(const struct group *group, struct wait *waits)
 {
     for (const struct instance *instance = group->oldest; instance; instance = instance->next) {
         uint32_t n = group->n_members, absent = 0;
-        while (absent < n && instance->members[absent].op && !is_dissenter(&instance->members[absent]))
+        while (absent < n && instance->members[absent].op &&
+               !is_dissenter(&instance->members[absent]))
             absent++;
         for (const struct member *member = instance->members; member < instance->members + n;
              member++) {

@@ -52,8 +52,9 @@ static void explain_wait(const struct rank *rank, const struct wait *wait, struc
                   : rank->n_communicating ? "waits for a message that the fabric did not deliver"
                                           : "has operations that wait for each other");
     else if (wait->kind == WAIT_FOR_DATA)
-        notes_add(diagnosis, NO_PLACE, "%s: %s waits in its %s for data that the fabric did not deliver",
-                  job, name_op(rank, wait->op).text, describe_op(wait->op).text);
+        notes_add(diagnosis, NO_PLACE,
+                  "%s: %s waits in its %s for data that the fabric did not deliver", job,
+                  name_op(rank, wait->op).text, describe_op(wait->op).text);
     else if (wait->kind == WAIT_IN_OTHER_COLLECTIVE)
         notes_add(diagnosis, NO_PLACE, "%s: %s started its %s where %s started its %s", job,
                   name_op(rank, wait->op).text, describe_op(wait->op).text, other,

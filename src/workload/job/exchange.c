@@ -170,9 +170,9 @@ void exchange_list_waits(const struct rank *rank, struct wait *waits)
 {
     const struct envelope *receive = rank->receives.first;
     if (receive)
-        note_wait(&waits[rank->number],
-                  (struct wait){ WAIT_FOR_SEND, exchange_peer(rank, receive->op), receive->op,
-                                 NULL });
+        note_wait(
+            &waits[rank->number],
+            (struct wait){ WAIT_FOR_SEND, exchange_peer(rank, receive->op), receive->op, NULL });
     for (const struct envelope *send = rank->sends.first; send; send = send->next)
         if (!send->op->eager)
             note_wait(&waits[send->rank->number],

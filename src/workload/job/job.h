@@ -107,7 +107,7 @@ struct job {
     double *slowness;     /* by rank: a factor on its computations; NULL is 1 for all */
     uint8_t traffic_class;
     uint8_t algorithm; /* enum collective_algorithm; ALGORITHM_AUTO leaves it to nccl.algorithm */
-    bool unmanaged; /* controllers and steering leave its connections alone */
+    bool unmanaged;    /* controllers and steering leave its connections alone */
 };
 
 /* Start from zero. */

@@ -11,13 +11,13 @@
 /* Servers count from 0, in the order of their first members. A GPU without NVLink is a server. */
 struct group_layout {
     uint32_t n_members, n_servers;
-    uint32_t widest;      /* the most members in a server */
-    uint32_t n_rings;     /* that differ */
-    uint32_t *server_of;  /* by member */
-    uint32_t *place_of;   /* by member: in `by_server` */
-    uint32_t *by_server;  /* members */
-    uint32_t *first;      /* by server, and one more: in `by_server` */
-    uint32_t *rings;      /* by ring, then position: members */
+    uint32_t widest;     /* the most members in a server */
+    uint32_t n_rings;    /* that differ */
+    uint32_t *server_of; /* by member */
+    uint32_t *place_of;  /* by member: in `by_server` */
+    uint32_t *by_server; /* members */
+    uint32_t *first;     /* by server, and one more: in `by_server` */
+    uint32_t *rings;     /* by ring, then position: members */
 };
 
 /* `setting` is nccl.channels. */

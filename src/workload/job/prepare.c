@@ -14,7 +14,8 @@ static bool place_job(struct job *job, const struct topology *topology, bool *ta
                       struct cw_error *err)
 {
     size_t n_gpus = job_gpus(job), n_found = 0;
-    job->hosts = array_aligned((size_t)cw_min((int64_t)n_gpus, topology->n_hosts), sizeof(uint32_t));
+    job->hosts =
+        array_aligned((size_t)cw_min((int64_t)n_gpus, topology->n_hosts), sizeof(uint32_t));
     if (!job->hosts)
         return fail_no_memory(err);
     for (uint32_t i = 0; i < topology->n_hosts && n_found < n_gpus; i++) {
@@ -81,7 +82,8 @@ static bool build_ranks(struct job_state *state, uint64_t seed, struct cw_error 
         n_streams += state->graphs[job->program_of_rank[i]].n_streams;
     }
     if ((double)n_cells * sizeof *state->cells > (double)memory_available())
-        return cw_fail(err, "its ranks have %zu operations in all, too many for the memory", n_cells);
+        return cw_fail(err, "its ranks have %zu operations in all, too many for the memory",
+                       n_cells);
     state->ranks = array_aligned(job->n_ranks, sizeof *state->ranks);
     state->cells = array_aligned(n_cells, sizeof *state->cells);
     state->streams = array_aligned(n_streams, sizeof *state->streams);
@@ -254,7 +256,7 @@ static bool prepare_job(const struct wiring *wiring, struct job_state *state, st
         return false;
     if (!build_groups(wiring, state))
         return fail_no_memory(err);
-    for (uint32_t i = 0; i < job->n_ranks; i++)
+    for (uint32_t i = 0; state->ranks && i < job->n_ranks; i++)
         if (!check_rank(state, &state->ranks[i], err))
             return false;
     return true;

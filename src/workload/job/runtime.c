@@ -91,17 +91,18 @@ static void describe(struct runtime *runtime)
         n_gpus += (int64_t)job_gpus(&job[i]);
         runtime->base.classes |= (uint8_t)(1U << job[i].traffic_class);
     }
-    int used = runtime->jobs.count > 1
-                   ? snprintf(summary, sizeof runtime->base.summary, "%zu jobs", runtime->jobs.count)
-                   : snprintf(summary, sizeof runtime->base.summary, "%.159s",
-                              *job->description ? job->description : job->name);
+    int used = runtime->jobs.count > 1 ? snprintf(summary, sizeof runtime->base.summary, "%zu jobs",
+                                                  runtime->jobs.count)
+                                       : snprintf(summary, sizeof runtime->base.summary, "%.159s",
+                                                  *job->description ? job->description : job->name);
     snprintf(summary + used, sizeof runtime->base.summary - (size_t)used, " on %.12s GPU%s",
              format_rounded(n_gpus, DIM_COUNT).text, n_gpus == 1 ? "" : "s");
 }
 
 static bool plan_starts(struct runtime *runtime)
 {
-    for (struct job_state *job = runtime->states; job < runtime->states + runtime->jobs.count; job++)
+    for (struct job_state *job = runtime->states; job < runtime->states + runtime->jobs.count;
+         job++)
         for (uint32_t i = 0; i < job->job->n_ranks; i++)
             add_event(runtime, job->outcome.start, EVENT_ITERATION, &job->ranks[i], 0);
     return !runtime->agenda.exhausted;

@@ -215,14 +215,14 @@ static bool tree_is_faster(const struct group_layout *layout,
     double once = (double)request->bytes * 8 * (double)CW_SECOND /
                   ((double)request->nic_rate * layout->widest);
     double ring = 2 * (servers * fabric + (n - servers) * nvlink) + 2 * once * (n - 1) / n;
-    double tree = 2 * ((log2_down(layout->n_servers - 1) + 1) * fabric +
-                       (layout->widest - 1) * nvlink) +
-                  (layout->n_servers == 2 ? 1 : 2) * once / TREE_EFFICIENCY;
+    double tree =
+        2 * ((log2_down(layout->n_servers - 1) + 1) * fabric + (layout->widest - 1) * nvlink) +
+        (layout->n_servers == 2 ? 1 : 2) * once / TREE_EFFICIENCY;
     return tree < ring;
 }
 
-static void cut_buffer(struct schedule *schedule, const struct nccl_config *nccl,
-                       uint32_t n_blocks, int64_t default_chunk)
+static void cut_buffer(struct schedule *schedule, const struct nccl_config *nccl, uint32_t n_blocks,
+                       int64_t default_chunk)
 {
     schedule->chunk = nccl->chunk == CW_AUTO ? default_chunk : nccl->chunk;
     int64_t part = divide_up(divide_up(schedule->bytes, n_blocks), schedule->n_channels);

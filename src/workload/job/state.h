@@ -159,7 +159,7 @@ static inline void add_event(struct runtime *runtime, cw_time delay, enum event_
 
 /* Checks the jobs, places those without hosts, and makes `states` and `wiring`. */
 bool prepare_jobs(struct runtime *runtime, struct cw_error *err) CW_CHECKED;
-void job_state_free(struct job_state *job);
+void job_state_free(struct job_state *state);
 
 static inline struct group *group_of(const struct rank *rank, const struct op *op)
 {
@@ -178,7 +178,7 @@ void rank_on_iteration(struct runtime *runtime, struct event event);
 void rank_on_op_ready(struct runtime *runtime, struct event event);
 void rank_on_turn(struct runtime *runtime, struct event event);
 void rank_on_computed(struct runtime *runtime, struct event event);
-void rank_end_op(struct runtime *runtime, struct rank *rank, uint32_t op);
+void rank_end_op(struct runtime *runtime, struct rank *rank, uint32_t index);
 /* Brings `computing` and `exposed` up to date. */
 void rank_account(struct rank *rank, cw_time now);
 
@@ -190,7 +190,7 @@ struct schedule collective_schedule(const struct runtime *runtime, const struct 
 bool collective_is_transient(const struct group *group, const struct op *op);
 struct address collective_address(const struct group *group, const struct course *course,
                                   uint32_t peer);
-void collective_join(struct runtime *runtime, struct rank *rank, uint32_t op);
+void collective_join(struct runtime *runtime, struct rank *rank, uint32_t index);
 void collective_on_closed_form(struct runtime *runtime, struct event event);
 /* `waits` is by rank. */
 void collective_list_waits(const struct group *group, struct wait *waits);
@@ -202,7 +202,7 @@ void collective_free_all(struct group *group);
 uint32_t exchange_peer(const struct rank *rank, const struct op *op);
 struct address exchange_address(const struct rank *rank, const struct op *op);
 int64_t exchange_chunk(const struct nccl_config *nccl);
-void exchange_start(struct runtime *runtime, struct rank *rank, uint32_t op);
+void exchange_start(struct runtime *runtime, struct rank *rank, uint32_t index);
 void exchange_on_envelope(struct runtime *runtime, struct event event);
 void exchange_list_waits(const struct rank *rank, struct wait *waits);
 

@@ -46,8 +46,10 @@ static int compare_keys(const int64_t *a, const int64_t *b, size_t count)
 }
 
 #define OP_KEYS(op)                                                                                \
-    { (op)->kind,     (op)->family,         (op)->collective, (op)->peer,                          \
-      (op)->peer_nic, (op)->peer_is_offset, (op)->purpose,    (op)->bytes }
+    {                                                                                              \
+        (op)->kind, (op)->family, (op)->collective, (op)->peer, (op)->peer_nic,                    \
+            (op)->peer_is_offset, (op)->purpose, (op)->bytes                                       \
+    }
 
 static int by_traffic(const void *left, const void *right)
 {
@@ -81,12 +83,15 @@ static bool take_program(struct survey *survey, const struct program *program)
 /* ---- Connections ---- */
 
 #define USE_KEYS(use)                                                                              \
-    { (use)->address.communicator, (use)->address.src, (use)->address.dst, (use)->address.channel, \
-      (use)->purpose }
+    {                                                                                              \
+        (use)->address.communicator, (use)->address.src, (use)->address.dst,                       \
+            (use)->address.channel, (use)->purpose                                                 \
+    }
 
 static int by_address(const void *left, const void *right)
 {
-    const int64_t a[] = USE_KEYS((const struct use *)left), b[] = USE_KEYS((const struct use *)right);
+    const int64_t a[] = USE_KEYS((const struct use *)left),
+                  b[] = USE_KEYS((const struct use *)right);
     return compare_keys(a, b, ARRAY_COUNT(a));
 }
 
@@ -160,7 +165,8 @@ static int64_t count_queue_pairs(const struct wiring *wiring, const struct job_s
 {
     if (wiring->nccl.split_on_qps)
         return cw_max(use->largest - 1, 0) / wiring_part(wiring, use->largest) + 1;
-    return use->is_transient ? 1 : cw_min(wiring->nccl.qps, use->n_messages * job->outcome.iterations);
+    return use->is_transient ? 1
+                             : cw_min(wiring->nccl.qps, use->n_messages * job->outcome.iterations);
 }
 
 static bool add_connections(struct survey *survey, const struct job_state *job,
@@ -262,7 +268,8 @@ static double fabric_bytes(const struct runtime *runtime, const struct rank *ran
 {
     if (op->kind == OP_SEND) {
         struct address address = exchange_address(rank, op);
-        return wiring_needs_fabric(&runtime->wiring, address.src, address.dst) ? (double)op->bytes : 0;
+        return wiring_needs_fabric(&runtime->wiring, address.src, address.dst) ? (double)op->bytes
+                                                                               : 0;
     }
     struct schedule schedule = collective_schedule(runtime, group_of(rank, op), op);
     return (double)op->bytes * fabric_share(&schedule);

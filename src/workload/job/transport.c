@@ -271,8 +271,9 @@ static void wait_for_room(struct conduit *conduit, struct poster *poster)
 
 bool conduit_post(struct runtime *runtime, struct conduit *conduit, struct posting posting)
 {
-    bool is_full = conduit->n_open == WINDOW_MESSAGES ||
-                   (conduit->n_open && conduit->open_bytes + posting.bytes > runtime->wiring.nccl.buffer);
+    bool is_full =
+        conduit->n_open == WINDOW_MESSAGES ||
+        (conduit->n_open && conduit->open_bytes + posting.bytes > runtime->wiring.nccl.buffer);
     if (is_full || (conduit->waiting && conduit->served != posting.poster)) {
         wait_for_room(conduit, posting.poster);
         return false;
