@@ -16,7 +16,7 @@ function slowdownBySize(parent, grouping, figureName, title, method) {
   const xTitle = grouping === 'deciles' ? 'Flow size (largest of each decile)' : 'Flow size (upper end of each bin)';
   pointChart(parent, {
     name: `${title} by size`,
-    caption: `${title}. Bars are 95% intervals ${method}; a hollow point has too few flows for one.`,
+    caption: `${title}. Bars are 95% intervals ${method}; a hollow point has too few flows for one${runs.every(run => run[grouping]) ? '' : ', or comes from a stored summary'}.`,
     x: evenly ? { title: xTitle, categories: sizes.map(showBytes) } : { title: xTitle, log: true, show: showBytes },
     y: { title: `${title} (× ideal FCT)`, min: 1, log: 'auto' },
     joined: true,

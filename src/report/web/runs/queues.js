@@ -73,7 +73,7 @@ const queued = run => Object.values(run.summary.congestion?.shares ?? {}).some(s
 function causeCharts(parent, runs, run) {
   stackChart(parent, {
     name: 'causes of queueing', caption: 'Standing queues, in bytes × time, by their cause.',
-    x: { title: 'Share of the queueing (%)', tight: true }, y: { categories: runs.map(one => one.label) }, height: 20 + 36 * runs.length,
+    x: { title: 'Share of the queueing (%)', max: 100, tight: true }, y: { categories: runs.map(one => one.label) }, height: 20 + 36 * runs.length,
     series: causeSeries(cause => runs.map(({ summary }, y) => {
       const share = summary.congestion.shares[cause];
       return { x: 100 * share, y, tip: `${cause}: ${showPercent(share)}` };
@@ -112,7 +112,7 @@ section({
   when: () => shownRuns('detail').length,
   draw(parent) {
     const runs = shownRuns('detail');
-    note(parent, 'The links with the longest sampled queues that several flows shared. Flows are counted among the first 256 packets, up to 64.');
+    note(parent, 'The links with the longest sampled queues that several flows shared, each shown at 80% or more of its greatest length. Flows are counted among the first 256 packets, up to 64.');
     menus(parent, [runMenu(runs)], (body, [i]) => {
       const { collisions } = runs[i].detail;
       if (!collisions.length) add(body, 'p', 'No sample found two flows in one queue.');

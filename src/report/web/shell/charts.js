@@ -46,7 +46,7 @@ function dodged(chart) {
   const { categories, ticks } = chart[across];
   const count = chart.series.length;
   const step = categories && !chart.aligned ? Math.min(across === 'x' ? 0.1 : 0.22, 0.75 / count) : 0;
-  const pixels = ticks ? Math.min(6, 36 / count) : 0;
+  const pixels = ticks ? Math.min(6, 120 / ticks.length / count) : 0;
   return chart.series.map((one, i) => {
     const place = i - (count - 1) / 2;
     return { ...one, points: one.points.map(p => ({ ...p, [across]: p[across] + step * place, shift: pixels * place })) };
