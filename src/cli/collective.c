@@ -110,7 +110,8 @@ static void print_header(struct page *page, const struct benchmark *benchmark)
             "# Simulated %s on %" PRIu32 " GPUs of %s\n# lb %s, cc %s, recovery %s; the mean of "
             "%" PRId64 " seed%s, with the least and greatest busbw\n#\n",
             job_kind(benchmark->kind)->name, benchmark->n_ranks, topology.text,
-            results->schemes->schemes[CW_ROLE_LB]->name, results->schemes->schemes[CW_ROLE_CC]->name,
+            results->schemes->schemes[CW_ROLE_LB]->name,
+            results->schemes->schemes[CW_ROLE_CC]->name,
             results->schemes->schemes[CW_ROLE_RECOVERY]->name, benchmark->seeds,
             plural((uint64_t)benchmark->seeds));
     fputs(benchmark->log
@@ -156,16 +157,17 @@ static void print_footer(FILE *file, const struct benchmark *benchmark)
 
 static json_t *json_of_row(const struct benchmark *benchmark, const struct benchmark_row *row)
 {
-    json_t *object = json_pack(
-        "{sI sI so so so so so}", "bytes", (json_int_t)row->bytes, "count", (json_int_t)row->count,
-        "time_ns", json_of_figure(row->mean / CW_NS), "algbw_gbyte_s",
-        json_of_figure(gigabytes_per_second(row->bytes, row->mean)), "busbw_gbyte_s",
-        json_of_figure(busbw_at(benchmark, row, row->mean)), "busbw_min_gbyte_s",
-        json_of_figure(busbw_at(benchmark, row, row->most)), "busbw_max_gbyte_s",
-        json_of_figure(busbw_at(benchmark, row, row->least)));
+    json_t *object =
+        json_pack("{sI sI so so so so so}", "bytes", (json_int_t)row->bytes, "count",
+                  (json_int_t)row->count, "time_ns", json_of_figure(row->mean / CW_NS),
+                  "algbw_gbyte_s", json_of_figure(gigabytes_per_second(row->bytes, row->mean)),
+                  "busbw_gbyte_s", json_of_figure(busbw_at(benchmark, row, row->mean)),
+                  "busbw_min_gbyte_s", json_of_figure(busbw_at(benchmark, row, row->most)),
+                  "busbw_max_gbyte_s", json_of_figure(busbw_at(benchmark, row, row->least)));
     if (!row->measured)
         return object;
-    object = json_with(object, "measured_time_ns", json_of_figure(row->measured->microseconds * 1000));
+    object =
+        json_with(object, "measured_time_ns", json_of_figure(row->measured->microseconds * 1000));
     object = json_with(object, "measured_busbw_gbyte_s", json_of_figure(row->measured->busbw));
     return json_with(object, "difference", json_of_figure(difference(row)));
 }
@@ -268,10 +270,11 @@ const struct command command_collective = {
     .name = "collective",
     .operand = "KIND",
     .summary = "print the nccl-tests table of a collective, or compare it with a cluster's",
-    .description = "Simulates a collective at each size, and prints its time and bandwidths as "
-                   "nccl-tests does. KIND is all-reduce, all-gather, reduce-scatter, all-to-all, "
-                   "broadcast, send-receive, reduce, gather or scatter. It runs on all GPUs, unless "
-                   "it has keys as in all-reduce:ranks=32,placement=spread.",
+    .description =
+        "Simulates a collective at each size, and prints its time and bandwidths as "
+        "nccl-tests does. KIND is all-reduce, all-gather, reduce-scatter, all-to-all, "
+        "broadcast, send-receive, reduce, gather or scatter. It runs on all GPUs, unless "
+        "it has keys as in all-reduce:ranks=32,placement=spread.",
     .examples = "closwork collective all-reduce --topology rail:servers=4 -b 1M -e 64M\n"
                 "closwork collective all-to-all:ranks=16 -b 8M -e 8M --seeds 10 --lb hopper\n"
                 "closwork collective all-reduce --topology rail:servers=2 --compare nccl.log",

@@ -143,12 +143,13 @@ static json_t *json_of_job(const struct results *results, size_t index)
     for (uint32_t i = 0; i < job->iterations_done && i < MAX_ITERATIONS_LISTED; i++)
         times = json_with_item(times, json_of_time((double)job_iteration_time(job, i)));
 
-    json_t *object = json_pack("{so so si si si}", "name", json_of_text(job->name), "description",
-                               json_of_text(results->job_facts[index].description), "gpus",
-                               (int)job->n_gpus, "iterations", (int)job->iterations,
-                               "iterations_done", (int)job->iterations_done);
+    json_t *object =
+        json_pack("{so so si si si}", "name", json_of_text(job->name), "description",
+                  json_of_text(results->job_facts[index].description), "gpus", (int)job->n_gpus,
+                  "iterations", (int)job->iterations, "iterations_done", (int)job->iterations_done);
     object = json_with(object, "start_ns", json_of_time((double)job->start));
-    object = json_with(object, "end_ns", json_of_time(job->end == CW_NEVER ? NAN : (double)job->end));
+    object =
+        json_with(object, "end_ns", json_of_time(job->end == CW_NEVER ? NAN : (double)job->end));
     object = json_with(object, "iteration_ns", json_of_time(figures.iteration));
     object = json_with(object, "iteration_min_ns", json_of_time(figures.fastest));
     object = json_with(object, "iteration_max_ns", json_of_time(figures.slowest));

@@ -16,7 +16,7 @@ struct job_figures {
     int64_t nvlink_bytes, fabric_bytes; /* of all iterations */
 };
 
-struct job_figures job_figures_of(const struct results *results, size_t job);
+struct job_figures job_figures_of(const struct results *results, size_t index);
 /* NaN if none was done. */
 double job_mean_iteration(const struct job_outcome *job);
 

@@ -82,7 +82,7 @@ struct results {
 
     struct sim_result sim;
     const struct job_facts *job_facts; /* as `sim.jobs` */
-    struct spill *flows; /* of struct flow_record */
+    struct spill *flows;               /* of struct flow_record */
     struct flow_statistics statistics;
     struct congestion congestion;
     struct run_cost cost;

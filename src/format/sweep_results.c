@@ -94,7 +94,8 @@ static bool put_counters(struct sweep_results *results, struct sweep_run *run, c
 static bool load_counters(struct sweep_results *results, struct sweep_run *run,
                           const json_t *summary)
 {
-    bool ok = put_counter(results, run, "simulated_ns", json_number_value(json_object_get(summary, "simulated_ns"))) &&
+    bool ok = put_counter(results, run, "simulated_ns",
+                          json_number_value(json_object_get(summary, "simulated_ns"))) &&
               put_counters(results, run, NULL, summary);
     for (enum cw_role role = 0; ok && role < CW_N_ROLES; role++) {
         const json_t *scheme = json_object_get(json_object_get(summary, "schemes"), role_key(role));

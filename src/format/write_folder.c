@@ -25,8 +25,10 @@ static const struct result_file {
     bool (*write)(FILE *file, const struct results *results, struct cw_error *err);
     bool is_bulky;
 } result_files[] = {
-    { "flows.csv", write_flows_csv, true },          { "links.csv", write_links_csv, true },
-    { "scenario.yaml", write_scenario_yaml, false }, { CHARTS_FILE, write_charts_json, true },
+    { "flows.csv", write_flows_csv, true },
+    { "links.csv", write_links_csv, true },
+    { "scenario.yaml", write_scenario_yaml, false },
+    { CHARTS_FILE, write_charts_json, true },
     { "jobs.csv", write_jobs_csv, true },
     { "summary.json", write_summary_json, false },
 };

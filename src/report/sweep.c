@@ -46,7 +46,8 @@ static void add_row(struct grid *grid, const struct sweep_results *results, size
     const struct sweep_design *design = &results->design;
     grid_cell(grid, "%s",
               design->n_axes ? design_value(design, combination, design->baseline_axis)->name : "");
-    const size_t shown_metrics[] = { METRIC_SLOWDOWN_AVG, METRIC_SLOWDOWN_P99, last_metric(results) };
+    const size_t shown_metrics[] = { METRIC_SLOWDOWN_AVG, METRIC_SLOWDOWN_P99,
+                                     last_metric(results) };
     for (size_t i = 0; i < ARRAY_COUNT(shown_metrics); i++) {
         struct sweep_cell cell = sweep_compare(results, combination, 0, shown_metrics[i]);
         if (!cell.seeds)
@@ -87,9 +88,10 @@ void report_sweep(struct page *page, const struct sweep_results *results)
             print_table(page, results, i);
 
     struct phrase note = { "" };
-    phrase_add(&note, " ",
-               "Mean and p99 slowdown of all flows, and %s; averaged over %zu seed%s.",
-               last_metric(results) == METRIC_SIMULATED_NS ? "the time from the first start to the last finish" : "the jobs' mean iteration time",
+    phrase_add(&note, " ", "Mean and p99 slowdown of all flows, and %s; averaged over %zu seed%s.",
+               last_metric(results) == METRIC_SIMULATED_NS
+                   ? "the time from the first start to the last finish"
+                   : "the jobs' mean iteration time",
                design->n_seeds, plural(design->n_seeds));
     if (design->n_axes)
         phrase_add(&note, " ",

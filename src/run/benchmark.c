@@ -11,7 +11,7 @@
 #include "workload/job/job_keys.h"
 #include "workload/job/job_spec.h"
 
-#define SHARE_ALIGNMENT 16 /* nccl-tests rounds each rank's share down to this */
+#define SHARE_ALIGNMENT 16    /* nccl-tests rounds each rank's share down to this */
 #define LEAST_CLEAR_ALGBW 1.0 /* below it, two decimals say little about busbw over algbw */
 
 static const struct spec_kind *timed_kind(size_t index)
@@ -36,8 +36,10 @@ static bool set_spec(struct benchmark *benchmark, struct cw_error *err)
         return cw_fail(err, "give one collective; `closwork run` takes several jobs");
     if (strcasestr(spec, "size=") || strcasestr(spec, "iterations=") ||
         strcasestr(spec, "compute="))
-        return cw_fail(err, "%.200s: the size comes from -b and -e, the iterations from -n, and "
-                            "nothing is computed; leave those keys out", spec);
+        return cw_fail(err,
+                       "%.200s: the size comes from -b and -e, the iterations from -n, and "
+                       "nothing is computed; leave those keys out",
+                       spec);
     struct job_config config = { .root = -1 };
     char *storage;
     bool ok = spec_parse(spec, job_kind(kind)->params, &config, &storage, err);
@@ -174,7 +176,8 @@ bool benchmark_execute_next(struct benchmark *benchmark, const struct run_watche
         if (!results_complete(results))
             return true;
         const struct job_outcome *job = results->sim.jobs.items;
-        cw_time warm = benchmark->warm_up ? job->iteration_ends[benchmark->warm_up - 1] : job->start;
+        cw_time warm =
+            benchmark->warm_up ? job->iteration_ends[benchmark->warm_up - 1] : job->start;
         double time = (double)(job->end - warm) / (double)benchmark->iterations;
         row->mean += time / (double)benchmark->seeds;
         row->least = fmin(row->least, time);

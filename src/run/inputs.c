@@ -1,5 +1,6 @@
 #include "run/inputs.h"
 
+#include <inttypes.h>
 #include <limits.h>
 #include <math.h>
 #include <stdio.h>
@@ -186,6 +187,12 @@ static bool load_trace(void *argument, const char *path, uint32_t n_gpus, struct
     for (size_t i = 0; ok && i < facts.files.count; i++)
         ok = note_file(&inputs->files, facts.files.items[i].value, err);
     trace_facts_free(&facts);
+    size_t needed = ok ? job_gpus(&jobs->items[jobs->count - 1]) : n_gpus;
+    if (needed < n_gpus && n_gpus == inputs->topology.n_hosts && !strchr(specs, ';'))
+        notes_add(inputs->warnings, (struct place){ .file = path },
+                  "the trace has %zu GPU%s, so %zu of the %" PRIu32
+                  " hosts stay idle; the keys hosts and placement choose which",
+                  needed, needed == 1 ? "" : "s", n_gpus - needed, n_gpus);
     return ok && (!at || put_absolute(inputs, key, specs, at, err));
 }
 

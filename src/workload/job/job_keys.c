@@ -54,7 +54,10 @@ static const struct cw_param rooted_params[] = {
 };
 
 static const struct cw_param trace_params[] = {
-    { KEY(file, CW_PARAM_TEXT), .help = "a GOAL, Chakra or SimAI workload" }, COMMON_KEYS, { 0 },
+    { KEY(file, CW_PARAM_TEXT), .help = "a GOAL, Chakra or SimAI workload" },
+    { KEY(scale, CW_PARAM_REAL), .preset = "1", .min = "1e-9", .max = "1",
+      .help = "shrinks all bytes and computations, for quick runs" },
+    COMMON_KEYS, { 0 },
 };
 
 static const struct cw_param training_params[] = {

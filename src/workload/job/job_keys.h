@@ -17,7 +17,7 @@ struct job_config {
     int algorithm; /* enum collective_algorithm */
     int64_t ranks, iterations, traffic_class, size, root;
     cw_time start, start_spread, compute;
-    double jitter, slowness;
+    double jitter, slowness, scale;
     bool unmanaged;
     struct training_model model;
 };

@@ -1,6 +1,7 @@
 #include "workload/job/job_spec.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -177,6 +178,16 @@ static bool add_training(const struct request *request, int64_t ranks, uint32_t 
     return training_build(&model, job, err);
 }
 
+static void shrink(struct job *job, double scale)
+{
+    for (size_t i = 0; scale < 1 && i < job->n_programs; i++)
+        for (size_t k = 0; k < job->programs[i].n_ops; k++) {
+            struct op *op = &job->programs[i].ops[k];
+            int64_t *amount = op->kind == OP_COMPUTE ? &op->duration : &op->bytes;
+            *amount = cw_max(llround((double)*amount * scale), *amount > 0);
+        }
+}
+
 static bool add_trace(const struct request *request, uint32_t room,
                       const struct job_context *context, struct job_list *jobs,
                       struct cw_error *err)
@@ -187,10 +198,13 @@ static bool add_trace(const struct request *request, uint32_t room,
     if (!context->read_trace(context->argument, path, room, jobs, err))
         return false;
     struct job *job = &jobs->items[jobs->count - 1];
-    free(job->name);
+    char *file_name = job->name;
     job->name = strdup(request->name);
-    snprintf(job->description, sizeof job->description, "the trace %s",
-             strrchr(path, '/') ? strrchr(path, '/') + 1 : path);
+    double scale = request->config.scale;
+    shrink(job, scale);
+    snprintf(job->description, sizeof job->description, "the trace %.100s%s%s", file_name,
+             scale < 1 ? ", scale " : "", scale < 1 ? format_real(scale).text : "");
+    free(file_name);
     return job->name || fail_no_memory(err);
 }
 
@@ -285,7 +299,8 @@ static bool reserve_hosts(struct request *request, struct allocation *allocation
 static bool fail_job(const struct requests *requests, size_t index, struct cw_error *err)
 {
     const struct request *request = &requests->items[index];
-    return fail_within(err, NO_PLACE, requests->count > 1 ? request->name : request->spec);
+    const char *alone = request->kind == KIND_TRACE ? NULL : request->spec; /* a path is long */
+    return fail_within(err, NO_PLACE, requests->count > 1 ? request->name : alone);
 }
 
 /* Named hosts are set aside first. Then each job in turn takes its servers from the rest. */
