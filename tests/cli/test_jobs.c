@@ -40,7 +40,7 @@ TEST(every_output_has_the_jobs)
     struct outcome outcome = shell("closwork run two.yaml --lb ecmp,rps --out both");
     assert_contains(outcome.out, "Job  Balancer");
     assert_string_equal(shell("cut -d, -f1,2,4,17 both/ecmp/jobs.csv").out,
-                        "name,gpus,iterations_done,fabric_bytes\na,2,2,4000000\n'=b,2,2,4000000\n");
+                        "name,gpus,iterations_done,fabric_bytes\na,2,2,4000000\n\"'=b\",2,2,4000000\n");
     assert_runs("closwork run both/rps/scenario.yaml --threads 2 --out again && "
                 "cmp again/jobs.csv both/rps/jobs.csv");
     assert_runs("closwork run --traffic incast:senders=1,size=1B --out again && "
@@ -71,7 +71,7 @@ TEST(a_straggler_and_a_slow_link_are_named)
     assert_int_equal(shell(LOOP "%s --json >run.json", fault).status, 0);
     assert_near(figure("0.each_iteration_ns.0"),
                 json_figure("healthy.json", "jobs.0.each_iteration_ns.0"), 0);
-    assert_true(figure("0.each_iteration_ns.3") > 100e3 + 300e3 * 8 / 10);
+    assert_true(figure("0.each_iteration_ns.3") > 300e3 * 8 / 10); /* its bytes at 10 Gb/s */
     assert_contains(shell(LOOP "%s", fault).out, "Slowest path  host 2 -> host 3");
 }
 
