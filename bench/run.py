@@ -168,9 +168,20 @@ class Bench:
                             "--jobs", "2", "--out", str(self.scratch / "sweep")])
         self.show("time", seconds, "s", most=180)
 
+    def steer(self) -> None:
+        """Planning source ports for a permutation, CSV included"""
+        for name, topology in [("16,384 on two tiers", "leaf-spine:leaves=256,spines=64,hosts=64"),
+                               ("16,000 on three tiers", "fat-tree:k=40")]:
+            command = [str(self.options.build / "closwork"), "steer", "--topology", topology,
+                       "--traffic", PERMUTATION]
+            seconds = min(timed(command)[0] for _ in range(self.options.repeats))
+            busiest = json.loads(timed([*command, "--json"])[1])["busiest_switch_link"]
+            self.show(f"{name}, time", seconds, "s", most=2)
+            self.show(f"{name}, most on a link", busiest["most_connections"], "", most=1)
+
 
 def main() -> int:
-    parts = ["peer", "twin", "threads", "size", "length", "schemes", "sweep"]
+    parts = ["peer", "twin", "threads", "size", "length", "schemes", "sweep", "steer"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"some of: {' '.join(parts)}")
     parser.add_argument("--build", type=Path, default=Path(__file__).parent.parent / "build")

@@ -1,6 +1,7 @@
 #include "run/alone.h"
 
 #include "format/job_results.h"
+#include "run/steering.h"
 
 static bool ignore_flow(void *argument, const struct flow_record *record, struct cw_error *err)
 {
@@ -13,7 +14,7 @@ static bool run_alone(struct inputs *inputs, struct scheme_set *schemes, size_t 
                       struct cw_error *err)
 {
     inputs->only_job = job + 1;
-    bool ok = inputs_load_workload(inputs, err);
+    bool ok = inputs_load_workload(inputs, err) && inputs_use_ports(inputs, err);
     inputs->only_job = 0;
 
     struct sim *sim = NULL;

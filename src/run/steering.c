@@ -73,6 +73,8 @@ static bool load_ports(struct inputs *inputs, struct port_table *ports, struct c
     const char *path = inputs->run.ports;
     if (!read_ports(path, &inputs->routes, ports, inputs->warnings, err))
         return fail_reading(inputs, "ports", path, err);
+    if (inputs->only_job)
+        return true; /* the run of all jobs has checked it */
     return check_nics(inputs, err) && (has_piped_flows(inputs) || check_fit(inputs, ports, err)) &&
            note_source_file(inputs, "ports", path, err);
 }

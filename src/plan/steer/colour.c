@@ -5,10 +5,11 @@
  * the graph, connections are its edges, and a colour is the uplink of one rank at both ends. A node
  * with n uplinks is split into vertices of n edges each, so n colours always suffice (Koenig), and
  * no uplink gets more than one connection above any other. Since the largest connections come
- * first, each uplink also gets one of every size.
+ * first, each uplink also gets one of every size. An uplink that is twice as fast counts as two.
  *
  * Where the two ends do not match, a connection gets no proposal.
  */
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -18,9 +19,11 @@
 #define NO_EDGE UINT32_MAX
 /* Exchanges take longer as a node has more vertices, so colouring starts afresh after so many. */
 #define MOST_VERTICES_OF_NODE 128
+#define MOST_COLOURS_OF_UPLINK 16
 
 struct uplink {
     uint32_t plane, peer, link;
+    uint32_t end_colour; /* its own lie below this, and above those of the uplink before */
 };
 
 /* The vertex of a node that is being filled. */
@@ -36,7 +39,7 @@ struct edge {
 struct colouring {
     struct planner *planner;
     const struct topology *topology;
-    uint32_t *tiers, *planes, *n_uplinks; /* by node */
+    uint32_t *tiers, *planes, *n_colours; /* by node */
     struct uplink *uplinks;               /* a node's start at its first port */
     struct side *sides;                   /* two per node */
     struct edge *edges;                   /* by connection */
@@ -73,6 +76,21 @@ static int compare_uplinks(const void *left, const void *right)
     return a->link < b->link ? -1 : a->link > b->link;
 }
 
+/* In proportion to their rates, roughly. Returns how many there are. */
+static uint32_t share_colours(const struct topology *topology, struct uplink *uplinks,
+                              uint32_t count)
+{
+    double slowest = INFINITY;
+    uint32_t n_colours = 0;
+    for (uint32_t i = 0; i < count; i++)
+        slowest = fmin(slowest, bytes_per_second(topology, uplinks[i].link));
+    for (uint32_t i = 0; i < count; i++) {
+        double share = round(bytes_per_second(topology, uplinks[i].link) / slowest);
+        uplinks[i].end_colour = n_colours += (uint32_t)fmin(share, MOST_COLOURS_OF_UPLINK);
+    }
+    return n_colours;
+}
+
 /* So that a rank means the same at every node, however the cables were listed. */
 static void rank_uplinks(struct colouring *all, uint32_t tier)
 {
@@ -84,10 +102,10 @@ static void rank_uplinks(struct colouring *all, uint32_t tier)
             uint32_t peer = topology->ports[first + i].peer;
             if (all->tiers[peer] > tier)
                 all->uplinks[first + count++] =
-                    (struct uplink){ find_plane(all->planes, peer), peer, first + i };
+                    (struct uplink){ find_plane(all->planes, peer), peer, first + i, 0 };
         }
         qsort(all->uplinks + first, count, sizeof *all->uplinks, compare_uplinks);
-        all->n_uplinks[node] = count;
+        all->n_colours[node] = share_colours(topology, all->uplinks + first, count);
     }
 }
 
@@ -142,7 +160,7 @@ static void exchange(struct colouring *all, uint32_t vertex, uint32_t wanted, ui
 static bool colour_edge(struct colouring *all, uint32_t connection)
 {
     struct edge *edge = &all->edges[connection];
-    uint32_t n_colours = all->n_uplinks[edge->nodes[0]];
+    uint32_t n_colours = all->n_colours[edge->nodes[0]];
     edge->colour = 0;
     if (n_colours == 1)
         return true;
@@ -164,7 +182,10 @@ static void climb(struct colouring *all, uint32_t connection, uint32_t tier)
     struct edge *edge = &all->edges[connection];
     uint32_t *path = planner_path(all->planner, connection), links[2];
     for (int end = 0; end < 2; end++) {
-        links[end] = all->uplinks[topology->nodes[edge->nodes[end]].first_port + edge->colour].link;
+        const struct uplink *uplink = all->uplinks + topology->nodes[edge->nodes[end]].first_port;
+        while (uplink->end_colour <= edge->colour)
+            uplink++;
+        links[end] = uplink->link;
         edge->nodes[end] = topology->ports[links[end]].peer;
     }
     path[tier] = links[0];
@@ -176,8 +197,8 @@ static bool can_climb(const struct colouring *all, uint32_t connection, uint32_t
 {
     const uint32_t *nodes = all->edges[connection].nodes;
     return !all->planner->connections[connection].pinned &&
-           2 * tier + 2 <= planner_length(all->planner, connection) && all->n_uplinks[nodes[0]] &&
-           all->n_uplinks[nodes[0]] == all->n_uplinks[nodes[1]];
+           2 * tier + 2 <= planner_length(all->planner, connection) && all->n_colours[nodes[0]] &&
+           all->n_colours[nodes[0]] == all->n_colours[nodes[1]];
 }
 
 static bool colour_tiers(struct colouring *all)
@@ -214,18 +235,18 @@ bool planner_colour(struct planner *planner)
         .topology = topology,
         .tiers = array_aligned(topology->n_nodes, sizeof *all.tiers),
         .planes = array_aligned(topology->n_nodes, sizeof *all.planes),
-        .n_uplinks = array_aligned(topology->n_nodes, sizeof *all.n_uplinks),
+        .n_colours = array_aligned(topology->n_nodes, sizeof *all.n_colours),
         .uplinks = array_aligned(2 * (size_t)topology->n_links, sizeof *all.uplinks),
         .sides = array_aligned(2 * (size_t)topology->n_nodes, sizeof *all.sides),
         .edges = array_aligned(planner->count, sizeof *all.edges),
     };
-    bool ok = all.tiers && all.planes && all.n_uplinks && all.uplinks && all.sides && all.edges;
+    bool ok = all.tiers && all.planes && all.n_colours && all.uplinks && all.sides && all.edges;
     for (uint32_t node = 0; ok && node < topology->n_nodes; node++)
         all.tiers[node] = tier_of_node(planner->routes, node);
     ok = ok && colour_tiers(&all);
     free(all.tiers);
     free(all.planes);
-    free(all.n_uplinks);
+    free(all.n_colours);
     free(all.uplinks);
     free(all.sides);
     free(all.edges);
