@@ -15,7 +15,6 @@
 
 #define MAX_NESTING 64
 #define MAX_EXPANSION 1000
-#define MAX_KEYS 1024 /* of one map; it keeps the linear searches short */
 #define TAB_WIDTH 8
 
 struct anchor {
@@ -173,8 +172,8 @@ static const struct tree_node *follow_alias(struct loader *loader, unsigned dept
 
 static bool add_entry(struct loader *loader, struct tree_node *node, struct tree_entry entry)
 {
-    if (entry.key && node->count == MAX_KEYS)
-        return fail_at(loader->err, entry.place, "a map has more than %d keys", MAX_KEYS);
+    if (entry.key && node->count == MAX_YAML_KEYS)
+        return fail_at(loader->err, entry.place, "a map has more than %d keys", MAX_YAML_KEYS);
     if (!ARRAY_RESERVE(node->entries, node->capacity, node->count + 1))
         return fail_no_memory(loader->err);
     node->entries[node->count++] = entry;

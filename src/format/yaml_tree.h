@@ -4,6 +4,8 @@
 
 #include "format/text.h"
 
+#define MAX_YAML_KEYS 1024 /* of one map; it keeps the linear searches short */
+
 enum tree_kind {
     TREE_NOTHING, /* no value, `~` or `null` */
     TREE_SCALAR,

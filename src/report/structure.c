@@ -112,14 +112,14 @@ void report_asymmetries(struct page *page, const struct topology *topology,
         struct short_text node, peer;
         grid_cell(&grid, "%s%s", odd->tier ? "tier " : "hosts",
                   odd->tier ? show_count(odd->tier).text : "");
-        grid_cell(&grid, "the %s is %s, except for %s of %s %s: %s%s%s has %s",
+        grid_cell(&grid, "the commonest %s is %s; %s of %s %s differ%s: %s%s%s has %s",
                   asymmetry_kinds[odd->kind].differs, format_rounded(odd->usual, dimension).text,
                   show_count(odd->n_odd).text, show_count(odd->n_all).text,
                   counted     ? counted
                   : odd->tier ? "switches"
                               : "hosts",
-                  topology_name(topology, odd->node, &node), counted ? " to " : "",
-                  counted ? topology_name(topology, odd->peer, &peer) : "",
+                  odd->n_odd == 1 ? "s" : "", topology_name(topology, odd->node, &node),
+                  counted ? " to " : "", counted ? topology_name(topology, odd->peer, &peer) : "",
                   format_rounded(odd->value, dimension).text);
     }
     if (survey->n_asymmetries)

@@ -51,6 +51,13 @@ struct span {
 
 bool starts_dot(const char *line)
 {
+    /* No other topology has comments of several lines. */
+    while (strncmp(past_blanks(line), "/*", 2) == 0) {
+        line = strstr(past_blanks(line) + 2, "*/");
+        if (!line)
+            return true;
+        line += 2;
+    }
     scan_word(&line, "strict");
     if (!scan_word(&line, "graph") && !scan_word(&line, "digraph"))
         return false;

@@ -11,6 +11,7 @@
 #include "format/topology/writers.h"
 #include "format/write_inputs.h"
 #include "format/write_text.h"
+#include "format/yaml_tree.h"
 
 /* What a topology may have and a format may lack. */
 enum trait {
@@ -28,6 +29,7 @@ enum trait {
     MIXED_ORDER,
     PORT_ORDER,
     GPU_TYPE,
+    MANY_NODES,
     N_TRAITS,
 };
 
@@ -46,6 +48,7 @@ static const char *const trait_texts[N_TRAITS] = {
     [MIXED_ORDER] = "switches before hosts, so the nodes' order, and hashes with it, changes",
     [PORT_ORDER] = "the order of nodes and links, so hashes and generated traffic may change",
     [GPU_TYPE] = "an unknown type of GPU, so the first line says A100",
+    [MANY_NODES] = "over 1,024 nodes for Closwork to read back, though all are written",
 };
 
 static bool is_printable(const char *name)
@@ -99,7 +102,7 @@ static const struct writer {
     [TOPOLOGY_SIMAI] = { "SimAI's format", write_simai_topology, NULL,
                          BIT(UNEVEN_SERVERS) | BIT(MIXED_ORDER) | BIT(GPU_TYPE) },
     [TOPOLOGY_CONTAINERLAB] = { "containerlab's format", write_containerlab, is_host_name,
-                                BIT(SERVERS) },
+                                BIT(SERVERS) | BIT(MANY_NODES) },
     [TOPOLOGY_IBNETDISCOVER] = { "ibnetdiscover's format", write_ibnetdiscover, fits_quotes,
                                  BIT(SERVERS) | BIT(ETHERNET_RATES) | BIT(DELAYS) | BIT(LOSS) |
                                      BIT(PORT_ORDER) },
@@ -115,6 +118,7 @@ static unsigned traits_of(const struct topology *topology, const struct tiers *t
     traits |= server_size == 1 ? 0
               : server_size    ? BIT(SERVERS)
                                : BIT(SERVERS) | BIT(UNEVEN_SERVERS);
+    traits |= topology->n_nodes > MAX_YAML_KEYS ? BIT(MANY_NODES) : 0;
     traits |= topology->names ? BIT(NAMED_ORDER) : 0;
     if (topology->n_switches && topology->switches[0] != topology->n_hosts)
         traits |= BIT(MIXED_ORDER);
