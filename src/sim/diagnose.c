@@ -6,6 +6,7 @@
 #include <string.h>
 
 #define FLOWS_NAMED 5
+#define FUTILE_RESENDS 100 /* of each packet sent */
 #define NO_QUEUE UINT32_MAX
 
 struct phrase {
@@ -44,6 +45,11 @@ static struct phrase what_it_waits_for(const struct model *model, const struct s
     if (port->classes[sender->traffic_class].paused_until > now)
         snprintf(phrase.text, sizeof phrase.text, "its NIC is paused by %.60s",
                  topology_name(model->topology, peer, &scratch));
+    else if (sender->retransmits > FUTILE_RESENDS * (sender->qp.sent - sender->oldest->first_psn))
+        snprintf(phrase.text, sizeof phrase.text,
+                 "it has resent %s packets, and keeps losing the one that is needed; if queues "
+                 "overflow, slow the senders (cc, nic.window) or turn pfc on",
+                 format_rounded(sender->retransmits, DIM_COUNT).text);
     else if (sender->timeouts_in_a_row)
         snprintf(phrase.text, sizeof phrase.text, "it has timed out %u times in a row",
                  sender->timeouts_in_a_row);

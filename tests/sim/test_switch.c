@@ -169,6 +169,17 @@ TEST(a_deadlock_is_named_and_the_watchdog_breaks_it)
     trial_free(&freed);
 }
 
+TEST(a_livelock_of_go_back_n_is_named)
+{
+    struct trial trial =
+        RUN(.spec = "leaf-spine:leaves=2,spines=1,hosts=7,uplink_rate=3G",
+            .traffic = "permutation:size=400KB",
+            .settings = "cc=none recovery=gbn pfc=off switch.alpha=1/64 seed=16 stall_time=5ms");
+    assert_int_equal(trial.result.ending, END_STALLED);
+    assert_contains(trial.result.diagnosis.lines[0], "keeps losing the one that is needed");
+    trial_free(&trial);
+}
+
 TEST(contradictory_settings_are_refused)
 {
     static const char *const cases[][2] = {
@@ -194,6 +205,7 @@ int main(void)
         cmocka_unit_test(a_pause_holds_up_a_victim_in_its_own_class_only),
         cmocka_unit_test(packets_take_the_path_that_the_hash_predicts),
         cmocka_unit_test(a_deadlock_is_named_and_the_watchdog_breaks_it),
+        cmocka_unit_test(a_livelock_of_go_back_n_is_named),
         cmocka_unit_test(contradictory_settings_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
