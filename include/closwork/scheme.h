@@ -124,6 +124,10 @@ struct cw_qp {
     const uint16_t *profiled_ports;
     uint32_t n_profiled_ports;
     int64_t path_rate; /* of the slowest link on the fastest path; 0 if unknown */
+
+    /* See team_table_size(). NULL and 0 for a connection that is in no team. */
+    const void *team_table;
+    uint32_t team_member; /* from 1, in the order in which the members were set up */
 };
 
 struct cw_ack {
@@ -170,6 +174,15 @@ struct cw_sender_ops {
     bool (*wants_profile)(const void *config);
     /* A packet of a probe was made, whichever scheme asked for it. It may edit flags and tags. */
     void (*on_probe)(const struct cw_self *self, struct cw_qp *qp, struct cw_packet *packet);
+
+    /*
+     * Of a load balancer. The connections of one collective between two edge switches are a team.
+     * Once a base RTT each member in turn adds its report to a zeroed table, and one RTT later that
+     * is their `team_table`. Their profiled ports are in the same order of paths. on_report() may
+     * change nothing but the table; its `self` has only `config`, `state` and `now`.
+     */
+    size_t (*team_table_size)(const void *config);
+    void (*on_report)(const struct cw_self *self, const struct cw_qp *qp, void *table);
 };
 
 /* Asks for a probe in the connection's data class. False if this hook has asked for too many. */

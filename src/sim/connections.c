@@ -9,7 +9,6 @@
 #define NS3_FIRST_DPORT 100
 #define PAGE_SLOTS (UINT32_C(1) << CONNECTION_PAGE_BITS)
 
-#define MAX_PROFILED_PORTS 64
 #define PROFILE_PATIENCE 256 /* ports tried without finding a new path */
 #define MAX_PROFILED_LINKS 32
 
@@ -181,6 +180,7 @@ struct connection *connections_for(struct connections *all, const struct flow *f
                            .timer.order = 2 * all->generation + RECEIVER_TIMER };
     open_sender(all, connection, flow, alone);
     if (!give_shared_state(all, sender_of(&model->connections, connection), flow->src) ||
+        (flow->collective && !teams_join(&all->teams, model, connection, flow->collective)) ||
         (flow->queue_pair && !map_add(&all->shared, pair, flow->queue_pair, connection)))
         return NULL;
     return connection;
@@ -246,4 +246,5 @@ void connections_free(struct connections *all)
     map_free(&all->shared, NULL);
     map_free(&all->peers, free);
     map_free(&all->profiles, free);
+    teams_free(&all->teams);
 }

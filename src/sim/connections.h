@@ -4,7 +4,7 @@
 
 #include "base/map.h"
 #include "sim/blueprint.h"
-#include "sim/model/model.h"
+#include "sim/teams.h"
 
 struct connections {
     struct model *model;
@@ -18,6 +18,7 @@ struct connections {
     struct map peers;      /* schemes' state per host and destination edge */
     struct map profiles;   /* a source port per path, by pair of hosts */
     uint64_t misdelivered; /* connections whose receiver got other than what was sent */
+    struct teams teams;
 };
 
 /* The flow's connection, opened if need be. NULL without memory. */

@@ -227,6 +227,9 @@ static bool open_window(struct ledger *ledger, struct span span)
         if (!faults_apply(&ledger->faults, ledger->err))
             return false;
     }
+    if (ledger->model->roles[CW_ROLE_LB].sender.on_report)
+        teams_catch_up(&ledger->connections.teams, ledger->model,
+                       ledger->connections.blueprint->network.base_rtt, span.start);
     connections_reclaim(&ledger->connections, span.start);
     while (next_flow_start(ledger) < span.end)
         if (!start_flow(ledger))

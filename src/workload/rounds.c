@@ -100,6 +100,7 @@ static bool make_rounds(struct traffic_request *request, struct workload **workl
                                .rounds_left = config->rounds,
                                .barrier = config->start };
     rounds->next.queue_pair = config->reuse;
+    rounds->next.collective = 1;
     describe(rounds);
     *workload = &rounds->base;
     return true;

@@ -334,6 +334,8 @@ TEST(threads_and_the_twin_agree)
     static const char *const settings[] = {
         "lb=hopper hopper.th_probe=1.02 hopper.th_cong=1.05 hopper.delta=1 nccl.pxn=off nccl.qps=2",
         "lb=rps link.loss=0.002 nccl.qps=3 nccl.split=on signal_delay=2500ns",
+        "lb=hopper hopper.ports=profiled hopper.coordinate=on hopper.th_probe=1.02 "
+        "hopper.th_cong=1.05 hopper.delta=1 nccl.pxn=off",
         "faults=switch-down:switch=24,at=15us,for=20us until=150us nccl.chunk=5KB",
     };
     for (size_t i = 0; i < ARRAY_COUNT(jobs) * ARRAY_COUNT(settings); i++) {

@@ -14,6 +14,7 @@
 #include "closwork/scheme.h"
 #include "scheme/lb/hopper/extensions.h"
 #include "scheme/lb/hopper/state.h"
+#include "scheme/lb/hopper/team.h"
 
 /* A short profile may have no port left that was not probed lately. */
 #define DRAWS_PER_PROBE 32
@@ -76,9 +77,12 @@ static inline void move_if_due(const struct cw_self *self, struct cw_qp *qp)
 }
 
 /* Finds the best fresh result, if there is one, for `next_port` and `next_rtt`. */
-static bool find_candidate(struct hopper *flow, cw_time now)
+static bool find_candidate(const struct cw_self *self, const struct cw_qp *qp)
 {
-    int best = cache_best(&flow->cache, now - flow->ttl);
+    struct hopper *flow = self->state;
+    if (qp->team_table)
+        return team_find_candidate(self, qp);
+    int best = cache_best(&flow->cache, self->now - flow->ttl);
     if (best == NO_ENTRY)
         return false;
     flow->next_port = flow->cache.ports[best];
@@ -86,9 +90,17 @@ static bool find_candidate(struct hopper *flow, cw_time now)
     return true;
 }
 
-static bool is_worth_moving(const struct hopper *flow, const struct hopper_config *config)
+static bool is_worth_moving(const struct cw_self *self, const struct cw_qp *qp)
 {
-    return flow->next_rtt < scale_time(config->delta, flow->avg);
+    const struct hopper_config *config = self->config;
+    const struct hopper *flow = self->state;
+    cw_time cost = qp->team_table ? flow->extra->next_cost : flow->next_rtt;
+    return cost < scale_time(config->delta, flow->avg);
+}
+
+static bool has_turn(const struct cw_self *self, const struct cw_qp *qp)
+{
+    return !qp->team_table || team_gives_turn(self, qp);
 }
 
 static void refuse(const struct cw_self *self)
@@ -118,10 +130,10 @@ static void hold(const struct cw_self *self, struct cw_qp *qp)
 static void try_to_move(const struct cw_self *self, struct cw_qp *qp)
 {
     struct hopper *flow = self->state;
-    if (!find_candidate(flow, self->now))
+    if (!has_turn(self, qp) || !find_candidate(self, qp))
         return;
     flow->may_switch = false;
-    if (is_worth_moving(flow, self->config)) {
+    if (is_worth_moving(self, qp)) {
         hold(self, qp);
         move_if_due(self, qp);
     } else {
@@ -164,8 +176,8 @@ static void stop_awaiting(const struct cw_self *self, struct cw_qp *qp)
 static void decide_between_chunks(const struct cw_self *self, struct cw_qp *qp, bool may_wait)
 {
     struct hopper *flow = self->state;
-    bool found = find_candidate(flow, self->now);
-    if (found && is_worth_moving(flow, self->config))
+    bool found = has_turn(self, qp) && find_candidate(self, qp);
+    if (found && is_worth_moving(self, qp))
         move(self, qp, self->now);
     else if (may_wait && cache_awaits_reply(&flow->cache, self->now - flow->ttl))
         return;
@@ -214,6 +226,8 @@ static void hopper_on_start(const struct cw_self *self, struct cw_qp *qp)
     flow->n_probes = (uint8_t)config->probes;
     flow->predicted_for = CW_NEVER;
     begin_epoch(flow, self->now);
+    if (qp->team_table)
+        team_choose_first_port(qp);
 }
 
 static void hopper_on_send(const struct cw_self *self, struct cw_qp *qp, struct cw_packet *packet)
@@ -290,7 +304,7 @@ static void hopper_on_timeout(const struct cw_self *self, struct cw_qp *qp)
         self->counters[HOLD_TIME] += cw_min(self->now, qp->hold_until) - flow->held_since;
     qp->hold_until = 0;
     cache_put(&flow->cache, qp->port, ENTRY_UNUSABLE, self->now, 0);
-    if (find_candidate(flow, self->now)) {
+    if (find_candidate(self, qp)) {
         adopt(self, qp, flow->next_port, flow->next_rtt, self->now);
     } else {
         uint16_t port = qp->port;
@@ -325,7 +339,7 @@ const struct cw_scheme lb_hopper = {
         "old path drain. From Nosrati and Ghaderi, arXiv:2506.08132, by its abstract and public "
         "summaries, which give the thresholds, delta and the number of probes. Our own: the exact "
         "pause, the bounds of an epoch, the probe's size, what a timeout does, the details of chunk "
-        "mode, and the four extensions, which are off by default.",
+        "mode, and the five extensions, which are off by default.",
     .params = hopper_params,
     .config_size = sizeof(struct hopper_config),
     .configure = hopper_configure,
@@ -341,5 +355,7 @@ const struct cw_scheme lb_hopper = {
         .on_timer = hopper_on_timer,
         .peer_state_size = extensions_peer_size,
         .wants_profile = hopper_wants_profile,
+        .team_table_size = team_table_size,
+        .on_report = team_report,
     },
 };

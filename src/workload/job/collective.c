@@ -93,7 +93,7 @@ struct address collective_address(const struct group *group, const struct course
 {
     const struct rank *rank = group->seats[course->member].rank;
     return (struct address){ rank->job->index, group->communicator, course->channel, rank->host,
-                             group->seats[peer].rank->host };
+                             group->seats[peer].rank->host, group->number };
 }
 
 /* ---- Ending ---- */

@@ -262,6 +262,13 @@ static bool prepare_job(const struct wiring *wiring, struct job_state *state, st
     return true;
 }
 
+static void number_groups(const struct job_state *state, uint32_t *n_groups)
+{
+    for (size_t i = 0; i < state->job->n_families; i++)
+        for (uint32_t k = 0; k < state->families[i].n_groups; k++)
+            state->families[i].groups[k].number = ++*n_groups;
+}
+
 bool prepare_jobs(struct runtime *runtime, struct cw_error *err)
 {
     struct job_list *jobs = &runtime->jobs;
@@ -273,13 +280,14 @@ bool prepare_jobs(struct runtime *runtime, struct cw_error *err)
     runtime->states = array_aligned(jobs->count, sizeof *runtime->states);
     if (!runtime->states)
         return fail_no_memory(err);
-    for (uint32_t i = 0, n_communicators = 0; i < jobs->count; i++) {
+    for (uint32_t i = 0, n_communicators = 0, n_groups = 0; i < jobs->count; i++) {
         const struct job *job = &jobs->items[i];
         runtime->states[i] =
             (struct job_state){ .job = job, .index = i, .first_communicator = n_communicators };
         n_communicators += (uint32_t)job->n_families + 1;
         if (!prepare_job(&runtime->wiring, &runtime->states[i], err))
             return fail_within(err, NO_PLACE, job->name);
+        number_groups(&runtime->states[i], &n_groups);
     }
     return true;
 }

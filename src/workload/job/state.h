@@ -48,6 +48,7 @@ struct group {
     struct group_layout layout;
     struct seat *seats; /* by member */
     uint32_t n_members, communicator;
+    uint32_t number; /* from 1, among the groups of all jobs */
     bool in_one_server;
     cw_time fabric_latency; /* with `nic_rate`: estimates, to choose an algorithm */
     int64_t nic_rate;

@@ -30,7 +30,7 @@ struct conduit {
     struct poster *waiting, *last_waiting;
     struct poster *served; /* is being resumed */
     struct job_state *job;
-    uint32_t communicator;
+    uint32_t collective;
     struct queue_pair qps[];
 };
 
@@ -86,7 +86,7 @@ static struct conduit *open_conduit(struct runtime *runtime, struct address addr
     *conduit = (struct conduit){ .for_one = for_one,
                                  .way = way,
                                  .job = &runtime->states[address.job],
-                                 .communicator = address.communicator };
+                                 .collective = address.collective };
     for (uint32_t qp = 0; way.nic != NO_NODE && qp < wiring->nccl.qps; qp++)
         conduit->qps[qp] = (struct queue_pair){
             .sport = wiring_port(wiring, way.nic, way.dst, way.first_qp + qp),
@@ -174,6 +174,7 @@ static void start_flow(struct runtime *runtime, struct chunk *chunk, uint32_t qp
         .queue_pair = conduit->for_one ? 0 : conduit->way.first_qp + qp,
         .sport = conduit->qps[qp].sport,
         .traffic_class = conduit->job->job->traffic_class,
+        .collective = conduit->collective,
     };
 }
 

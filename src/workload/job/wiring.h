@@ -24,6 +24,7 @@ struct wiring {
 struct address {
     uint32_t job, communicator, channel;
     uint32_t src, dst; /* hosts */
+    uint32_t collective; /* as in struct flow */
 };
 
 struct way {

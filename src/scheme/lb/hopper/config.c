@@ -33,6 +33,8 @@ const struct cw_param hopper_params[] = {
       .help = "also probe and move on ECN marks, and discard probes that return marked" },
     { "map_repair", CW_PARAM_BOOL, FIELD(map_repair), .preset = "off",
       .help = "with ports=profiled, replace a port that loses probes or keeps disappointing" },
+    { "coordinate", CW_PARAM_BOOL, FIELD(coordinate), .preset = "off",
+      .help = "with ports=profiled, a collective's queue pairs between two leaves share a table" },
     { 0 },
 };
 /* clang-format on */
@@ -62,10 +64,16 @@ bool hopper_configure(void *untyped, const struct cw_network *network, struct cw
         return cw_fail(err, "hopper.ecn_fusion needs switches that mark packets; set ecn=on");
     if (config->map_repair && config->ports != PORTS_PROFILED)
         return cw_fail(err, "hopper.map_repair has no map to repair; set hopper.ports=profiled");
+    if (config->coordinate && config->ports != PORTS_PROFILED)
+        return cw_fail(err, "hopper.coordinate must know which ports share a path; set "
+                            "hopper.ports=profiled");
+    if (config->coordinate && config->map_repair)
+        return cw_fail(err, "hopper.map_repair draws ports whose paths hopper.coordinate cannot "
+                            "know; turn one of them off");
     if (config->probe_bytes == CW_AUTO)
         config->probe_bytes = config->chunk.bytes ? CHUNK_PROBE_BYTES : SMALL_PROBE_BYTES;
     chunks_configure(&config->chunk, config->probe_bytes, network);
     config->extended = config->adaptive_thresholds || config->more_probes || config->ecn_fusion ||
-                       config->map_repair;
+                       config->map_repair || config->coordinate;
     return true;
 }

@@ -177,7 +177,8 @@ void extensions_on_sample(const struct cw_self *self, struct cw_qp *qp)
 {
     const struct hopper_config *config = self->config;
     struct hopper *flow = self->state;
-    const struct hopper_extra *extra = flow->extra;
+    struct hopper_extra *extra = flow->extra;
+    extra->sampled_at = self->now;
     if (config->adaptive_thresholds) {
         learn_base_rtt(self);
     } else {
@@ -240,6 +241,8 @@ void extensions_on_move(const struct cw_self *self)
     flow->n_probes = (uint8_t)config->probes;
     round_close(&flow->extra->marks, self->now);
     flow->extra->n_marked_epochs = 0;
+    flow->extra->moved_at = self->now;
+    flow->extra->sampled_at = 0;
     /* The trial ends with the first sample after its epochs. */
     flow->extra->trial_epochs = config->map_repair ? TRIAL_EPOCHS + 1 : 0;
 }

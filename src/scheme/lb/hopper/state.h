@@ -11,8 +11,8 @@
 struct hopper_config {
     double alpha;
     cw_time rtt_noise;
-    bool extended; /* any of the next four */
-    bool adaptive_thresholds, more_probes, ecn_fusion, map_repair;
+    bool extended; /* any of the next five */
+    bool adaptive_thresholds, more_probes, ecn_fusion, map_repair, coordinate;
     struct chunk_config chunk;
 
     double th_probe, th_cong, ttl_probe; /* in base RTTs */
@@ -31,6 +31,7 @@ struct hopper_extra {
     struct round marks;     /* ecn_fusion */
     uint8_t n_marked_epochs;
     uint8_t trial_epochs; /* map_repair: left until the last move counts as good */
+    cw_time sampled_at, moved_at, next_cost; /* coordinate */
 };
 
 enum hopper_phase {
