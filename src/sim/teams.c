@@ -24,7 +24,8 @@ static size_t table_size(const struct model *model)
     return (size + CACHE_LINE - 1) / CACHE_LINE * CACHE_LINE;
 }
 
-/* By the links between the edge switches, which all members share, in an order of the team's own. */
+/* By the links between the edge switches, which all members share, in an order of the team's own.
+ */
 static uint64_t rank_of_path(const struct model *model, struct five_tuple tuple, uint64_t salt)
 {
     uint32_t path[MAX_PATH_LINKS];

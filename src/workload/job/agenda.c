@@ -30,6 +30,20 @@ bool agenda_take(struct agenda *agenda, cw_time until, struct event *event)
     return true;
 }
 
+size_t agenda_peek(const struct agenda *agenda, struct event *events, size_t capacity)
+{
+    size_t count = 0;
+    for (uint64_t filled = agenda->filled; filled; filled &= filled - 1) {
+        const struct event_bucket *bucket = &agenda->buckets[__builtin_ctzll(filled)];
+        size_t next = filled & 1 ? agenda->n_taken : 0;
+        if (!(filled & 1) && count + bucket->count > capacity)
+            break;
+        while (next < bucket->count && count < capacity)
+            events[count++] = bucket->events[next++];
+    }
+    return count;
+}
+
 void agenda_free(struct agenda *agenda)
 {
     for (size_t i = 0; i < ARRAY_COUNT(agenda->buckets); i++)

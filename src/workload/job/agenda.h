@@ -52,6 +52,8 @@ static inline cw_time agenda_next(const struct agenda *agenda)
 
 /* False if there is no event before `until`. */
 bool agenda_take(struct agenda *agenda, cw_time until, struct event *event);
+/* Copies some of the events that are next, in no order. Returns how many, at most `capacity`. */
+size_t agenda_peek(const struct agenda *agenda, struct event *events, size_t capacity);
 void agenda_free(struct agenda *agenda);
 
 #endif

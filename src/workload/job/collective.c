@@ -20,17 +20,18 @@ struct arrivals {
     uint32_t peer;
 };
 
+/* What the end of its own message needs is in its first cache line. */
 struct lane {
-    struct poster poster;
-    struct member *member;
-    uint64_t index;   /* of its next step */
-    uint32_t awaited; /* the peer whose message that step waits for, or NO_MEMBER */
-    uint32_t n_open;  /* messages */
+    _Alignas(CACHE_LINE) struct poster poster;
+    uint32_t n_open;    /* messages */
+    uint32_t awaited;   /* the peer whose message its next step waits for, or NO_MEMBER */
+    uint32_t last_peer; /* to which `poster.conduit` leads */
     bool at_end;
-    uint32_t last_peer;
-    struct conduit *conduit; /* to that peer */
-    struct arrivals *early;
     struct course course;
+    uint64_t index; /* of its next step */
+    struct arrivals *early;
+    struct member *member;
+    struct instance *instance;
 };
 
 struct member {
@@ -92,8 +93,8 @@ struct address collective_address(const struct group *group, const struct course
                                   uint32_t peer)
 {
     const struct rank *rank = group->seats[course->member].rank;
-    return (struct address){ rank->job->index, group->communicator, course->channel, rank->host,
-                             group->seats[peer].rank->host, group->number };
+    return (struct address){ rank->job->index, group->communicator,           course->channel,
+                             rank->host,       group->seats[peer].rank->host, group->number };
 }
 
 /* ---- Ending ---- */
@@ -200,19 +201,19 @@ static bool knows_of_start(struct runtime *runtime, struct lane *lane, struct me
 
 static bool try_send(struct runtime *runtime, struct lane *lane, const struct step *step)
 {
-    struct instance *instance = lane->member->instance;
+    struct instance *instance = lane->instance;
     struct member *peer = &instance->members[step->peer];
     if (runtime->agenda.now < instance->known_at && !knows_of_start(runtime, lane, peer))
         return false;
     if (step->peer != lane->last_peer) {
         struct address address = collective_address(instance->group, &lane->course, step->peer);
         lane->last_peer = step->peer;
-        lane->conduit = instance->is_transient ? conduit_for_one(runtime, address)
-                                               : conduit_to(runtime, address);
+        lane->poster.conduit = instance->is_transient ? conduit_for_one(runtime, address)
+                                                      : conduit_to(runtime, address);
     }
-    struct posting posting = { &lane->poster, &peer->lanes[step->peer_lane], step->range.bytes,
-                               instance->purpose };
-    if (!lane->conduit || !conduit_post(runtime, lane->conduit, posting))
+    struct posting posting = { &lane->poster, &peer->lanes[step->peer_lane].poster,
+                               step->range.bytes, instance->purpose };
+    if (!lane->poster.conduit || !conduit_post(runtime, posting))
         return false;
     lane->n_open++;
     return true;
@@ -227,7 +228,7 @@ static void end_lane_if_due(struct runtime *runtime, const struct lane *lane)
 static void run_lane(struct runtime *runtime, struct poster *poster)
 {
     struct lane *lane = (struct lane *)poster;
-    const struct schedule *schedule = &lane->member->instance->schedule;
+    const struct schedule *schedule = &lane->instance->schedule;
     for (;; lane->index++) {
         struct step step = schedule_step(schedule, &lane->course, lane->index);
         if (step.kind == STEP_END)
@@ -253,9 +254,9 @@ static void keep_early(struct runtime *runtime, struct lane *lane, uint32_t peer
         **place = (struct arrivals){ .count = 1, .peer = peer };
 }
 
-static void on_delivered(struct runtime *runtime, struct poster *poster, void *target)
+static void on_delivered(struct runtime *runtime, struct poster *poster, struct poster *target)
 {
-    struct lane *sender = (struct lane *)poster, *receiver = target;
+    struct lane *sender = (struct lane *)poster, *receiver = (struct lane *)target;
     if (receiver->awaited == sender->course.member) {
         receiver->awaited = NO_MEMBER;
         receiver->index++;
@@ -273,7 +274,7 @@ static void start_lanes(struct runtime *runtime, struct member *member)
 {
     const struct schedule *schedule = &member->instance->schedule;
     uint32_t number = (uint32_t)(member - member->instance->members);
-    member->lanes = malloc(schedule->n_lanes * sizeof *member->lanes);
+    member->lanes = memory_aligned(schedule->n_lanes * sizeof *member->lanes);
     if (!member->lanes) {
         run_out_of_memory(runtime);
         return;
@@ -282,6 +283,7 @@ static void start_lanes(struct runtime *runtime, struct member *member)
     for (uint32_t i = 0; i < schedule->n_lanes; i++) {
         member->lanes[i] = (struct lane){ .poster.ops = &lane_ops,
                                           .member = member,
+                                          .instance = member->instance,
                                           .awaited = NO_MEMBER,
                                           .last_peer = NO_MEMBER,
                                           .course = schedule_course(schedule, number, i) };

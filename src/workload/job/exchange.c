@@ -11,7 +11,6 @@ struct envelope {
     struct rank *rank, *receiver;
     const struct op *op;
     const struct op *receive; /* once it is matched */
-    struct conduit *conduit;
     cw_time started_at;
     int64_t unposted; /* bytes */
     uint32_t n_open;  /* messages */
@@ -68,8 +67,7 @@ static void post_data(struct runtime *runtime, struct poster *poster)
     struct envelope *send = (struct envelope *)poster;
     while (!send->all_posted) {
         int64_t bytes = cw_min(send->unposted, exchange_chunk(&runtime->wiring.nccl));
-        if (!conduit_post(runtime, send->conduit,
-                          (struct posting){ poster, NULL, bytes, send->op->purpose }))
+        if (!conduit_post(runtime, (struct posting){ poster, NULL, bytes, send->op->purpose }))
             return;
         send->n_open++;
         send->unposted -= bytes;
@@ -77,7 +75,7 @@ static void post_data(struct runtime *runtime, struct poster *poster)
     }
 }
 
-static void on_delivered(struct runtime *runtime, struct poster *poster, void *target)
+static void on_delivered(struct runtime *runtime, struct poster *poster, struct poster *target)
 {
     (void)target;
     struct envelope *send = (struct envelope *)poster;
@@ -160,9 +158,9 @@ void exchange_start(struct runtime *runtime, struct rank *rank, uint32_t index)
         return;
     }
     own->receiver = &rank->job->ranks[exchange_peer(rank, op)];
-    own->conduit = conduit_to(runtime, exchange_address(rank, op));
+    own->poster.conduit = conduit_to(runtime, exchange_address(rank, op));
     add_event(runtime, notice_of(runtime, own), EVENT_ENVELOPE, own, 0);
-    if (op->eager && own->conduit)
+    if (op->eager && own->poster.conduit)
         post_data(runtime, &own->poster);
 }
 

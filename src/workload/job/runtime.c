@@ -53,8 +53,11 @@ static bool runtime_advance(struct workload *workload, cw_time until, cw_time *l
         [EVENT_FABRIC] = transport_on_fabric,
     };
     struct runtime *runtime = (struct runtime *)workload;
-    for (struct event event; agenda_take(&runtime->agenda, until, &event);)
+    size_t n_fetched = 0;
+    for (struct event event; agenda_take(&runtime->agenda, until, &event);) {
         handlers[event.kind](runtime, event);
+        n_fetched = n_fetched > 1 ? n_fetched - 1 : transport_prefetch(&runtime->agenda);
+    }
     *last = cw_max(*last, runtime->agenda.now);
     return !runtime->agenda.exhausted || fail_no_memory(err);
 }

@@ -2,10 +2,12 @@
 
 #include <stdlib.h>
 
+#include "base/hints.h"
 #include "workload/job/state.h"
 
 #define WINDOW_MESSAGES 8
 #define FIRST_CHAINS 256
+#define PREFETCHED_EVENTS 48
 
 /* A message. */
 struct chunk {
@@ -20,17 +22,20 @@ struct queue_pair {
     uint16_t sport;
 };
 
+/* What every message needs is in its first cache line. */
 struct conduit {
     struct chunk *oldest, *newest;
+    struct poster *waiting;
+    struct job_state *job;
     int64_t open_bytes;
+    struct way way;
+    uint32_t collective;
+    uint16_t turn;
     uint8_t n_open;
     bool for_one;
-    uint16_t turn;
-    struct way way;
-    struct poster *waiting, *last_waiting;
+
+    struct poster *last_waiting;
     struct poster *served; /* is being resumed */
-    struct job_state *job;
-    uint32_t collective;
     struct queue_pair qps[];
 };
 
@@ -270,8 +275,9 @@ static void wait_for_room(struct conduit *conduit, struct poster *poster)
     }
 }
 
-bool conduit_post(struct runtime *runtime, struct conduit *conduit, struct posting posting)
+bool conduit_post(struct runtime *runtime, struct posting posting)
 {
+    struct conduit *conduit = posting.poster->conduit;
     bool is_full =
         conduit->n_open == WINDOW_MESSAGES ||
         (conduit->n_open && conduit->open_bytes + posting.bytes > runtime->wiring.nccl.buffer);
@@ -315,6 +321,35 @@ static void deliver(struct runtime *runtime, struct conduit *conduit)
     }
     if (conduit->for_one && !conduit->oldest)
         pool_return(&runtime->transport.conduit_pool, conduit);
+}
+
+static void prefetch_two_lines(const void *object)
+{
+    prefetch(object);
+    prefetch((const char *)object + CACHE_LINE);
+}
+
+/* A large job's lanes do not stay in cache from one of their messages to the next. */
+size_t transport_prefetch(const struct agenda *agenda)
+{
+    struct event events[PREFETCHED_EVENTS];
+    const struct chunk *chunks[PREFETCHED_EVENTS];
+    size_t n_events = agenda_peek(agenda, events, PREFETCHED_EVENTS), count = 0;
+    for (size_t i = 0; i < n_events; i++) {
+        prefetch(events[i].subject);
+        if (events[i].kind == EVENT_NVLINK || events[i].kind == EVENT_FABRIC)
+            chunks[count++] = events[i].subject;
+    }
+    for (size_t i = 0; i < count; i++) {
+        prefetch(chunks[i]->conduit);
+        prefetch(chunks[i]->posting.poster);
+        if (chunks[i]->posting.target)
+            prefetch_two_lines(chunks[i]->posting.target);
+    }
+    for (size_t i = 0; i < count; i++)
+        if (chunks[i]->posting.target)
+            prefetch(chunks[i]->posting.target->conduit);
+    return n_events;
 }
 
 void transport_on_nvlink(struct runtime *runtime, struct event event)

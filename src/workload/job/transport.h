@@ -17,13 +17,14 @@ struct poster;
 struct poster_ops {
     /* The conduit that refused it may have room now. */
     void (*resume)(struct runtime *runtime, struct poster *poster);
-    void (*delivered)(struct runtime *runtime, struct poster *poster, void *target);
+    void (*delivered)(struct runtime *runtime, struct poster *poster, struct poster *target);
 };
 
 /* The first member of whatever sends. */
 struct poster {
     const struct poster_ops *ops;
-    struct poster *next; /* among those that wait for the same thing */
+    struct poster *next;     /* among those that wait for the same thing */
+    struct conduit *conduit; /* on which it posts */
 };
 
 struct gpu {
@@ -48,7 +49,7 @@ struct transport {
 
 struct posting {
     struct poster *poster;
-    void *target;
+    struct poster *target; /* that waits for the message, or NULL */
     int64_t bytes;
     uint8_t purpose;
 };
@@ -61,10 +62,12 @@ struct conduit *conduit_to(struct runtime *runtime, struct address address);
 /* It carries one message, on queue pairs that close after it. */
 struct conduit *conduit_for_one(struct runtime *runtime, struct address address);
 /* False if there is no room: the poster is then resumed when its turn has come. */
-bool conduit_post(struct runtime *runtime, struct conduit *conduit, struct posting posting);
+bool conduit_post(struct runtime *runtime, struct posting posting);
 
 /* How long it takes one GPU to learn what another has done. */
 cw_time transport_notice(const struct runtime *runtime, uint32_t from, uint32_t to);
+/* Fetches what the next events will need, all at once. Returns for how many it has done so. */
+size_t transport_prefetch(const struct agenda *agenda);
 void transport_on_nvlink(struct runtime *runtime, struct event event);
 void transport_on_fabric(struct runtime *runtime, struct event event);
 void transport_finish_flow(struct runtime *runtime, uint64_t id, cw_time known_at);

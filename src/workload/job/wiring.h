@@ -23,7 +23,7 @@ struct wiring {
 /* One of NCCL's connections. A communicator is a family of groups, or a job's sends. */
 struct address {
     uint32_t job, communicator, channel;
-    uint32_t src, dst; /* hosts */
+    uint32_t src, dst;   /* hosts */
     uint32_t collective; /* as in struct flow */
 };
 
