@@ -7,7 +7,7 @@
 
 #define UNBRIDLED "cc=none recovery=gbn "
 /* Of a star: its hosts' ports come first. */
-#define PORT_TO_HOST_0(trial) ((trial).result.ports[(trial).n_ports / 2])
+#define PORT_TO_HOST_0(trial) ((trial).result.ports[(trial).n_ports >> 1])
 
 TEST(two_into_one_queues_the_excess)
 {
@@ -107,7 +107,7 @@ TEST(a_pause_holds_up_a_victim_in_its_own_class_only)
         trial_free(&trial);
     }
     /* Host 1 may send the incast an eighth of the time; the victim has the rest, or as much. */
-    assert_near(victim[1], 1000 * PACKET_TIME * 8 / 7, 0.1);
+    assert_near(victim[1], 1000.0 * PACKET_TIME * 8 / 7, 0.1);
     assert_near(victim[0], 1000 * PACKET_TIME * 8, 0.1);
 }
 
