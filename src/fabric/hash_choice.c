@@ -53,7 +53,8 @@ static ALWAYS_INLINE uint32_t by_table(const struct hash_rule *rule, const union
 static uint32_t murmur3_of_key(uint32_t hash, const union hash_key *key, size_t address_size)
 {
     for (size_t start = 0; start <= IPV6_SIZE; start += IPV6_SIZE)
-        for (const uint8_t *at = key->bytes + start; at < key->bytes + start + address_size; at += 4)
+        for (const uint8_t *at = key->bytes + start; at < key->bytes + start + address_size;
+             at += 4)
             hash = murmur3_word(hash, (uint32_t)key_get_port(at) << 16 | key_get_port(at + 2));
     hash = murmur3_word(hash, key_get_port(key->sport) | (uint32_t)key_get_port(key->dport) << 16);
     return murmur3_finish(hash, (uint32_t)(2 * address_size + 4));
@@ -157,7 +158,8 @@ static uint16_t pick_survivor(const struct hash_model *model, const struct hash_
 /* The buckets were filled before any fault. */
 static NOT_INLINED uint16_t pick_by_bucket(const struct hash_model *model,
                                            const struct hash_rule *rule,
-                                           const struct hash_query *query, const union hash_key *key)
+                                           const struct hash_query *query,
+                                           const union hash_key *key)
 {
     uint16_t ports[MAX_PORTS];
     struct cw_next_hops first = hash_next_hops(model->routes, query->node, query->tuple.dst, ports);

@@ -95,6 +95,15 @@ static bool takes_path(const struct hashing *hashing, struct forks *forks, uint1
     return true;
 }
 
+static uint16_t scan(const struct hashing *hashing, struct forks *forks, uint32_t port,
+                     uint32_t last)
+{
+    for (; port <= last; port++)
+        if (takes_path(hashing, forks, (uint16_t)port))
+            return (uint16_t)port;
+    return 0;
+}
+
 struct port_solution port_for_path(const struct routes *routes, struct hashing hashing,
                                    struct five_tuple tuple, const struct fabric_path *path)
 {
@@ -110,8 +119,12 @@ struct port_solution port_for_path(const struct routes *routes, struct hashing h
         if (!solution.port || takes_path(&hashing, &forks, solution.port))
             return solution;
     }
-    for (uint32_t port = FIRST_SPORT; port <= UINT16_MAX; port++)
-        if (takes_path(&hashing, &forks, (uint16_t)port))
-            return (struct port_solution){ .port = (uint16_t)port };
-    return (struct port_solution){ 0 };
+    return (struct port_solution){ .port = scan(&hashing, &forks, FIRST_SPORT, UINT16_MAX) };
+}
+
+uint16_t scan_for_path(const struct routes *routes, struct hashing hashing, struct five_tuple tuple,
+                       const struct fabric_path *path, uint32_t first, uint32_t last)
+{
+    struct forks forks;
+    return list_forks(routes, tuple, path, &forks) ? scan(&hashing, &forks, first, last) : 0;
 }

@@ -17,6 +17,9 @@ struct port_solution {
 /* The tuple's own source port is ignored. A port whose path is HASH_UNKNOWN takes none. */
 struct port_solution port_for_path(const struct routes *routes, struct hashing hashing,
                                    struct five_tuple tuple, const struct fabric_path *path);
+/* The lowest such port from `first` to `last`, which is at most 65,535; 0 if there is none. */
+uint16_t scan_for_path(const struct routes *routes, struct hashing hashing, struct five_tuple tuple,
+                       const struct fabric_path *path, uint32_t first, uint32_t last);
 
 /* The verbs flow label from which a RoCEv2 driver derives this source port. Never 0, or unset. */
 static inline uint32_t flow_label_of_port(uint16_t port)

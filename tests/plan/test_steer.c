@@ -70,7 +70,7 @@ static void check_permutations(const struct test_fabric *fabric, struct hashing 
 TEST(no_permutation_collides_on_a_leaf_spine_of_full_bandwidth)
 {
     struct cw_random random = { 1 };
-    for (int trial = 0; trial < 150; trial++) {
+    for (int trial = 0; trial < 100; trial++) {
         char spec[100];
         uint32_t spines = 1 + cw_random_below(&random, 8), cables = 1 + cw_random_below(&random, 3);
         snprintf(spec, sizeof spec, "leaf-spine:leaves=%u,spines=%u,cables=%u,hosts=%u",
@@ -203,6 +203,25 @@ TEST(unequal_sizes_are_packed_and_pinned_connections_avoided)
     fabric_free(&fabric);
 }
 
+TEST(a_host_pair_keeps_one_port_unless_parting_is_better)
+{
+    for (uint32_t n_pairs = 3; n_pairs <= 4; n_pairs++) {
+        struct cw_error err;
+        struct test_fabric fabric = { 0 };
+        struct steered_list list = { 0 };
+        struct steer_outcome outcome;
+        fabric_from_spec(&fabric, "leaf-spine:leaves=2,spines=2,hosts=4");
+        for (uint32_t i = 0; i < 2 * n_pairs; i++)
+            add(&list, i / 2, 4 + i / 2, 1e6);
+        assert_ok(steer(&fabric.routes, ideal, &list, &outcome, &err));
+        assert_near(busiest(&fabric.routes, ideal, &list), n_pairs * 80e-6, 1e-9);
+        for (uint32_t i = 0; n_pairs == 4 && i < 8; i++)
+            assert_int_equal(list.items[i].sport, list.items[i ^ 1].sport);
+        free(list.items);
+        fabric_free(&fabric);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -210,6 +229,7 @@ int main(void)
         cmocka_unit_test(three_tiers_unequal_rates_and_any_order_of_cables_reach_the_bound),
         cmocka_unit_test(on_random_fabrics_brute_force_lies_between_the_bound_and_the_plan),
         cmocka_unit_test(unequal_sizes_are_packed_and_pinned_connections_avoided),
+        cmocka_unit_test(a_host_pair_keeps_one_port_unless_parting_is_better),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -7,6 +7,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/array.h"
 #include "base/map.h"
 #include "plan/steer/planner.h"
 
@@ -53,23 +54,49 @@ static double add_to_cut(struct cut *cut, double bytes)
     return fmax(cut->bytes / cut->rate, on_fullest * bytes / cut->fastest);
 }
 
+static int compare_ends(const void *left, const void *right, void *connections)
+{
+    const struct steered *a = (const struct steered *)connections + *(const uint32_t *)left;
+    const struct steered *b = (const struct steered *)connections + *(const uint32_t *)right;
+    return a->dst < b->dst ? -1 : a->dst > b->dst;
+}
+
+/* By destination, which keeps the routes towards it in cache. */
+static bool find_cuts(struct planner *planner, struct map *cuts, struct cut **of_hops)
+{
+    uint32_t *order = array_aligned(planner->count, sizeof *order);
+    bool ok = order;
+    if (ok)
+        qsort_r(memcpy(order, planner->order, planner->count * sizeof *order), planner->count,
+                sizeof *order, compare_ends, planner->connections);
+    for (uint32_t i = 0; ok && i < planner->count; i++) {
+        const struct steered *connection = &planner->connections[order[i]];
+        path_graph_build(&planner->graph, connection->src, connection->dst);
+        for (uint32_t hop = 0; ok && hop < planner->graph.n_hops; hop++) {
+            struct cut *cut = find_cut(cuts, &planner->graph, hop);
+            of_hops[planner->first_hop[order[i]] + hop] = cut;
+            ok = cut;
+        }
+    }
+    free(order);
+    return ok;
+}
+
 bool planner_bound(struct planner *planner)
 {
     struct map cuts = { 0 };
-    bool ok = true;
+    struct cut **of_hops = array_aligned(planner->first_hop[planner->count], sizeof *of_hops);
+    bool ok = of_hops && find_cuts(planner, &cuts, of_hops);
     for (uint32_t i = 0; ok && i < planner->count; i++) {
-        const struct steered *connection = &planner->connections[planner->order[i]];
-        path_graph_build(&planner->graph, connection->src, connection->dst);
-        for (uint32_t hop = 0; hop < planner->graph.n_hops; hop++) {
-            struct cut *cut = find_cut(&cuts, &planner->graph, hop);
-            if (!(ok = cut))
-                break;
-            double least = add_to_cut(cut, connection->bytes);
+        uint32_t c = planner->order[i];
+        for (uint32_t hop = planner->first_hop[c]; hop < planner->first_hop[c + 1]; hop++) {
+            double least = add_to_cut(of_hops[hop], planner->connections[c].bytes);
             planner->bounds[ALL_LINKS] = fmax(planner->bounds[ALL_LINKS], least);
-            if (cut->between_switches)
+            if (of_hops[hop]->between_switches)
                 planner->bounds[SWITCH_LINKS] = fmax(planner->bounds[SWITCH_LINKS], least);
         }
     }
+    free(of_hops);
     map_free(&cuts, free);
     return ok;
 }

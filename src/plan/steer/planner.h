@@ -2,6 +2,8 @@
 #ifndef PLAN_STEER_PLANNER_H
 #define PLAN_STEER_PLANNER_H
 
+#include <string.h>
+
 #include "plan/steer/path_graph.h"
 #include "plan/steer/steer.h"
 
@@ -30,6 +32,13 @@ static inline uint32_t *planner_path(const struct planner *planner, uint32_t con
     return planner->paths + planner->first_hop[connection];
 }
 
+static inline void planner_copy_path(const struct planner *planner, uint32_t connection,
+                                     struct fabric_path *path)
+{
+    path->n_links = planner_length(planner, connection);
+    memcpy(path->ports, planner_path(planner, connection), path->n_links * sizeof *path->ports);
+}
+
 static inline double bytes_per_second(const struct topology *topology, uint32_t link)
 {
     return (double)topology->links[topology->ports[link].link].rate / 8;
@@ -43,5 +52,7 @@ bool planner_bound(struct planner *planner) CW_CHECKED;
 bool planner_colour(struct planner *planner) CW_CHECKED;
 /* Gives every connection a port and its path, starting from the proposals. */
 bool planner_search(struct planner *planner) CW_CHECKED;
+/* Changes ports, but not their paths. */
+bool planner_spread_replies(struct planner *planner) CW_CHECKED;
 
 #endif

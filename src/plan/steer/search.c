@@ -9,7 +9,6 @@
  */
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/array.h"
 #include "fabric/hash_ports.h"
@@ -19,9 +18,9 @@
 #define LONGEST_CHAIN 24
 #define MOST_FUTILE_CHAINS 2000
 #define TOLERATED_FAILURES 256
-#define SAMPLED_PORTS 192
+#define SAMPLED_PORTS 128
 #define ODD_STRIDE 10125 /* neighbouring ports often take the same path */
-#define STEPS_OF_TRACE 12
+#define STEPS_OF_TRACE 24
 #define LEAST_STEPS 20e6
 #define STEPS_PER_CONNECTION 2500
 #define CLOSE_ENOUGH 1.0005
@@ -107,19 +106,13 @@ static double lay(struct search *search, uint32_t connection, const struct route
     return cost;
 }
 
-static void copy_path(const struct planner *planner, uint32_t connection, struct fabric_path *path)
-{
-    path->n_links = planner_length(planner, connection);
-    memcpy(path->ports, planner_path(planner, connection), path->n_links * sizeof *path->ports);
-}
-
 /* Returns what the cost fell by. */
 static double lift(struct search *search, uint32_t connection, struct route *route)
 {
     const struct planner *planner = search->planner;
     double bytes = weight_of(search, connection);
     route->sport = planner->connections[connection].sport;
-    copy_path(planner, connection, &route->path);
+    planner_copy_path(planner, connection, &route->path);
     for (uint32_t i = 0; i < route->path.n_links; i++) {
         struct link_state *link = &search->links[route->path.ports[i]];
         struct hop hop = search->hops[planner->first_hop[connection] + i];
@@ -170,10 +163,15 @@ static double cheapest_path(struct search *search, uint32_t connection, uint32_t
 }
 
 /* A scan that fails tries every port, so scans stop once many have. */
+static bool scans_pay(const struct search *search)
+{
+    return search->n_failed_scans <= TOLERATED_FAILURES + search->n_scans / 16;
+}
+
 static bool find_port(struct search *search, uint32_t connection, struct route *route)
 {
     const struct planner *planner = search->planner;
-    if (search->n_failed_scans > TOLERATED_FAILURES + search->n_scans / 16)
+    if (!scans_pay(search))
         return false;
     struct port_solution solution =
         port_for_path(planner->routes, planner->hashing,
@@ -218,6 +216,8 @@ static double sample_ports(struct search *search, uint32_t connection, uint32_t 
 static bool find_route(struct search *search, uint32_t connection, uint32_t banned, double limit,
                        struct route *route)
 {
+    if (!scans_pay(search))
+        return sample_ports(search, connection, banned, 0, route) < limit;
     double least = cheapest_path(search, connection, banned, &route->path);
     if (least >= limit)
         return false;
@@ -244,7 +244,7 @@ static void lay_all(struct search *search)
     struct planner *planner = search->planner;
     struct route route;
     for (uint32_t c = 0; c < planner->count; c++) {
-        copy_path(planner, c, &route.path);
+        planner_copy_path(planner, c, &route.path);
         if (planner->connections[c].pinned)
             keep_route(search, c, &route);
         if (planner->connections[c].pinned ||

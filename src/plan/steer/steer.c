@@ -5,9 +5,11 @@
 
 #include "base/array.h"
 #include "base/error.h"
+#include "fabric/intern.h"
 #include "plan/steer/planner.h"
 
 #define UNSTEERED_DRAWS 8
+#define PRICE_OF_BUNDLES 1.005
 
 struct link_use {
     double bytes;
@@ -48,7 +50,7 @@ static bool prepare(struct planner *planner, struct cw_error *err)
     qsort_r(planner->order, planner->count, sizeof *planner->order, compare_sizes,
             planner->connections);
     planner->paths = array_aligned(planner->first_hop[planner->count], sizeof *planner->paths);
-    return planner->paths || fail_no_memory(err);
+    return (planner->paths && planner_bound(planner)) || fail_no_memory(err);
 }
 
 /* From the ports alone, by the hash that the simulator uses. A port of 0 is drawn at random. */
@@ -81,21 +83,87 @@ static struct steer_outcome measure(struct planner *planner, struct link_use *us
     return outcome;
 }
 
-static bool plan(struct planner *planner, struct link_use *uses, struct steer_outcome *outcome)
+static bool choose_ports(struct planner *planner, struct cw_error *err)
 {
-    double unsteered[N_LINK_SCOPES] = { 0 };
-    for (int draw = 0; draw < UNSTEERED_DRAWS; draw++) {
-        *outcome = measure(planner, uses);
-        for (int scope = 0; scope < N_LINK_SCOPES; scope++)
-            unsteered[scope] += outcome->busiest[scope].load / UNSTEERED_DRAWS;
+    return (planner_colour(planner) && planner_search(planner) &&
+            planner_spread_replies(planner)) ||
+           fail_no_memory(err);
+}
+
+static void release(struct planner *planner)
+{
+    free(planner->order);
+    free(planner->first_hop);
+    free(planner->paths);
+    path_graph_free(&planner->graph);
+}
+
+/* ---- Bundles: the connections of one host pair, on one port ---- */
+
+struct bundles {
+    struct planner planner;
+    uint32_t *of_connection;
+};
+
+static bool make_bundles(const struct planner *planner, struct bundles *bundles)
+{
+    struct steered *items = array_aligned(planner->count, sizeof *items);
+    struct intern_pool pairs = { 0 };
+    *bundles = (struct bundles){
+        { .routes = planner->routes, .hashing = planner->hashing, .connections = items },
+        array_aligned(planner->count, sizeof *bundles->of_connection),
+    };
+    bool ok = items && bundles->of_connection;
+    for (uint32_t c = 0; ok && c < planner->count; c++) {
+        const struct steered *own = &planner->connections[c];
+        const uint32_t name[] = { own->src, own->dst, own->dport, own->pinned ? c + 1 : 0 };
+        uint32_t number = bundles->of_connection[c] = intern_add(&pairs, name, sizeof name);
+        ok = number != NOT_INTERNED;
+        if (number == bundles->planner.count)
+            items[bundles->planner.count++] = *own;
+        else if (ok)
+            items[number].bytes += own->bytes;
     }
-    if (!planner_bound(planner) || !planner_colour(planner) || !planner_search(planner))
+    intern_free(&pairs);
+    return ok;
+}
+
+static void use_bundles(struct planner *planner, const struct bundles *bundles)
+{
+    for (uint32_t c = 0; c < planner->count; c++)
+        planner->connections[c].sport =
+            bundles->planner.connections[bundles->of_connection[c]].sport;
+}
+
+static bool is_as_good(const struct steer_outcome *outcome, double of_all, double between_switches)
+{
+    return outcome->busiest[ALL_LINKS].load <= of_all * PRICE_OF_BUNDLES &&
+           outcome->busiest[SWITCH_LINKS].load <= between_switches * PRICE_OF_BUNDLES;
+}
+
+/*
+ * A NIC sends one burst at a time, but two NICs may burst into a shared link at once, however well
+ * their bytes add up. So a host pair's connections stay together, unless parting them is better.
+ */
+static bool plan(struct planner *planner, const struct bundles *bundles, struct link_use *uses,
+                 struct cw_error *err)
+{
+    if (bundles->planner.count == planner->count)
+        return choose_ports(planner, err);
+    struct planner together = bundles->planner;
+    bool ok = prepare(&together, err) && choose_ports(&together, err);
+    struct steer_outcome bundled = ok ? measure(&together, uses) : (struct steer_outcome){ 0 };
+    release(&together);
+    if (!ok)
         return false;
-    *outcome = measure(planner, uses);
-    for (int scope = 0; scope < N_LINK_SCOPES; scope++) {
-        outcome->busiest[scope].unsteered = unsteered[scope];
-        outcome->busiest[scope].bound = planner->bounds[scope];
+    if (!is_as_good(&bundled, planner->bounds[ALL_LINKS], planner->bounds[SWITCH_LINKS])) {
+        if (!choose_ports(planner, err))
+            return false;
+        struct steer_outcome apart = measure(planner, uses);
+        if (!is_as_good(&bundled, apart.busiest[ALL_LINKS].load, apart.busiest[SWITCH_LINKS].load))
+            return true;
     }
+    use_bundles(planner, bundles);
     return true;
 }
 
@@ -108,14 +176,29 @@ bool steer(const struct routes *routes, struct hashing hashing, struct steered_l
                                .hashing = hashing,
                                .connections = connections->items,
                                .count = (uint32_t)connections->count };
+    struct bundles bundles;
     struct link_use *uses = array_aligned(2 * (size_t)routes->topology->n_links, sizeof *uses);
-    bool ok =
-        prepare(&planner, err) && ((uses && plan(&planner, uses, outcome)) || fail_no_memory(err));
+    double unsteered[N_LINK_SCOPES] = { 0 };
+    bool ok = make_bundles(&planner, &bundles) && uses;
+    if (!ok)
+        fail_no_memory(err);
+    ok = ok && prepare(&planner, err);
+    for (int draw = 0; ok && draw < UNSTEERED_DRAWS; draw++) {
+        *outcome = measure(&planner, uses);
+        for (int scope = 0; scope < N_LINK_SCOPES; scope++)
+            unsteered[scope] += outcome->busiest[scope].load / UNSTEERED_DRAWS;
+    }
+    ok = ok && plan(&planner, &bundles, uses, err);
+    if (ok)
+        *outcome = measure(&planner, uses);
+    for (int scope = 0; scope < N_LINK_SCOPES; scope++) {
+        outcome->busiest[scope].unsteered = unsteered[scope];
+        outcome->busiest[scope].bound = planner.bounds[scope];
+    }
     free(uses);
-    free(planner.order);
-    free(planner.first_hop);
-    free(planner.paths);
-    path_graph_free(&planner.graph);
+    free(bundles.planner.connections);
+    free(bundles.of_connection);
+    release(&planner);
     return ok;
 }
 
