@@ -64,9 +64,11 @@ static ALWAYS_INLINE uint32_t hash_of(const struct hash_model *model, const stru
                                       uint32_t node, const union hash_key *key)
 {
     uint32_t seed = (uint32_t)rule->seed, hash;
-    if (rule->seed == CW_AUTO)
+    if (model->is_reseeded)
+        seed = model->nodes[node].drawn_seed;
+    else if (rule->seed == CW_AUTO)
         seed = rule->profile == HASH_NS3 ? node : model->nodes[node].drawn_seed;
-    if (rule->table)
+    if (rule->table && !model->is_reseeded)
         hash = by_table(rule, key, model->address_size);
     else if (rule->profile == HASH_ASIC)
         hash = asic_hash(&rule->function, seed, key, model->address_size);
@@ -182,7 +184,8 @@ static NOT_INLINED struct hash_choice pick_member(const struct hash_model *model
                                                   const union hash_key *key)
 {
     struct cw_next_hops members = { rule->members, (uint32_t)rule->n_members };
-    bool is_whole = rule->n_group == query->hops.count;
+    bool is_outdated = model->is_reseeded && rule->profile >= HASH_LINEAR;
+    bool is_whole = rule->n_group == query->hops.count && !is_outdated;
     uint32_t place;
     if (is_whole && rule->profile == HASH_OBSERVED) {
         place = intern_find(&rule->observed, key, sizeof *key);

@@ -192,6 +192,22 @@ bool hash_model_init(struct hash_model *model, const struct routes *routes,
     return usual;
 }
 
+bool hash_model_reseed(struct hash_model *copy, const struct hash_model *model, uint64_t seed)
+{
+    uint32_t n_nodes = model->routes->topology->n_nodes;
+    struct node_rules *nodes = copy->nodes ? copy->nodes : array_aligned(n_nodes, sizeof *nodes);
+    if (!nodes)
+        return false;
+    *copy = *model;
+    copy->nodes = nodes;
+    copy->is_reseeded = true;
+    for (uint32_t node = 0; node < n_nodes; node++) {
+        nodes[node] = model->nodes[node];
+        nodes[node].drawn_seed = hash_seed_of((struct hashing){ .seed = seed }, node);
+    }
+    return true;
+}
+
 void hash_model_free(struct hash_model *model)
 {
     for (struct hash_rule *rule = model->newest, *older; rule; rule = older) {

@@ -63,6 +63,7 @@ struct hash_model {
     struct node_rules *nodes;
     struct hash_rule *newest;
     struct map tables;
+    bool is_reseeded; /* every rule uses its node's drawn seed */
 };
 
 /* Whether `struct hashing` can do without a model. */
@@ -76,6 +77,13 @@ bool hash_model_init(struct hash_model *model, const struct routes *routes,
                      const struct hash_recipe *recipe, uint64_t seed, struct address *addresses,
                      size_t address_size, struct cw_error *err) CW_CHECKED;
 void hash_model_free(struct hash_model *model);
+
+/*
+ * Makes `copy`, which is zero at first, hash like `model` with a new seed at each node. It borrows
+ * all but `nodes`, which the caller frees. False without memory.
+ */
+bool hash_model_reseed(struct hash_model *copy, const struct hash_model *model, uint64_t seed)
+    CW_CHECKED;
 
 bool hash_rule_init(struct hash_rule *rule, const struct hash_recipe *recipe, struct cw_error *err)
     CW_CHECKED;

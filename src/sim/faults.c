@@ -122,13 +122,18 @@ static bool converge(struct faults *faults, cw_time now, struct cw_error *err)
     return true;
 }
 
-static void rehash(struct faults *faults)
+static bool rehash(struct faults *faults)
 {
     struct model *model = faults->model;
     struct cw_random random =
         random_stream((uint64_t)model->config.seed, RANDOM_REHASH, faults->n_rehashes++);
-    model_set_forwarding(model, model->routes,
-                         (struct hashing){ HASH_IDEAL, cw_random_bits(&random), NULL });
+    struct hashing hashing = { HASH_IDEAL, cw_random_bits(&random), NULL };
+    const struct hash_model *first = sim_hashing(&model->config).model;
+    if (first && !hash_model_reseed(&faults->reseeded, first, hashing.seed))
+        return false;
+    hashing.model = first ? &faults->reseeded : NULL;
+    model_set_forwarding(model, model->routes, hashing);
+    return true;
 }
 
 static bool storms(const struct fault_list *list, uint32_t host, cw_time time)
@@ -149,8 +154,9 @@ bool faults_apply(struct faults *faults, struct cw_error *err)
     for (const struct fault *fault = list->items; fault != last; fault++) {
         if (is_in_force(fault, now))
             harm_cables(faults, fault);
-        if (fault->effect == FAULT_REHASH && fault->from > faults->done && fault->from <= now)
-            rehash(faults);
+        if (fault->effect == FAULT_REHASH && fault->from > faults->done && fault->from <= now &&
+            !rehash(faults))
+            return fail_no_memory(err);
         if (fault->effect == FAULT_STORM)
             host_set_storming(model_host(faults->model, fault->node),
                               storms(list, fault->node, now), now);
@@ -189,5 +195,6 @@ void faults_note_unfelt(const struct blueprint *blueprint, cw_time first_start, 
 void faults_free(struct faults *faults)
 {
     free(faults->withdrawn);
+    free(faults->reseeded.nodes);
     routes_free(&faults->routes);
 }

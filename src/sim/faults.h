@@ -2,6 +2,7 @@
 #ifndef SIM_FAULTS_H
 #define SIM_FAULTS_H
 
+#include "fabric/hash_model.h"
 #include "sim/blueprint.h"
 #include "sim/model/model.h"
 
@@ -11,6 +12,7 @@ struct faults {
     cw_time next; /* change; on the grid of windows, or CW_NEVER */
     cw_time done; /* changes up to and including this time are in force */
     uint64_t n_rehashes;
+    struct hash_model reseeded;
     bool *withdrawn;      /* by link: routes avoid it */
     struct routes routes; /* once they differ from the first */
 };

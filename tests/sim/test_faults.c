@@ -75,6 +75,25 @@ TEST(a_new_hash_seed_moves_flows)
     trial_free(&moved);
 }
 
+static size_t links_in_use(const char *settings)
+{
+    struct trial trial = RUN_TO_END(.spec = "fat-tree:k=4", .settings = settings,
+                                    .traffic = "poisson:sizes=1KB,load=0.2,duration=20us");
+    size_t count = 0;
+    for (size_t port = 0; port < trial.n_ports; port++)
+        count += trial.result.ports[port].bytes > 0;
+    trial_free(&trial);
+    return count;
+}
+
+/* A CRC is linear, so whatever its seed, an edge switch's choice fixes that of the tier above. */
+TEST(a_new_seed_does_not_cure_polarisation)
+{
+    assert_int_equal(links_in_use("faults=rehash"), 2 * 48);
+    assert_int_equal(links_in_use("hash=asic"), 2 * 48 - 16);
+    assert_in_range(links_in_use("hash=asic faults=rehash"), 1, 2 * 48 - 8);
+}
+
 TEST(a_pause_storm_spreads_until_the_watchdog_ends_it)
 {
     static const char *const watchdogs[] = { "never", "200us" };
@@ -120,6 +139,7 @@ int main(void)
         cmocka_unit_test(a_slow_link_sets_the_pace_while_it_lasts),
         cmocka_unit_test(one_of_parallel_cables_can_lose_packets),
         cmocka_unit_test(a_new_hash_seed_moves_flows),
+        cmocka_unit_test(a_new_seed_does_not_cure_polarisation),
         cmocka_unit_test(a_pause_storm_spreads_until_the_watchdog_ends_it),
         cmocka_unit_test(bad_faults_are_refused_by_name),
     };
