@@ -4,7 +4,6 @@
  */
 #include <dirent.h>
 #include <errno.h>
-#include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -16,6 +15,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/cores.h"
 #include "report/folder_page.h"
 #include "run/sweep.h"
 
@@ -219,18 +219,12 @@ static void fill_queue(struct pool *pool)
         }
 }
 
-static size_t count_cores(void)
-{
-    cpu_set_t cores;
-    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? (size_t)CPU_COUNT(&cores) : 1;
-}
-
 static bool execute_missing(struct sweep *sweep, const char *folder, size_t jobs,
                             const struct sweep_watcher *watcher, struct cw_error *err)
 {
     struct pool pool = { .sweep = sweep,
                          .folder = folder,
-                         .n_workers = jobs ? jobs : count_cores() };
+                         .n_workers = jobs ? jobs : cores_allowed() };
     size_t size = pool.n_workers * sizeof *pool.workers;
     pool.workers = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (pool.workers == MAP_FAILED)

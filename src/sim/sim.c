@@ -1,8 +1,8 @@
 #include "sim/sim.h"
 
-#include <sched.h>
 #include <stdlib.h>
 
+#include "base/cores.h"
 #include "base/memory.h"
 #include "sim/engine/engine.h"
 
@@ -47,15 +47,13 @@ const struct cw_counter sim_counters[] = {
 static unsigned threads_that_pay(const struct sim_setup *setup)
 {
     const struct workload *workload = setup->workload;
-    cpu_set_t cores;
-    if (workload->bytes / (double)setup->config->wire.payload < PACKETS_FOR_THREADS ||
-        sched_getaffinity(0, sizeof cores, &cores) != 0)
+    if (workload->bytes / (double)setup->config->wire.payload < PACKETS_FOR_THREADS)
         return 1;
     int64_t busy_hosts = setup->routes->topology->n_hosts;
     if (workload->n_flows < (double)busy_hosts)
         busy_hosts = (int64_t)workload->n_flows;
     int64_t useful = cw_min(busy_hosts / BUSY_HOSTS_PER_THREAD, MAX_THREADS);
-    return (unsigned)cw_max(cw_min(useful, CPU_COUNT(&cores)), 1);
+    return (unsigned)cw_max(cw_min(useful, cores_idle()), 1);
 }
 
 /* The nodes, and one flow in flight from each host that has one. Queues come on top. */

@@ -2,6 +2,8 @@
 
 #include <sched.h>
 
+#include "base/cores.h"
+
 /* About 20 us of spinning and 200 of yielding: a sleeper takes longer than a window to wake. */
 #define SPINS 1000
 #define YIELDS 400
@@ -17,11 +19,8 @@ static inline void relax(void)
 
 void barrier_init(struct barrier *barrier, unsigned n_threads)
 {
-    cpu_set_t cores;
-    bool a_core_each =
-        sched_getaffinity(0, sizeof cores, &cores) != 0 || (unsigned)CPU_COUNT(&cores) >= n_threads;
     *barrier = (struct barrier){ .n_threads = n_threads,
-                                 .spins = a_core_each ? SPINS : 0,
+                                 .spins = cores_allowed() >= n_threads ? SPINS : 0,
                                  .lock = PTHREAD_MUTEX_INITIALIZER,
                                  .opened = PTHREAD_COND_INITIALIZER };
 }

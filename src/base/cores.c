@@ -1,0 +1,34 @@
+#include "base/cores.h"
+
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "closwork/types.h"
+
+unsigned cores_allowed(void)
+{
+    cpu_set_t cores;
+    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? (unsigned)CPU_COUNT(&cores) : 1;
+}
+
+/* The load average alone would count work that has ended, and the run queue any passing task. */
+static int64_t cores_busy(void)
+{
+    FILE *file = fopen("/proc/loadavg", "re");
+    if (!file)
+        return 0;
+    char line[128];
+    const char *slash = fgets(line, sizeof line, file) ? strchr(line, '/') : NULL;
+    (void)fclose(file);
+    const char *running = slash ? memrchr(line, ' ', (size_t)(slash - line)) : NULL;
+    return running ? cw_min(strtoll(line, NULL, 10), strtoll(running, NULL, 10) - 1) : 0;
+}
+
+unsigned cores_idle(void)
+{
+    return (unsigned)cw_max(cw_min(cores_allowed(), sysconf(_SC_NPROCESSORS_ONLN) - cores_busy()),
+                            1);
+}
