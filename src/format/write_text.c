@@ -147,7 +147,7 @@ void csv_put_real(struct csv_writer *csv, double value)
 void csv_put_text(struct csv_writer *csv, const char *text)
 {
     bool is_formula = *text && strchr("=+-@\t\r", *text);
-    bool quoted = is_formula || strpbrk(text, ",;\"# \t\r\n");
+    bool quoted = is_formula || strpbrk(text, ",;\"# \t\r\n") || strncmp(text, "//", 2) == 0;
     if (quoted)
         put_byte(csv, '"');
     if (is_formula)
