@@ -70,10 +70,11 @@ const struct command command_topo = {
                    "packet.* settings. A FILE may be in any format that --write offers. Warnings "
                    "say what had to be assumed in reading it (see `closwork describe import`), "
                    "and what the written format cannot hold.",
-    .examples = "closwork topo fat-tree:k=16\n"
-                "closwork topo rail:servers=4 --write dot > fabric.dot\n"
-                "closwork topo fabric.dot --json\n"
-                "closwork topo topology.conf --set import.rate=400G --write yaml > fabric.yaml",
+    .examples =
+        "closwork topo fat-tree:k=16\n"
+        "closwork topo rail:servers=4 --write dot > fabric.dot\n"
+        "closwork topo fabric.dot --json\n"
+        "closwork topo examples/topology.conf --set import.rate=400G --write yaml > fabric.yaml",
     .options = options,
     .run = topo,
 };

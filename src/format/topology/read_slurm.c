@@ -35,7 +35,7 @@ struct slurm {
     char *line; /* with its continuations, and without comments */
     size_t n_ties, member_capacity, tie_capacity, line_capacity;
     struct place place;
-    uint32_t parent;
+    uint32_t n_members, parent;
     int64_t n_listed;
 };
 
@@ -56,7 +56,7 @@ static bool find_member(struct slurm *slurm, const char *name, enum draft_kind k
         return false;
     if (!ARRAY_RESERVE(slurm->members, slurm->member_capacity, (size_t)*node + 1))
         return fail_no_memory(slurm->err);
-    slurm->members[*node] = (struct member){ .last_parent = NO_NODE };
+    slurm->members[slurm->n_members++] = (struct member){ .last_parent = NO_NODE };
     draft->nodes[*node].kind = kind;
     return true;
 }
@@ -252,7 +252,7 @@ static int64_t cables_of(const struct slurm *slurm, struct tie tie, int64_t rate
 
 static bool ports_suffice(struct slurm *slurm, int64_t rate)
 {
-    for (uint32_t node = 0; node < slurm->draft->names.count; node++)
+    for (uint32_t node = 0; node < slurm->n_members; node++)
         slurm->members[node].n_ports = 0;
     for (size_t i = 0; i < slurm->n_ties; i++) {
         struct tie tie = slurm->ties[i];
@@ -281,7 +281,7 @@ static bool lay_cables(struct slurm *slurm)
 {
     struct draft *draft = slurm->draft;
     int64_t rate, n_uplinks = 0;
-    for (uint32_t node = 0; node < draft->names.count; node++)
+    for (uint32_t node = 0; node < slurm->n_members; node++)
         if (is_switch(slurm, node) && !find_load(slurm, node, 0))
             return false;
     if (!choose_uplink_rate(slurm, &rate))
@@ -310,7 +310,9 @@ static bool lay_cables(struct slurm *slurm)
 
 bool read_slurm(struct text *text, struct draft *draft, struct cw_error *err)
 {
-    struct slurm slurm = { .text = text, .draft = draft, .err = err };
+    struct slurm slurm = { .text = text, .draft = draft, .err = err, .line = strdup("") };
+    if (!slurm.line)
+        return fail_no_memory(err);
     draft->import->used[IMPORT_GPUS_PER_SERVER] = true;
     bool ok = true;
     while (ok && !text->at_end)
