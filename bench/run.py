@@ -160,6 +160,21 @@ class Bench:
             self.show(name, ecmp.hops_per_s / timing.hops_per_s, "times",
                       most=None if name == "cell" else 1.5)
 
+    def collective(self) -> None:
+        """Ring all-reduces on servers of 8 GPUs: 400G rails, 4 KiB packets"""
+        def ring(servers: int, size: str) -> list[str]:
+            return ["--topology", f"rail:servers={servers}", "--set", "packet.payload=4KiB",
+                    "--traffic", f"all-reduce:size={size},algo=ring"]
+        _, summary = timed([str(self.options.build / "closwork"), "run", *ring(4, "1GiB"), "--json"])
+        # Each of a server's 8 NICs sends its share, and an ACK for each packet that it receives.
+        packets = 2 * 2**30 * 31 / 32 / 8 / 4096
+        analytic_ns = packets * (4096 + 82 + 86) * 8 / 400
+        error = json.loads(summary)["jobs"][0]["iteration_ns"] / analytic_ns - 1
+        self.show("1 GiB on 32 GPUs, from the analytic time", 100 * abs(error), "%", most=3)
+        large, = self.best(self.closwork(ring(128, "256MiB"), 2))
+        self.show("256 MiB on 1,024 GPUs, two threads", large.wall_s, "s", most=60)
+        self.show("256 MiB on 1,024 GPUs, peak memory", large.memory_mb, "MB", most=1000)
+
     def sweep(self) -> None:
         """A sweep of five schemes: 100 ms of storage traffic on 128 hosts, two jobs"""
         seconds, _ = timed([str(self.options.build / "closwork"), "sweep",
@@ -181,7 +196,7 @@ class Bench:
 
 
 def main() -> int:
-    parts = ["peer", "twin", "threads", "size", "length", "schemes", "sweep", "steer"]
+    parts = ["peer", "twin", "threads", "size", "length", "schemes", "collective", "sweep", "steer"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"some of: {' '.join(parts)}")
     parser.add_argument("--build", type=Path, default=Path(__file__).parent.parent / "build")

@@ -301,9 +301,11 @@ TEST(set_ports_decide_the_paths)
                                  .inspect = steer,
                                  .argument = &n_spines };
     double alone = 2.0 * 8 * MIB * 7 / 8 / 4096 * (4096 + 82) * 80;
-    assert_near(time_of(run_to_end(&setup)), alone, 0.03);
-    n_spines = 1;
     struct trial trial = run_to_end(&setup);
+    assert_true(JOB(trial)->slow_connection.lost < alone / 20);
+    assert_near(time_of(trial), alone, 0.03);
+    n_spines = 1;
+    trial = run_to_end(&setup);
     struct slow_connection slow = JOB(trial)->slow_connection;
     assert_true(slow.lost > 2 * alone);
     assert_int_not_equal(slow.port, NO_JOB_PORT);

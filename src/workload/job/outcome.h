@@ -29,7 +29,7 @@ struct late_rank {
     cw_time lag;
 };
 
-/* The connection that lost most time against its messages' time alone on the fabric. */
+/* The queue pair whose messages lost most time against an empty fabric, its own NIC apart. */
 struct slow_connection {
     uint32_t src, dst, queue_pair; /* `src` is NO_NODE if the job sent nothing over the fabric */
     cw_time lost;

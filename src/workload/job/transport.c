@@ -20,6 +20,7 @@ struct chunk {
 struct queue_pair {
     cw_time last_end, lost;
     uint16_t sport;
+    uint8_t n_open; /* flows */
 };
 
 /* What every message needs is in its first cache line. */
@@ -45,6 +46,7 @@ struct part {
     uint64_t id;
     struct chunk *chunk;
     uint32_t qp;
+    uint32_t n_sharers; /* busy queue pairs of its NIC, when it started */
 };
 
 bool transport_init(struct transport *transport, const struct topology *topology)
@@ -160,14 +162,18 @@ static struct part **find_part(const struct transport *transport, uint64_t id)
 static void start_flow(struct runtime *runtime, struct chunk *chunk, uint32_t qp, int64_t bytes)
 {
     struct transport *transport = &runtime->transport;
-    const struct conduit *conduit = chunk->conduit;
+    struct conduit *conduit = chunk->conduit;
+    struct gpu *nic = &transport->gpus[conduit->way.nic];
     struct part *part = take(runtime, &transport->part_pool, sizeof *part);
     if (!part || !ARRAY_RESERVE(transport->due, transport->due_capacity, transport->n_due + 1) ||
         (++transport->n_in_fabric > transport->n_chains && !double_chains(transport))) {
         run_out_of_memory(runtime);
         return;
     }
-    *part = (struct part){ .id = transport->n_flows++, .chunk = chunk, .qp = qp };
+    nic->n_busy_qps += !conduit->qps[qp].n_open++;
+    *part = (struct part){
+        .id = transport->n_flows++, .chunk = chunk, .qp = qp, .n_sharers = nic->n_busy_qps
+    };
     add_to_chain(transport, part);
     chunk->n_legs++;
     transport->due[transport->n_due++] = (struct flow){
@@ -204,18 +210,24 @@ void transport_finish_flow(struct runtime *runtime, uint64_t id, cw_time known_a
     struct part **place = find_part(transport, id), *part = *place;
     *place = part->next;
     transport->n_in_fabric--;
+    struct conduit *conduit = part->chunk->conduit;
+    transport->gpus[conduit->way.nic].n_busy_qps -= !--conduit->qps[part->qp].n_open;
     agenda_add(&runtime->agenda, (struct event){ known_at, part->chunk, 0, EVENT_FABRIC });
     pool_return(&transport->part_pool, part);
 }
 
-/* The time that a message spends behind the one before it on its queue pair is not lost. */
+/* Time spent behind the queue pair's last message, or taking turns at the NIC, is not lost. */
 void transport_weigh_flow(struct runtime *runtime, const struct flow_timing *timing)
 {
     const struct part *part = *find_part(&runtime->transport, timing->id);
     struct conduit *conduit = part->chunk->conduit;
     struct queue_pair *qp = &conduit->qps[part->qp];
     cw_time begin = cw_max(timing->start, qp->last_end - timing->round_trip);
-    qp->lost += cw_max(timing->end - begin - timing->ideal, 0);
+    int64_t n_sharers =
+        cw_max(part->n_sharers, runtime->transport.gpus[conduit->way.nic].n_busy_qps);
+    cw_time turns = bounded_time((double)(n_sharers - 1) *
+                                 (double)cw_max(timing->ideal - timing->round_trip, 0));
+    qp->lost += cw_max(timing->end - begin - timing->ideal - turns, 0);
     qp->last_end = timing->end;
     struct slow_connection *slowest = &conduit->job->outcome.slow_connection;
     if (qp->lost > slowest->lost || slowest->src == NO_NODE)

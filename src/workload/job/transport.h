@@ -30,6 +30,7 @@ struct poster {
 struct gpu {
     cw_time sends_until, receives_until; /* on NVLink */
     cw_time booked;                      /* all the time that its chunks have taken to leave */
+    uint32_t n_busy_qps;                 /* of its NIC */
     bool in_closed_form;
 };
 
