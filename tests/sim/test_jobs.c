@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "fabric/generate.h"
 #include "fabric/hash.h"
 #include "sim/runs.h"
 #include "support/files.h"
@@ -135,10 +136,10 @@ TEST(a_window_limits_a_connection)
 {
     /* One message of one packet at a time. */
     cw_time each = 2 * PACKET_TIME + 2 * ACK_TIME + 5 * CW_US;
-    struct text settings = text_of("nccl.channels=1 nccl.chunk=1000B nccl.buffer=1000B");
-    assert_int_equal(time_of(RUN_TO_END(.spec = "star:hosts=2", .jobs = "broadcast:size=20KB",
-                                        .settings = settings.text)),
-                     CW_US + 20 * each);
+    assert_int_equal(
+        time_of(RUN_TO_END(.spec = "star:hosts=2", .jobs = "broadcast:size=20KB",
+                           .settings = "nccl.channels=1 nccl.chunk=1000B nccl.buffer=1000B")),
+        CW_US + 20 * each);
     assert_near(time_of(RUN_TO_END(.spec = "star:hosts=2", .jobs = "broadcast:size=160KB",
                                    .settings = "nccl.channels=1 nccl.chunk=1000B")),
                 CW_US + 20 * each, 0.01);
@@ -210,6 +211,37 @@ TEST(a_deadlock_says_who_waits_for_what)
     trial = run_goal("num_ranks 2\nrank 0 {\nrecv 8b from 1\n}\nrank 1 {\ncalc 5\n}\n");
     expect_note(&trial, "rank 1 has ended its program");
     trial_free(&trial);
+}
+
+/* Ranks 0 and 2 start an all-reduce, and rank 1 an all-gather. */
+TEST(members_that_disagree_are_named)
+{
+    struct cw_error err;
+    struct topology topology = { 0 };
+    struct routes routes = { 0 };
+    assert_ok(topology_generate("star:hosts=3", &topology, &err));
+    assert_ok(routes_build(&routes, &topology, NULL, &err));
+    struct job_list jobs = { 0 };
+    struct job *job = job_list_add(&jobs, "odd", 3);
+    memset(job_add_family(job)->group_of_rank, 0, 3 * sizeof(uint32_t));
+    for (int kind = ALL_REDUCE; kind <= ALL_GATHER; kind++)
+        assert_true(program_add_op(
+            job_add_program(job),
+            (struct op){ .kind = OP_COLLECTIVE, .collective = (uint8_t)kind, .bytes = 8 }));
+    job->program_of_rank[1] = 1;
+    struct workload *workload;
+    struct trial trial = { 0 };
+    cw_time last = 0;
+    assert_ok(workload_from_jobs(&jobs, NULL, &routes, 1, &workload, &err));
+    assert_ok(workload->ops->advance(workload, CW_SECOND, &last, &err));
+    assert_ok(job_workload_close(workload, last, true, &trial.result.jobs, &trial.result.diagnosis,
+                                 &err));
+    expect_note(&trial, "rank 0 waits for rank 1 to join its all-reduce of 8 B");
+    expect_note(&trial, "rank 1 started its all-gather of 8 B where rank 0 started its all-reduce");
+    trial_free(&trial);
+    workload_free(workload);
+    routes_free(&routes);
+    topology_free(&topology);
 }
 
 /* ---- Faults ---- */
@@ -302,12 +334,12 @@ TEST(set_ports_decide_the_paths)
                                  .argument = &n_spines };
     double alone = 2.0 * 8 * MIB * 7 / 8 / 4096 * (4096 + 82) * 80;
     struct trial trial = run_to_end(&setup);
-    assert_true(JOB(trial)->slow_connection.lost < alone / 20);
+    assert_true((double)JOB(trial)->slow_connection.lost < alone / 20);
     assert_near(time_of(trial), alone, 0.03);
     n_spines = 1;
     trial = run_to_end(&setup);
     struct slow_connection slow = JOB(trial)->slow_connection;
-    assert_true(slow.lost > 2 * alone);
+    assert_true((double)slow.lost > 2 * alone);
     assert_int_not_equal(slow.port, NO_JOB_PORT);
     assert_near(trial.result.ports[slow.port].bytes, 4 * alone / 80, 0.03);
     assert_near(time_of(trial), 4 * alone, 0.03);
@@ -336,8 +368,8 @@ TEST(threads_and_the_twin_agree)
     static const char *const settings[] = {
         "lb=hopper hopper.th_probe=1.02 hopper.th_cong=1.05 hopper.delta=1 nccl.pxn=off nccl.qps=2",
         "lb=rps link.loss=0.002 nccl.qps=3 nccl.split=on signal_delay=2500ns",
-        "lb=hopper hopper.ports=profiled hopper.coordinate=on hopper.th_probe=1.02 "
-        "hopper.th_cong=1.05 hopper.delta=1 nccl.pxn=off",
+        ("lb=hopper hopper.ports=profiled hopper.coordinate=on hopper.th_probe=1.02 "
+         "hopper.th_cong=1.05 hopper.delta=1 nccl.pxn=off"),
         "faults=switch-down:switch=24,at=15us,for=20us until=150us nccl.chunk=5KB",
     };
     for (size_t i = 0; i < ARRAY_COUNT(jobs) * ARRAY_COUNT(settings); i++) {
@@ -373,6 +405,7 @@ int main(void)
         cmocka_unit_test(training_sends_the_closed_forms_bytes),
         cmocka_unit_test(sends_match_receives_by_tag_and_wait_if_large),
         cmocka_unit_test(a_deadlock_says_who_waits_for_what),
+        cmocka_unit_test(members_that_disagree_are_named),
         cmocka_unit_test(a_job_outlives_a_fault_or_says_why_not),
         cmocka_unit_test(the_listed_connections_are_those_that_carry_the_bytes),
         cmocka_unit_test(set_ports_decide_the_paths),

@@ -51,7 +51,8 @@ static symbol *buffer_at(const struct play *play, uint32_t member, int64_t offse
 
 static struct range block_of(const struct play *play, uint32_t member)
 {
-    int64_t share = play->schedule.bytes / play->n, longer = play->schedule.bytes % play->n;
+    int64_t n = cw_max(play->n, 1), share = play->schedule.bytes / n,
+            longer = play->schedule.bytes % n;
     return (struct range){ member * share + cw_min(member, longer), share + (member < longer) };
 }
 

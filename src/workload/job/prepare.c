@@ -264,7 +264,7 @@ static bool prepare_job(const struct wiring *wiring, struct job_state *state, st
 
 static void number_groups(const struct job_state *state, uint32_t *n_groups)
 {
-    for (size_t i = 0; i < state->job->n_families; i++)
+    for (size_t i = 0; state->families && i < state->job->n_families; i++)
         for (uint32_t k = 0; k < state->families[i].n_groups; k++)
             state->families[i].groups[k].number = ++*n_groups;
 }

@@ -1,7 +1,7 @@
 /*
- * The runtime's state, shared by its parts: ranks.c runs programs, collective.c and exchange.c
- * turn their operations into messages, and transport.c carries those. All of it runs between the
- * simulator's windows, on one thread.
+ * The runtime's state, shared by its parts: ranks.c runs programs; collective.c, lanes.c and
+ * exchange.c turn their operations into messages, and transport.c carries those. All of it runs
+ * between the simulator's windows, on one thread.
  */
 #ifndef WORKLOAD_JOB_STATE_H
 #define WORKLOAD_JOB_STATE_H

@@ -22,7 +22,7 @@ struct survey {
     const struct runtime *runtime;
     const struct program *program; /* that `ops` is of */
     struct repeated_op *ops;
-    size_t n_ops, op_capacity;
+    size_t n_ops;
     struct use *uses; /* of the rank in hand */
     size_t n_uses, use_capacity;
 
@@ -62,7 +62,9 @@ static bool take_program(struct survey *survey, const struct program *program)
 {
     if (survey->program == program)
         return true;
-    if (!ARRAY_RESERVE(survey->ops, survey->op_capacity, program->n_ops + 1))
+    free(survey->ops);
+    survey->ops = array_aligned(program->n_ops, sizeof *survey->ops);
+    if (!survey->ops)
         return false;
     size_t count = 0;
     for (size_t i = 0; i < program->n_ops; i++)

@@ -1,0 +1,36 @@
+/* A collective that is under way. */
+#ifndef WORKLOAD_JOB_INSTANCE_H
+#define WORKLOAD_JOB_INSTANCE_H
+
+#include "workload/job/state.h"
+
+struct member {
+    struct instance *instance;
+    struct lane *lanes;
+    struct rank *rank;
+    const struct op *op; /* NULL until it starts */
+    cw_time started_at;
+    cw_time booked; /* in a closed form: what of its GPU's `booked` has been allowed for */
+    struct poster *waiting, *last_waiting; /* others' lanes, for its start */
+    uint32_t n_lanes_left;
+    bool has_ended;
+};
+
+struct instance {
+    struct instance *next;
+    struct group *group;
+    struct schedule schedule;
+    const struct member *opener;
+    uint8_t purpose;
+    bool is_transient, may_be_closed;
+    uint32_t n_started, n_ended;
+    cw_time last_start;
+    cw_time known_at; /* when every member knows that all have started */
+    struct member members[];
+};
+
+void member_start_lanes(struct runtime *runtime, struct member *member);
+/* Its last lane has ended. This frees the lanes and, if it is the last member, the instance. */
+void member_end(struct runtime *runtime, struct member *member);
+
+#endif

@@ -1,0 +1,159 @@
+/* A lane works through its steps. It sends to a peer only once it has heard that that has started.
+ */
+#include "workload/job/instance.h"
+
+/* Messages that came from one peer before the lane asked for them. */
+struct arrivals {
+    struct arrivals *next;
+    uint64_t count;
+    uint32_t peer;
+};
+
+/* What the end of its own message needs is in its first cache line. */
+struct lane {
+    _Alignas(CACHE_LINE) struct poster poster;
+    uint32_t n_open;    /* messages */
+    uint32_t awaited;   /* the peer whose message its next step waits for, or NO_MEMBER */
+    uint32_t last_peer; /* to which `poster.conduit` leads */
+    bool at_end;
+    struct course course;
+    uint64_t index; /* of its next step */
+    struct arrivals *early;
+    struct member *member;
+    struct instance *instance;
+};
+
+static struct arrivals **find_early(struct lane *lane, uint32_t peer)
+{
+    struct arrivals **place = &lane->early;
+    while (*place && (*place)->peer != peer)
+        place = &(*place)->next;
+    return place;
+}
+
+static bool try_receive(struct runtime *runtime, struct lane *lane, uint32_t peer)
+{
+    struct arrivals **place = find_early(lane, peer), *early = *place;
+    if (!early) {
+        lane->awaited = peer;
+    } else if (--early->count == 0) {
+        *place = early->next;
+        pool_return(&runtime->arrival_pool, early);
+    }
+    return early != NULL;
+}
+
+static cw_time heard_at(const struct runtime *runtime, const struct member *started,
+                        const struct member *listener)
+{
+    return started->started_at +
+           transport_notice(runtime, started->rank->host, listener->rank->host);
+}
+
+static bool knows_of_start(struct runtime *runtime, struct lane *lane, struct member *peer)
+{
+    if (!peer->lanes) {
+        lane->poster.next = NULL;
+        *(peer->waiting ? &peer->last_waiting->next : &peer->waiting) = &lane->poster;
+        peer->last_waiting = &lane->poster;
+        return false;
+    }
+    cw_time delay = heard_at(runtime, peer, lane->member) - runtime->agenda.now;
+    if (delay > 0)
+        add_event(runtime, delay, EVENT_RESUME, lane, 0);
+    return delay <= 0;
+}
+
+static bool try_send(struct runtime *runtime, struct lane *lane, const struct step *step)
+{
+    struct instance *instance = lane->instance;
+    struct member *peer = &instance->members[step->peer];
+    if (runtime->agenda.now < instance->known_at && !knows_of_start(runtime, lane, peer))
+        return false;
+    if (step->peer != lane->last_peer) {
+        struct address address = collective_address(instance->group, &lane->course, step->peer);
+        lane->last_peer = step->peer;
+        lane->poster.conduit = instance->is_transient ? conduit_for_one(runtime, address)
+                                                      : conduit_to(runtime, address);
+    }
+    struct posting posting = { &lane->poster, &peer->lanes[step->peer_lane].poster,
+                               step->range.bytes, instance->purpose };
+    if (!lane->poster.conduit || !conduit_post(runtime, posting))
+        return false;
+    lane->n_open++;
+    return true;
+}
+
+static void end_lane_if_due(struct runtime *runtime, const struct lane *lane)
+{
+    if (lane->at_end && !lane->n_open && --lane->member->n_lanes_left == 0)
+        member_end(runtime, lane->member);
+}
+
+static void run_lane(struct runtime *runtime, struct poster *poster)
+{
+    struct lane *lane = (struct lane *)poster;
+    const struct schedule *schedule = &lane->instance->schedule;
+    for (;; lane->index++) {
+        struct step step = schedule_step(schedule, &lane->course, lane->index);
+        if (step.kind == STEP_END)
+            break;
+        if (step.kind == STEP_SEND
+                ? !try_send(runtime, lane, &step)
+                : step.kind != STEP_NONE && !try_receive(runtime, lane, step.peer))
+            return;
+    }
+    lane->at_end = true;
+    end_lane_if_due(runtime, lane);
+}
+
+static void keep_early(struct runtime *runtime, struct lane *lane, uint32_t peer)
+{
+    struct arrivals **place = find_early(lane, peer);
+    if (*place) {
+        (*place)->count++;
+        return;
+    }
+    *place = take(runtime, &runtime->arrival_pool, sizeof **place);
+    if (*place)
+        **place = (struct arrivals){ .count = 1, .peer = peer };
+}
+
+static void on_delivered(struct runtime *runtime, struct poster *poster, struct poster *target)
+{
+    struct lane *sender = (struct lane *)poster, *receiver = (struct lane *)target;
+    if (receiver->awaited == sender->course.member) {
+        receiver->awaited = NO_MEMBER;
+        receiver->index++;
+        run_lane(runtime, &receiver->poster);
+    } else {
+        keep_early(runtime, receiver, sender->course.member);
+    }
+    sender->n_open--;
+    end_lane_if_due(runtime, sender);
+}
+
+static const struct poster_ops lane_ops = { run_lane, on_delivered };
+
+void member_start_lanes(struct runtime *runtime, struct member *member)
+{
+    const struct schedule *schedule = &member->instance->schedule;
+    uint32_t number = (uint32_t)(member - member->instance->members);
+    member->lanes = memory_aligned(schedule->n_lanes * sizeof *member->lanes);
+    if (!member->lanes) {
+        run_out_of_memory(runtime);
+        return;
+    }
+    member->n_lanes_left = schedule->n_lanes;
+    for (uint32_t i = 0; i < schedule->n_lanes; i++) {
+        member->lanes[i] = (struct lane){ .poster.ops = &lane_ops,
+                                          .member = member,
+                                          .instance = member->instance,
+                                          .awaited = NO_MEMBER,
+                                          .last_peer = NO_MEMBER,
+                                          .course = schedule_course(schedule, number, i) };
+        add_event(runtime, 0, EVENT_RESUME, &member->lanes[i], 0);
+    }
+    for (struct poster *poster = member->waiting; poster; poster = poster->next)
+        add_event(runtime, 0, EVENT_RESUME, poster, 0);
+}
