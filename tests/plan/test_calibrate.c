@@ -29,10 +29,10 @@ static void start(struct bench *bench, uint32_t n_spines, struct hash_recipe rec
     model_start(&bench->learnt, &bench->fabric, recipe_of(HASH_IDEAL));
     assert_ok(hash_rule_init(&rule, &recipe, &err));
     rule.members = array_aligned(rule.n_members = n_spines, sizeof *rule.members);
-    for (uint16_t i = 0; i < n_spines; i++) {
-        uint32_t other = cw_random_below(&bench->random, i + 1U);
+    for (uint32_t i = 0; i < n_spines; i++) {
+        uint32_t other = cw_random_below(&bench->random, i + 1);
         rule.members[i] = rule.members[other];
-        rule.members[other] = N_HOSTS + i;
+        rule.members[other] = (uint16_t)(N_HOSTS + i);
     }
     model_give(&bench->hidden, LEAF, &rule);
 }

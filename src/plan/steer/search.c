@@ -242,7 +242,7 @@ static void keep_route(struct search *search, uint32_t connection, struct route 
 static void lay_all(struct search *search)
 {
     struct planner *planner = search->planner;
-    struct route route;
+    struct route route = { 0 };
     for (uint32_t c = 0; c < planner->count; c++) {
         planner_copy_path(planner, c, &route.path);
         if (planner->connections[c].pinned)
@@ -300,7 +300,7 @@ static bool reroute_each(struct search *search)
     bool moved = false;
     for (uint32_t i = 0; i < search->planner->count && search->steps_left > 0; i++) {
         uint32_t c = search->planner->order[i];
-        struct route old, route;
+        struct route old, route = { 0 };
         if (search->freedoms[c] == NO_CHOICE || is_content(search, c))
             continue;
         if (find_route(search, c, NO_LINK, lift(search, c, &old) * (1 - 1e-6), &route)) {
@@ -344,7 +344,7 @@ static uint32_t crowded_link(const struct search *search, const struct fabric_pa
 /* Returns whether the cost fell. A chain that only breaks even is kept too, to leave a plateau. */
 static bool relieve(struct search *search, uint32_t link, double peak)
 {
-    struct route olds[LONGEST_CHAIN], route;
+    struct route olds[LONGEST_CHAIN], route = { 0 };
     uint32_t moved[LONGEST_CHAIN], length = 0;
     double change = 0, noise = cost_of(peak) * ROUNDING;
     bool is_under = true;
