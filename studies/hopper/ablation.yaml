@@ -20,5 +20,5 @@ sweep:
       no-hold: {hopper.hold_gain: 0}
   baseline: scheme=hopper
   sizes:
-    quick: {seeds: 5, traffic.duration: 4ms}
+    quick: {seeds: 4, traffic.duration: 10ms}
     full: {seeds: 20, traffic.duration: 20ms}

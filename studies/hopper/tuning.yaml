@@ -1,5 +1,5 @@
-# The search for the best scheme that hosts alone can run, by mean slowdown. holdout.yaml checks the
-# winner, and shares neither this load nor these seeds.
+# The search for the best scheme that hosts alone can run: the highest lower bound on the gain in mean
+# slowdown wins. holdout.yaml checks it, on other workloads and seeds.
 topology: leaf-spine:leaves=8,spines=8,hosts=16
 switch.buffer: 9MiB
 recovery: irn
