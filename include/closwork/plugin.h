@@ -8,7 +8,7 @@
 #ifndef CLOSWORK_PLUGIN_H
 #define CLOSWORK_PLUGIN_H
 
-#include "closwork/switch.h"
+#include "closwork/controller.h"
 
 struct cw_extent {
     uint32_t offset, size;
@@ -31,7 +31,8 @@ struct cw_layout {
         sizeof(struct cw_scheme), sizeof(struct cw_param), sizeof(struct cw_counter),              \
             sizeof(struct cw_network) + sizeof(struct cw_self) + sizeof(struct cw_qp) +            \
                 sizeof(struct cw_ack) + sizeof(struct cw_probe_reply) + sizeof(struct cw_switch) + \
-                sizeof(struct cw_arrival),                                                         \
+                sizeof(struct cw_arrival) + sizeof(struct cw_controller) +                         \
+                sizeof(struct cw_report),                                                          \
             CW_EXTENT(sender), CW_EXTENT(receiver), CW_EXTENT(in_switch)                           \
     }
 

@@ -3,8 +3,8 @@
  *
  * A scheme is told facts and returns decisions. It has no clock, no I/O and no globals, and it
  * never allocates: it declares the size of its state, and gets it zeroed. Each piece of state
- * belongs to one sender, receiver or switch. A hook may be NULL, except that a recovery needs
- * on_send() and on_data(), and a scheme that sets its timer needs on_timer().
+ * belongs to one sender, receiver, switch or controller. A hook may be NULL, except that a recovery
+ * needs on_send() and on_data(), and a scheme that sets its timer needs on_timer().
  */
 #ifndef CLOSWORK_SCHEME_H
 #define CLOSWORK_SCHEME_H
@@ -17,7 +17,7 @@
  * - enums, struct cw_scheme, its ops, cw_param and cw_counter grow only at their ends, and zero in
  * a new member means what its absence did;
  * - so do those that the simulator fills: cw_network, cw_self, cw_qp, cw_ack, cw_probe_reply,
- *   cw_arrival and cw_switch;
+ *   cw_arrival, cw_switch, cw_controller and cw_report;
  * - every other structure, and every function, stays as it is.
  */
 #define CW_SCHEME_ABI 1
@@ -64,6 +64,8 @@ struct cw_network {
     bool ecn;              /* switches mark packets */
     uint32_t n_nodes;      /* hosts and switches: cw_packet.src and .dst are below it */
     uint32_t n_classes;    /* in use: cw_packet.traffic_class is below it */
+    cw_time signal_delay;  /* the least that a report or an order takes */
+    int64_t record_bytes;  /* of one cw_hop on the wire */
 };
 
 /* The first argument of every hook. */
@@ -81,6 +83,8 @@ struct cw_self {
 };
 
 /* ---- Senders ---- */
+
+struct cw_signal;
 
 struct cw_probe {
     cw_time delay; /* before it leaves */
@@ -128,6 +132,7 @@ struct cw_qp {
     /* See team_table_size(). NULL and 0 for a connection that is in no team. */
     const void *team_table;
     uint32_t team_member; /* from 1, in the order in which the members were set up */
+    bool unmanaged;       /* its job wants controllers to leave it alone */
 };
 
 struct cw_ack {
@@ -183,6 +188,11 @@ struct cw_sender_ops {
      */
     size_t (*team_table_size)(const void *config);
     void (*on_report)(const struct cw_self *self, const struct cw_qp *qp, void *table);
+
+    /* From the scheme's controller. */
+    void (*on_order)(const struct cw_self *self, struct cw_qp *qp, const struct cw_signal *order);
+    /* The connection has finished or failed. One that outlasts the run gets no call. */
+    void (*on_close)(const struct cw_self *self, struct cw_qp *qp);
 };
 
 /* Asks for a probe in the connection's data class. False if this hook has asked for too many. */
@@ -247,6 +257,27 @@ struct cw_switch_ops {
     unsigned kinds; /* 1 << enum cw_packet_kind; other packets go by the hash */
     /* What it adds to an unloaded round trip. The other roles size their windows to cover it. */
     cw_time (*added_rtt)(const void *config);
+    /* From the scheme's controller. To do more than change its state, it sets the timer to now. */
+    void (*on_order)(const struct cw_self *self, const struct cw_switch *sw,
+                     const struct cw_signal *order);
+};
+
+/* ---- Controllers: see closwork/controller.h ---- */
+
+struct cw_controller;
+struct cw_report;
+
+/* A controller's state grows with the traffic, so it may allocate. False means out of memory. */
+struct cw_controller_ops {
+    size_t (*state_size)(const void *config);
+    bool (*on_start)(const struct cw_self *self, struct cw_controller *controller);
+    bool (*on_report)(const struct cw_self *self, struct cw_controller *controller,
+                      const struct cw_report *report);
+    /* It comes before the reports of the same time, and never keeps a run going. */
+    bool (*on_timer)(const struct cw_self *self, struct cw_controller *controller);
+    /* Frees what the hooks allocated. The state may still be all zero. */
+    void (*release)(void *state);
+    bool (*wants_oracle)(const void *config);
 };
 
 /* ---- The table ---- */
@@ -282,7 +313,8 @@ struct cw_scheme {
 
     struct cw_sender_ops sender;
     struct cw_receiver_ops receiver;
-    struct cw_switch_ops in_switch; /* of a load balancer */
+    struct cw_switch_ops in_switch;      /* of a load balancer */
+    struct cw_controller_ops controller; /* likewise */
 };
 
 #endif

@@ -12,6 +12,7 @@
     X(lb_flowbender) \
     X(lb_plb) \
     X(lb_hopper) \
+    X(lb_mors) \
     X(lb_letflow) \
     X(lb_conga) \
     X(lb_conweave) \

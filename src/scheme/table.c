@@ -125,6 +125,8 @@ static bool check_hooks(const struct cw_scheme *scheme, struct cw_error *err)
         return cw_fail(err, "no packet would carry telemetry; add CW_NEEDS_TELEMETRY to .traits");
     if (scheme->role != CW_ROLE_LB && (in_switch->on_packet || in_switch->on_start))
         return cw_fail(err, "only a load balancer runs in switches; set .role to CW_ROLE_LB");
+    if (scheme->role != CW_ROLE_LB && (scheme->controller.on_start || scheme->controller.on_report))
+        return cw_fail(err, "only a load balancer has a controller; set .role to CW_ROLE_LB");
     if (in_switch->on_packet && !in_switch->kinds)
         return cw_fail(err, "in_switch.on_packet would see no packet; set in_switch.kinds");
     return true;

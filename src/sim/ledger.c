@@ -230,6 +230,9 @@ static bool open_window(struct ledger *ledger, struct span span)
     if (ledger->model->roles[CW_ROLE_LB].sender.on_report)
         teams_catch_up(&ledger->connections.teams, ledger->model,
                        ledger->connections.blueprint->network.base_rtt, span.start);
+    if (ledger->controller &&
+        !controller_run(ledger->controller, span.start, span.end, ledger->err))
+        return false;
     connections_reclaim(&ledger->connections, span.start);
     while (next_flow_start(ledger) < span.end)
         if (!start_flow(ledger))
@@ -245,6 +248,8 @@ bool ledger_turn(struct ledger *ledger, cw_time next_event, struct span *span)
         return fail(ledger);
     if (ledger->model->trails.pages)
         telemetry_return_trails(ledger->model);
+    if (ledger->controller && !controller_collect(ledger->controller, &next_event, ledger->err))
+        return fail(ledger);
     bool go_on = note_progress(ledger);
 
     result->end = horizon(ledger, &result->ending);
@@ -354,6 +359,7 @@ void ledger_free(struct ledger *ledger)
         }
     }
     free(ledger->ended);
+    controller_free(ledger->controller);
     connections_free(&ledger->connections);
     faults_free(&ledger->faults);
 }

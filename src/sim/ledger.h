@@ -7,6 +7,7 @@
 #define SIM_LEDGER_H
 
 #include "sim/connections.h"
+#include "sim/controller.h"
 #include "sim/faults.h"
 #include "sim/timeline.h"
 #include "sim/tracer.h"
@@ -27,6 +28,7 @@ struct ledger {
 
     struct connections connections;
     struct faults faults;
+    struct controller *controller; /* NULL if the load balancer has none */
     struct sampler sampler;
     struct tracer *tracer;
     struct message **ended; /* in the last window */

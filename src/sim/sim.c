@@ -186,6 +186,7 @@ bool sim_run_driven(struct sim *sim, const struct driver *driver,
     sim->workload->signal_delay = sim->model.config.signal_delay;
     void *state = NULL;
     bool ok = driver->start(&sim->model, sim->threads, &state, err) &&
+              controller_new(&sim->model, &sim->blueprint, &ledger.controller, err) &&
               driver->run(state, &ledger, err) && !ledger.failed && ledger_close(&ledger) &&
               collect_ports(&sim->model, result, err);
     if (ok)

@@ -12,6 +12,7 @@ struct flow {
     uint32_t queue_pair;   /* 0 for one of its own; else shared by equal (src, dst, number) */
     uint16_t sport, dport; /* 0 leaves it to the NIC */
     uint8_t traffic_class; /* 0 to 7 */
+    bool unmanaged;        /* controllers leave its connection alone */
     uint32_t collective;   /* equal for the flows of one group of ranks; 0 if it is of none */
 };
 

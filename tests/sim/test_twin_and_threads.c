@@ -110,6 +110,7 @@ static void draw_settings(struct draw *draw)
         "lb=hopper hopper.chunk=50KB hopper.ports=profiled hopper.map_repair=on",
         "lb=letflow letflow.gap=1us letflow.slots=2", "lb=drill", "lb=adaptive",
         "lb=rps rps.pick=round-robin",
+        "lb=mors mors.slot=8us mors.history=32 mors.t_report=0 mors.t_ctl=0 mors.min_bytes=2KB",
         draw->multi_homed ? "lb=rps" : "lb=conga conga.gap=1us conga.reports=2",
         draw->multi_homed ? "lb=rps rps.pick=least-queue" : "lb=conweave conweave.reply=500ns",
         draw->multi_homed

@@ -63,6 +63,9 @@ void sender_receive(struct host *host, const struct cw_packet *packet, cw_time n
 void sender_fire_timer(struct host *host, struct sender *sender, cw_time now);
 /* Between windows: adds a message that starts in the window that opens. */
 void sender_add_message(struct host *host, struct sender *sender, struct message *message);
+/* Between windows: `now` is the start of the one that opens. */
+void sender_take_order(struct host *host, struct sender *sender, const struct cw_signal *order,
+                       cw_time now);
 
 void receiver_receive(struct host *host, const struct cw_packet *packet, cw_time now);
 void receiver_fire_timer(struct host *host, struct receiver *receiver, cw_time now);

@@ -28,6 +28,7 @@ static void adopt_schemes(struct model *model, const struct scheme_set *schemes)
     }
     model->at_receiver = schemes->schemes[CW_ROLE_RECOVERY]->receiver;
     model->in_switch = schemes->schemes[CW_ROLE_LB]->in_switch;
+    model->takes_reports = schemes->schemes[CW_ROLE_LB]->controller.on_report;
     model->traits = schemes->traits;
     model->marks_are_cnps = (model->traits & CW_NEEDS_CNP) && model->config.cnp_in_ack;
     model->sends_cnps = (model->traits & CW_NEEDS_CNP) && !model->config.cnp_in_ack;

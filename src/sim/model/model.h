@@ -19,7 +19,7 @@ struct model {
     unsigned n_classes;
     unsigned traits;
     uint32_t routes_epoch; /* grows when routes or hash seeds change */
-    bool sends_cnps, marks_are_cnps;
+    bool sends_cnps, marks_are_cnps, takes_reports;
     struct connection_table connections;
     struct role roles[CW_N_ROLES];
     struct cw_receiver_ops at_receiver;

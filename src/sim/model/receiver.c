@@ -1,5 +1,6 @@
 /* The receiving end of a connection: it places data and sends ACKs, CNPs and probe replies. */
 #include "sim/model/model.h"
+#include "sim/model/signal.h"
 #include "sim/model/telemetry.h"
 
 /* A reply takes the request's source port, so a change of port moves both directions. */
@@ -174,8 +175,8 @@ static void deliver_trail(struct host *host, struct receiver *receiver, struct c
                                 .state = (char *)(receiver + 1) + facts->receiver_state_at,
                                 .counters = host->worker->scheme_counters[role],
                                 .now = now };
-        struct cw_arrival arrival = { packet, trail->hops, trail->n_hops };
-        facts->on_telemetry(&self, &arrival);
+        struct delivery delivery = { { packet, trail->hops, trail->n_hops }, host };
+        facts->on_telemetry(&self, &delivery.view);
     }
 }
 

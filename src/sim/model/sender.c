@@ -265,6 +265,7 @@ static void end_oldest_message(struct host *host, struct sender *sender, bool fi
 
 static void close_sender(struct host *host, struct sender *sender, cw_time now)
 {
+    CALL_RECOVERY_FIRST(on_close, &sender->qp);
     while (sender->oldest)
         end_oldest_message(host, sender, false, now);
     while (sender->probes.head)
@@ -426,6 +427,13 @@ void sender_receive(struct host *host, const struct cw_packet *packet, cw_time n
                           : take_special(host, sender, packet, now);
     if (LIKELY(stays_open))
         timers_no_later(&host->timers, &sender->timer, review(host, sender, now, now));
+}
+
+void sender_take_order(struct host *host, struct sender *sender, const struct cw_signal *order,
+                       cw_time now)
+{
+    CALL(CW_ROLE_LB, on_order, &sender->qp, order);
+    timers_no_later(&host->timers, &sender->timer, review(host, sender, now, now));
 }
 
 static void launch_probes(struct host *host, struct sender *sender, cw_time now)

@@ -12,6 +12,7 @@
 struct model;
 struct port;
 struct message;
+struct signal;
 
 /* Where the next packet for one node in one window goes. Zero is empty. */
 struct inbox {
@@ -56,6 +57,7 @@ struct worker {
     struct cw_probe_list probes;
     struct trail_pool trails;
     struct trace_buffer trace; /* of this window */
+    struct signal *reports;    /* likewise, the newest first */
     uint16_t next_ports[MAX_PORTS];
 };
 

@@ -186,6 +186,7 @@ static void start_flow(struct runtime *runtime, struct chunk *chunk, uint32_t qp
         .sport = conduit->qps[qp].sport,
         .traffic_class = conduit->job->job->traffic_class,
         .collective = conduit->collective,
+        .unmanaged = conduit->job->job->unmanaged,
     };
 }
 

@@ -1,0 +1,287 @@
+#include "sim/controller.h"
+
+#include <stdlib.h>
+
+static struct cw_self self_at(struct controller *controller, cw_time now)
+{
+    const struct model *model = controller->model;
+    controller->now = now;
+    return (struct cw_self){ .config = model->roles[CW_ROLE_LB].config,
+                             .state = controller->state,
+                             .counters = model->workers[0]->scheme_counters[CW_ROLE_LB],
+                             .timer = &controller->timer,
+                             .now = now };
+}
+
+/* ---- Signals under way ---- */
+
+/* Takes over `signal`. */
+static void enqueue(struct controller *controller, struct timers *queue, struct signal *signal,
+                    cw_time arrival)
+{
+    if (!timers_reserve(queue, queue->count + 1)) {
+        free(signal);
+        controller->exhausted = true;
+        return;
+    }
+    signal->timer.order = controller->n_signals++;
+    timers_set(queue, &signal->timer, arrival);
+}
+
+static struct signal *dequeue(struct timers *queue)
+{
+    struct timer *first = timers_first(queue);
+    timers_set(queue, first, CW_NEVER);
+    return CONTAINER_OF(first, struct signal, timer);
+}
+
+/* One node's reports are in one worker's list, the newest first. */
+static int by_origin(const void *left, const void *right)
+{
+    const struct signal *a = *(struct signal *const *)left, *b = *(struct signal *const *)right;
+    if (a->contents.sent_at != b->contents.sent_at)
+        return a->contents.sent_at < b->contents.sent_at ? -1 : 1;
+    if (a->contents.node != b->contents.node)
+        return a->contents.node < b->contents.node ? -1 : 1;
+    return (a->timer.order < b->timer.order) - (a->timer.order > b->timer.order);
+}
+
+bool controller_collect(struct controller *controller, cw_time *next_event, struct cw_error *err)
+{
+    size_t count = 0;
+    for (unsigned i = 0; i < controller->model->n_workers; i++) {
+        struct worker *worker = controller->model->workers[i];
+        for (; worker->reports; worker->reports = worker->reports->next) {
+            if (!ARRAY_RESERVE(controller->fresh, controller->fresh_capacity, count + 1)) {
+                controller->exhausted = true;
+                break;
+            }
+            worker->reports->timer.order = (uint32_t)count;
+            controller->fresh[count++] = worker->reports;
+        }
+    }
+    if (count > 1)
+        qsort(controller->fresh, count, sizeof(struct signal *), by_origin);
+    for (size_t i = 0; i < count; i++)
+        enqueue(controller, &controller->reports, controller->fresh[i],
+                signal_arrival(controller->fresh[i]));
+    cw_time next_signal = cw_min(controller->reports.next, controller->orders.next);
+    *next_event = cw_min(*next_event, cw_min(next_signal, controller->timer));
+    return !controller->exhausted || fail_no_memory(err);
+}
+
+/* ---- Orders ---- */
+
+static void give_order(struct cw_controller *view, struct cw_report contents)
+{
+    struct controller *controller = CONTAINER_OF(view, struct controller, view);
+    cw_time window = controller->model->window;
+    contents.sent_at = controller->now;
+    struct signal *order = signal_new(contents, controller->model->config.signal_delay);
+    if (order)
+        enqueue(controller, &controller->orders, order,
+                (signal_arrival(order) + window - 1) / window * window);
+    else
+        controller->exhausted = true;
+}
+
+void cw_order_sender(struct cw_controller *controller, const struct cw_connection *connection,
+                     struct cw_signal signal)
+{
+    give_order(controller,
+               (struct cw_report){ .signal = signal, .node = NO_NODE, .connection = *connection });
+}
+
+void cw_order_switch(struct cw_controller *controller, uint32_t node, struct cw_signal signal)
+{
+    give_order(controller, (struct cw_report){ .signal = signal, .node = node });
+}
+
+static void deliver_to_sender(const struct model *model, const struct cw_report *order, cw_time now)
+{
+    const struct connection_table *table = &model->connections;
+    struct connection *connection = connection_at(table, order->connection.index);
+    struct sender *sender = sender_of(table, connection);
+    if (sender->generation != order->connection.generation || sender->closed)
+        return;
+    struct host *host = model_host(model, connection->src);
+    sender_take_order(host, sender, &order->signal, now);
+    host->worker->driver->wake(host->worker, host->node);
+}
+
+static void deliver_to_switch(const struct model *model, const struct cw_report *order, cw_time now)
+{
+    if (order->node >= model->topology->n_nodes || !model_is_switch(model, order->node) ||
+        !model->in_switch.on_order)
+        return;
+    struct switch_node *sw = model_switch(model, order->node);
+    struct cw_self self = switch_scheme_self(sw, now);
+    model->in_switch.on_order(&self, &sw->view, &order->signal);
+    sw->worker->driver->wake(sw->worker, order->node);
+}
+
+/* ---- Events. At equal times the timer comes first ---- */
+
+static bool fire_timer(struct controller *controller)
+{
+    struct cw_self self = self_at(controller, controller->timer);
+    controller->timer = CW_NEVER;
+    bool ok = !controller->ops->on_timer || controller->ops->on_timer(&self, &controller->view);
+    controller->timer = cw_max(controller->timer, self.now + 1);
+    return ok;
+}
+
+static bool take_report(struct controller *controller)
+{
+    struct signal *report = dequeue(&controller->reports);
+    struct cw_self self = self_at(controller, signal_arrival(report));
+    bool ok = controller->ops->on_report(&self, &controller->view, &report->contents);
+    controller->timer = cw_max(controller->timer, self.now);
+    free(report);
+    return ok;
+}
+
+bool controller_run(struct controller *controller, cw_time start, cw_time end, struct cw_error *err)
+{
+    while (controller->orders.next <= start) {
+        struct signal *order = dequeue(&controller->orders);
+        if (order->contents.connection.generation)
+            deliver_to_sender(controller->model, &order->contents, start);
+        else
+            deliver_to_switch(controller->model, &order->contents, start);
+        free(order);
+    }
+    controller->window_start = start;
+    bool ok = true;
+    while (ok && cw_min(controller->timer, controller->reports.next) < end)
+        ok = controller->timer <= controller->reports.next ? fire_timer(controller)
+                                                           : take_report(controller);
+    return (ok && !controller->exhausted) || fail_no_memory(err);
+}
+
+/* ---- Start and end ---- */
+
+static bool describe_fabric(struct cw_controller *view, const struct topology *topology)
+{
+    uint32_t n_links = 2 * topology->n_links;
+    struct cw_link *links = array_aligned(n_links, sizeof *links);
+    uint32_t *first_link = array_aligned((size_t)topology->n_nodes + 1, sizeof *first_link);
+    *view = (struct cw_controller){ links, first_link, n_links, topology->n_nodes };
+    if (!links || !first_link)
+        return false;
+    for (uint32_t i = 0; i < n_links; i++) {
+        const struct link *link = &topology->links[topology->ports[i].link];
+        links[i] = (struct cw_link){ topology_owner(topology, i), topology->ports[i].peer,
+                                     link->rate, link->delay };
+    }
+    for (uint32_t node = 0; node < topology->n_nodes; node++)
+        first_link[node] = topology->nodes[node].first_port;
+    first_link[topology->n_nodes] = n_links;
+    return true;
+}
+
+bool controller_new(const struct model *model, const struct blueprint *blueprint,
+                    struct controller **made, struct cw_error *err)
+{
+    const struct cw_controller_ops *ops = &blueprint->schemes->schemes[CW_ROLE_LB]->controller;
+    *made = NULL;
+    if (!ops->on_start && !ops->on_report)
+        return true;
+    struct controller *controller = *made = malloc(sizeof *controller);
+    if (!controller)
+        return fail_no_memory(err);
+    size_t size = ops->state_size ? ops->state_size(model->roles[CW_ROLE_LB].config) : 0;
+    *controller = (struct controller){ .ops = ops,
+                                       .model = model,
+                                       .blueprint = blueprint,
+                                       .state = array_aligned(size, 1),
+                                       .timer = CW_NEVER,
+                                       .reports = TIMERS_EMPTY,
+                                       .orders = TIMERS_EMPTY };
+    struct cw_self self = self_at(controller, 0);
+    return (controller->state && describe_fabric(&controller->view, model->topology) &&
+            (!ops->on_start || ops->on_start(&self, &controller->view))) ||
+           fail_no_memory(err);
+}
+
+static void discard(struct timers *queue)
+{
+    while (queue->count)
+        free(dequeue(queue));
+    timers_free(queue);
+}
+
+void controller_free(struct controller *controller)
+{
+    if (!controller)
+        return;
+    for (unsigned i = 0; i < controller->model->n_workers; i++) {
+        struct worker *worker = controller->model->workers[i];
+        while (worker->reports) {
+            struct signal *report = worker->reports;
+            worker->reports = report->next;
+            free(report);
+        }
+    }
+    if (controller->state && controller->ops->release)
+        controller->ops->release(controller->state);
+    discard(&controller->reports);
+    discard(&controller->orders);
+    free(controller->state);
+    free((void *)controller->fresh);
+    free((void *)controller->view.links);
+    free((void *)controller->view.first_link);
+    free(controller);
+}
+
+/* ---- What it may look up ---- */
+
+static const struct controller *controller_of(const struct cw_controller *view)
+{
+    return (const struct controller *)view;
+}
+
+uint32_t cw_path_of_port(const struct cw_controller *controller,
+                         const struct cw_connection *connection, uint16_t port, uint32_t *links,
+                         uint32_t capacity)
+{
+    const struct blueprint *blueprint = controller_of(controller)->blueprint;
+    struct five_tuple tuple = { connection->src, connection->dst, port, connection->dport };
+    return hash_path(blueprint->routes, sim_hashing(&blueprint->config), tuple, links, capacity);
+}
+
+/* Only the first node is a host, so only that one uses `scratch`. */
+static uint32_t count_paths(const struct routes *routes, uint32_t node, uint32_t dst,
+                            uint32_t limit, uint16_t *scratch)
+{
+    if (node == dst)
+        return 1;
+    struct cw_next_hops hops = hash_next_hops(routes, node, dst, scratch);
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < hops.count && count < limit; i++)
+        count += count_paths(routes, topology_port(routes->topology, node, hops.ports[i])->peer,
+                             dst, limit - count, scratch);
+    return count;
+}
+
+uint32_t cw_count_paths(const struct cw_controller *controller,
+                        const struct cw_connection *connection, uint32_t limit)
+{
+    uint16_t scratch[MAX_PORTS];
+    return count_paths(controller_of(controller)->blueprint->routes, connection->src,
+                       connection->dst, limit, scratch);
+}
+
+bool cw_oracle_read(const struct cw_controller *controller, uint32_t link, struct cw_hop *record)
+{
+    const struct controller *whole = controller_of(controller);
+    const struct model *model = whole->model;
+    if (!whole->ops->wants_oracle || !whole->ops->wants_oracle(model->roles[CW_ROLE_LB].config))
+        return false;
+    *record = (struct cw_hop){ .time = whole->window_start,
+                               .bytes_sent = model->ports[link].bytes_sent,
+                               .rate = controller->links[link].rate,
+                               .queued = (uint32_t)cw_min(model->ports[link].queued, UINT32_MAX),
+                               .link = link };
+    return true;
+}
