@@ -13,9 +13,12 @@ static bool run_alone(struct inputs *inputs, struct scheme_set *schemes, size_t 
                       const struct sim_observer *observer, struct sim_result *result,
                       struct cw_error *err)
 {
+    struct notes *warnings = inputs->warnings;
+    inputs->warnings = NULL; /* they have been given, or are about the idle jobs */
     inputs->only_job = job + 1;
     bool ok = inputs_load_workload(inputs, err) && inputs_use_ports(inputs, err);
     inputs->only_job = 0;
+    inputs->warnings = warnings;
 
     struct sim *sim = NULL;
     struct sim_setup setup = { &inputs->routes, &inputs->sim, schemes, inputs->workload,
