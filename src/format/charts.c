@@ -9,6 +9,8 @@
 #define LONGEST_NAME 48
 #define LONGEST_TEXT 400
 #define MAX_NOTES 20
+#define MAX_JOBS_SHOWN 16
+#define MAX_ITERATIONS_SHOWN 200
 
 json_t *json_of_excerpt(const char *text, int longest)
 {
@@ -101,9 +103,19 @@ static json_t *json_of_quantiles(const struct quantiles *quantiles, double unit)
     return json_pack("{so so}", "ranks", ranks, "values", values);
 }
 
+static void keep_first(json_t *array, size_t count)
+{
+    while (json_array_size(array) > count)
+        json_array_remove(array, json_array_size(array) - 1);
+}
+
 static json_t *json_of_brief_summary(const struct results *results)
 {
     json_t *summary = json_of_summary(results);
+    json_t *jobs = json_object_get(summary, "jobs");
+    keep_first(jobs, MAX_JOBS_SHOWN);
+    for (size_t i = 0; i < json_array_size(jobs); i++)
+        keep_first(json_object_get(json_array_get(jobs, i), "each_iteration_ns"), MAX_ITERATIONS_SHOWN);
     json_object_del(summary, "size_bins");
     json_object_del(summary, "size_deciles");
     summary = json_with(summary, "failed_checks", json_of_first_notes(&results->sim.failed_checks));

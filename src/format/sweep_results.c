@@ -139,6 +139,8 @@ static char *explain(const struct sweep_group *all, const json_t *summary)
 {
     const char *check = first_line(summary, "failed_checks"),
                *why = first_line(summary, "diagnosis");
+    if (!check && why && all->finished == all->total)
+        return strdup(why); /* a job is stuck between messages */
     char *cause;
     int length =
         check ? asprintf(&cause, "a check failed: %s", check)

@@ -153,7 +153,14 @@ void report_problems(struct page *page, const struct results *results)
     const struct sim_result *sim = &results->sim;
     const struct flow_group *all = &results->statistics.all;
     const char *lb = results->schemes->schemes[CW_ROLE_LB]->name;
+    size_t jobs_left = 0;
+    for (size_t i = 0; i < sim->jobs.count; i++)
+        jobs_left += sim->jobs.items[i].end == CW_NEVER;
     if (sim->ending != END_WORKLOAD || all->finished < all->total) {
+        if (jobs_left)
+            page_heading(page, "PARTIAL RESULTS with %s: %s with %zu of %zu job%s unfinished", lb,
+                         causes[sim->ending], jobs_left, sim->jobs.count, plural(sim->jobs.count));
+        else
         page_heading(page, "PARTIAL RESULTS with %s: %s with %s of %s %sflow%s unfinished", lb,
                      causes[sim->ending], show_count(all->total - all->finished).text,
                      show_count(all->total).text, sim->ending == END_INTERRUPTED ? "started " : "",

@@ -28,6 +28,9 @@ TEST(slowdown_is_against_the_job_alone)
     assert_near(figure("0.start_ns"), 1e6, 0);
     assert_near(figure("0.slowdown"), 1, 0);
     assert_near(figure("1.slowdown"), 1, 0);
+    /* The second job is in no row of these ports. */
+    assert_runs("closwork steer two.yaml --traffic send-receive:hosts=0+2 >ports.csv && "
+                "closwork run two.yaml --ports ports.csv --set jobs.size=10KB");
     assert_contains(shell("closwork run two.yaml --json --set alone=off").out, "\"alone_ns\": null");
     assert_exits("closwork run two.yaml --set jobs.c.size=1B", 2, "no job is named 'c'");
     assert_exits("closwork run two.yaml --set jobs.sise=1B", 2, "did you mean 'size'");
@@ -98,7 +101,7 @@ TEST(a_deadlock_says_who_waits_for_what)
                             "rank 1 {\na: recv 1b from 0\nb: send 1b to 0 tag 7\nb requires a\n}\n");
     struct outcome outcome = shell("closwork run --topology star:hosts=2 --flows stuck.goal");
     assert_int_equal(outcome.status, 1);
-    assert_contains(outcome.out, "0 of 1");
+    assert_contains(outcome.err, "stalled with 1 of 1 job unfinished");
     assert_contains(outcome.err, "rank 0 (stuck.goal, line 3) waits for rank 1 to send");
     assert_contains(outcome.err, "rank 1 (stuck.goal, line 8) waits for rank 0 to send");
 }

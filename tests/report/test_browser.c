@@ -34,6 +34,7 @@ static const char frames[] = "<meta charset=utf-8><pre id=seen></pre>\n"
                              "<iframe id=pair src=pair/report.html></iframe>\n"
                              "<iframe id=sweep src=sweep/report.html></iframe>\n"
                              "<iframe id=large src=large/report.html></iframe>\n"
+                             "<iframe id=jobs src=jobs/report.html></iframe>\n"
                              "<iframe id=cut src=cut/report.html></iframe>\n";
 
 static void write_pages(void)
@@ -42,6 +43,8 @@ static void write_pages(void)
     temp_file("sweep.yaml", sweep);
     assert_runs("closwork run --topology fabric.yaml --traffic incast:senders=3,size=2MB --cc none "
                 "--recovery gbn --set switch.buffer=500KB --lb ecmp,plb --out pair");
+    assert_runs("closwork run --topology fabric.yaml --out jobs --traffic 'all-reduce:name=<b>a,"
+                "size=8KB,ranks=2,iterations=2,compute=5us,stragglers=0; all-to-all:size=8KB'");
     assert_runs("closwork sweep sweep.yaml --out sweep");
     assert_runs("closwork run --topology fat-tree:k=12 --traffic permutation:size=8KB --out large");
     assert_exits("closwork run --topology star:hosts=2 --traffic permutation:size=1MB "
@@ -154,6 +157,14 @@ TEST(a_large_fabric_is_shown_by_layer)
     assert_contains(text_of(page, "text"), "Set trace.links=");
 }
 
+TEST(jobs_have_a_section)
+{
+    const json_t *page = sound_page(state, "jobs");
+    assert_contains(text_of(page, "sections"), "Summary|Jobs|");
+    assert_contains(text_of(page, "text"), "|<b>a|2|2 of 2|");
+    assert_contains(text_of(page, "text"), "rank 0 on host " HOST);
+}
+
 TEST(an_unfinished_run_says_so)
 {
     assert_contains(text_of(sound_page(state, "cut"), "text"),
@@ -168,6 +179,7 @@ int main(void)
         cmocka_unit_test(a_chart_is_saved_as_svg),
         cmocka_unit_test(a_sweep_has_its_means_and_gains),
         cmocka_unit_test(a_large_fabric_is_shown_by_layer),
+        cmocka_unit_test(jobs_have_a_section),
         cmocka_unit_test(an_unfinished_run_says_so),
     };
     return cmocka_run_group_tests(tests, open_pages, close_pages);

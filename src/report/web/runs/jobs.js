@@ -56,7 +56,7 @@ function jobCharts(parent, entries) {
   const few = count <= 12;
   if (repeated.length) {
     lineChart(parent, {
-      name: 'iteration times', caption: 'The time of each iteration, until its last rank ends it.',
+      name: 'iteration times', caption: 'The time of each iteration, until its last rank ends it; the first 200 at most.',
       x: { title: 'Iteration', categories: few && Array.from({ length: count }, (_, i) => `${i + 1}`) },
       y: { title: 'Time', units: TIME_UNITS, min: 0 },
       series: repeated.map(({ label, job }, style) => ({ label, style, points: job.each_iteration_ns.map((y, i) => ({ x: few ? i : i + 1, y })) })),
@@ -84,6 +84,7 @@ section({
     const entries = jobEntries();
     table(parent, ['Job', 'GPUs', 'Done', 'Iteration', 'Exposed', 'Slowdown', 'Bus bandwidth', 'On NVLink', 'On the fabric'], entries.map(jobRow));
     note(parent, 'Exposed is the time of an iteration in which a rank waits for communication or for other ranks, and computes nothing. Slowdown is against the same job without the others.');
+    if (entries.length >= 16) note(parent, 'The page has a run’s first 16 jobs; jobs.csv has all.');
     jobCharts(figures(parent), entries);
     add(parent, 'h3', 'What the others waited for');
     table(parent, ['Job', 'Latest rank, summed over the job', 'Most delayed connection, likewise', 'Its most congested link'], entries.map(waitRow), Infinity);
