@@ -115,7 +115,8 @@ static json_t *json_of_brief_summary(const struct results *results)
     json_t *jobs = json_object_get(summary, "jobs");
     keep_first(jobs, MAX_JOBS_SHOWN);
     for (size_t i = 0; i < json_array_size(jobs); i++)
-        keep_first(json_object_get(json_array_get(jobs, i), "each_iteration_ns"), MAX_ITERATIONS_SHOWN);
+        keep_first(json_object_get(json_array_get(jobs, i), "each_iteration_ns"),
+                   MAX_ITERATIONS_SHOWN);
     json_object_del(summary, "size_bins");
     json_object_del(summary, "size_deciles");
     summary = json_with(summary, "failed_checks", json_of_first_notes(&results->sim.failed_checks));

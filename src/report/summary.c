@@ -161,10 +161,10 @@ void report_problems(struct page *page, const struct results *results)
             page_heading(page, "PARTIAL RESULTS with %s: %s with %zu of %zu job%s unfinished", lb,
                          causes[sim->ending], jobs_left, sim->jobs.count, plural(sim->jobs.count));
         else
-        page_heading(page, "PARTIAL RESULTS with %s: %s with %s of %s %sflow%s unfinished", lb,
-                     causes[sim->ending], show_count(all->total - all->finished).text,
-                     show_count(all->total).text, sim->ending == END_INTERRUPTED ? "started " : "",
-                     plural(all->total));
+            page_heading(page, "PARTIAL RESULTS with %s: %s with %s of %s %sflow%s unfinished", lb,
+                         causes[sim->ending], show_count(all->total - all->finished).text,
+                         show_count(all->total).text,
+                         sim->ending == END_INTERRUPTED ? "started " : "", plural(all->total));
         for (size_t i = 0; i < sim->diagnosis.count; i++)
             page_text(page, 2, "%s", sim->diagnosis.lines[i]);
         if (all->finished)

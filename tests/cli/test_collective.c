@@ -5,7 +5,8 @@
 #include "support/program.h"
 
 #define ON_STAR "closwork collective --topology star:hosts=4 --set packet.payload=4KiB "
-#define HEADER "#  size  count  type  redop  root  time  algbw  busbw #wrong  time algbw busbw #wrong\n"
+#define HEADER                                                                                     \
+    "#  size  count  type  redop  root  time  algbw  busbw #wrong  time algbw busbw #wrong\n"
 #define FOOTER "# Avg bus bandwidth    : 1\n"
 #define LOG                                                                                        \
     "#  Rank  0 Group  0 Pid 7 on a device  0 [0x0f] GPU\n"                                        \

@@ -22,7 +22,8 @@ TEST(slowdown_is_against_the_job_alone)
     assert_runs("closwork run two.yaml --json --traffic send-receive:size=1MB,hosts=0+2,"
                 "iterations=2 >alone.json");
     assert_near(figure("0.alone_ns"), json_figure("alone.json", "jobs.0.iteration_ns"), 0);
-    assert_near(json_figure("alone.json", "jobs.0.busbw_gbyte_s"), 1e6 / figure("0.alone_ns"), 1e-3);
+    assert_near(json_figure("alone.json", "jobs.0.busbw_gbyte_s"), 1e6 / figure("0.alone_ns"),
+                1e-3);
 
     assert_runs("closwork run two.yaml --json --set jobs.a.start=1ms >run.json");
     assert_near(figure("0.start_ns"), 1e6, 0);
@@ -31,7 +32,8 @@ TEST(slowdown_is_against_the_job_alone)
     /* The second job is in no row of these ports. */
     assert_runs("closwork steer two.yaml --traffic send-receive:hosts=0+2 >ports.csv && "
                 "closwork run two.yaml --ports ports.csv --set jobs.size=10KB");
-    assert_contains(shell("closwork run two.yaml --json --set alone=off").out, "\"alone_ns\": null");
+    assert_contains(shell("closwork run two.yaml --json --set alone=off").out,
+                    "\"alone_ns\": null");
     assert_exits("closwork run two.yaml --set jobs.c.size=1B", 2, "no job is named 'c'");
     assert_exits("closwork run two.yaml --set jobs.sise=1B", 2, "did you mean 'size'");
     assert_exits("closwork run --set jobs.size=1B", 2, "the scenario has none");
@@ -42,8 +44,9 @@ TEST(every_output_has_the_jobs)
     temp_file("two.yaml", TWO_JOBS);
     struct outcome outcome = shell("closwork run two.yaml --lb ecmp,rps --out both");
     assert_contains(outcome.out, "Job  Balancer");
-    assert_string_equal(shell("cut -d, -f1,2,4,17 both/ecmp/jobs.csv").out,
-                        "name,gpus,iterations_done,fabric_bytes\na,2,2,4000000\n\"'=b\",2,2,4000000\n");
+    assert_string_equal(
+        shell("cut -d, -f1,2,4,17 both/ecmp/jobs.csv").out,
+        "name,gpus,iterations_done,fabric_bytes\na,2,2,4000000\n\"'=b\",2,2,4000000\n");
     assert_runs("closwork run both/rps/scenario.yaml --threads 2 --out again && "
                 "cmp again/jobs.csv both/rps/jobs.csv");
     assert_runs("closwork run --traffic incast:senders=1,size=1B --out again && "
@@ -83,7 +86,8 @@ TEST(a_trace_runs_from_any_folder)
     assert_runs("mkdir -p in && gzip <'" SOURCE_DIR "/examples/pipeline.goal' >in/p.gz");
     assert_exits("cd in && closwork run --topology star:hosts=4 --flows p.gz --out ../first", 0,
                  "1 of the 4 hosts stay idle");
-    assert_runs("closwork run first/scenario.yaml --json >run.json && cmp run.json first/summary.json");
+    assert_runs(
+        "closwork run first/scenario.yaml --json >run.json && cmp run.json first/summary.json");
     /* Four computations and two transfers lie on the longest path. */
     assert_near(figure("0.iteration_ns"), 4 * 100e3 + 2 * 1e6 * 8 / 100, 0.05);
     assert_runs("closwork run --traffic trace:file=in/p.gz,scale=0.01 --json >run.json");
@@ -96,9 +100,10 @@ TEST(a_trace_runs_from_any_folder)
 
 TEST(a_deadlock_says_who_waits_for_what)
 {
-    temp_file("stuck.goal", "num_ranks 2\n"
-                            "rank 0 {\na: recv 1b from 1 tag 7\nb: send 1b to 1\nb requires a\n}\n"
-                            "rank 1 {\na: recv 1b from 0\nb: send 1b to 0 tag 7\nb requires a\n}\n");
+    temp_file("stuck.goal",
+              "num_ranks 2\n"
+              "rank 0 {\na: recv 1b from 1 tag 7\nb: send 1b to 1\nb requires a\n}\n"
+              "rank 1 {\na: recv 1b from 0\nb: send 1b to 0 tag 7\nb requires a\n}\n");
     struct outcome outcome = shell("closwork run --topology star:hosts=2 --flows stuck.goal");
     assert_int_equal(outcome.status, 1);
     assert_contains(outcome.err, "stalled with 1 of 1 job unfinished");

@@ -59,7 +59,8 @@ TEST(the_presets_send_the_worked_figures)
 TEST(each_option_changes_its_own_volume)
 {
     struct volumes plain = volumes_of("training", INNER_RANK);
-    struct volumes other = volumes_of("training:recompute=on,chunks=3,sharding=weights", INNER_RANK);
+    struct volumes other =
+        volumes_of("training:recompute=on,chunks=3,sharding=weights", INNER_RANK);
     assert_near(other.bytes[PURPOSE_TP], plain.bytes[PURPOSE_TP] * 6 / 4, 0);
     assert_near(other.bytes[PURPOSE_PP], plain.bytes[PURPOSE_PP] * 3, 0);
     assert_near(other.bytes[PURPOSE_DP], plain.bytes[PURPOSE_DP] * (2 + 4) / (2 * 2), 0);

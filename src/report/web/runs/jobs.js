@@ -57,7 +57,7 @@ function jobCharts(parent, entries) {
   if (repeated.length) {
     lineChart(parent, {
       name: 'iteration times', caption: 'The time of each iteration, until its last rank ends it; the first 200 at most.',
-      x: { title: 'Iteration', categories: few && Array.from({ length: count }, (_, i) => `${i + 1}`) },
+      x: { title: 'Iteration (from 1)', categories: few && Array.from({ length: count }, (_, i) => `${i + 1}`) },
       y: { title: 'Time', units: TIME_UNITS, min: 0 },
       series: repeated.map(({ label, job }, style) => ({ label, style, points: job.each_iteration_ns.map((y, i) => ({ x: few ? i : i + 1, y })) })),
     });
