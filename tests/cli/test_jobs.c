@@ -136,7 +136,7 @@ TEST(the_public_samples_run)
                                        folder.text, samples[i].file);
         assert_int_equal(outcome.status, 0);
         assert_true(figure("0.fabric_bytes") > 0);
-        if (samples[i].bytes)
+        if (samples[i].bytes > 0)
             assert_near(figure("0.fabric_bytes"), samples[i].bytes, 0);
     }
 }

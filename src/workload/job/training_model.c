@@ -54,7 +54,7 @@ static void take_preset(struct training_model *model, const struct preset *prese
         model->sharding = (int)preset->sharding;
 
     double weights = plain_weights(model->layers, model->hidden, model->experts);
-    if (preset->parameters)
+    if (preset->parameters > 0)
         weights *= preset->parameters / plain_weights(preset->layers, preset->hidden, 1);
     default_to(&model->parameters, llround(fmin(weights, 0x1p62)));
 }
