@@ -30,6 +30,13 @@ enum cw_packet_flag {
     CW_FLAG_FIRST = 1 << 5,     /* the first packet of a probe */
     /* Data or a probe that gathers a cw_hop at each switch, or a reply that echoes them. */
     CW_FLAG_TELEMETRY = 1 << 6,
+
+    /* In data, which has no other use for them, three bits are the congestion control's. */
+    CW_FLAG_CC_A = CW_FLAG_NACK,
+    CW_FLAG_CC_B = CW_FLAG_SELECTIVE,
+    CW_FLAG_CC_ECHOED = CW_FLAG_FIRST, /* it returns in an ACK that is never coalesced */
+    /* A CNP from cw_switch_notify(). */
+    CW_FLAG_FROM_SWITCH = CW_FLAG_ANSWER,
 };
 
 struct cw_packet {

@@ -46,6 +46,9 @@ enum cw_trait {
     CW_CUTS_PACKETS = 1 << 8,       /* pieces may cross the fabric sooner than a whole packet */
     CW_NEEDS_TELEMETRY = 1 << 9,    /* it may set CW_FLAG_TELEMETRY in on_send() and on_probe() */
     CW_NEEDS_ECHO = 1 << 10,        /* with that: replies carry the records back to the sender */
+    CW_SETS_WINDOW = 1 << 11,       /* its `window` takes the place of the NIC's setting */
+    CW_REPACES = 1 << 12,           /* a new rate also moves the time of the packet that waits */
+    CW_READS_QUEUES = 1 << 13,      /* refused if data waits elsewhere than at output ports */
 };
 
 /* What an operator knows before a run. Defaults are derived from it. */
@@ -66,6 +69,7 @@ struct cw_network {
     uint32_t n_classes;    /* in use: cw_packet.traffic_class is below it */
     cw_time signal_delay;  /* the least that a report or an order takes */
     int64_t record_bytes;  /* of one cw_hop on the wire */
+    cw_time added_rtt;     /* by a load balancer: it is in `base_rtt` here, but not in a cw_qp's */
 };
 
 /* The first argument of every hook. */
@@ -144,6 +148,7 @@ struct cw_ack {
     uint8_t flags;             /* enum cw_packet_flag */
     uint32_t n_hops;           /* with CW_NEEDS_ECHO: the telemetry of the packet answered */
     const struct cw_hop *hops; /* in the order of its path; valid during the call */
+    uint8_t n_links;           /* that the ACK crossed, modulo 256 */
 };
 
 struct cw_probe_reply {
@@ -152,6 +157,12 @@ struct cw_probe_reply {
     bool marked;
     uint32_t n_hops; /* as in an ACK */
     const struct cw_hop *hops;
+};
+
+/* What a congestion control in a switch tells a sender: see cw_switch_notify(). */
+struct cw_notice {
+    cw_time sent_at; /* of the packet that caused it */
+    uint32_t values[2];
 };
 
 struct cw_sender_ops {
@@ -193,6 +204,9 @@ struct cw_sender_ops {
     void (*on_order)(const struct cw_self *self, struct cw_qp *qp, const struct cw_signal *order);
     /* The connection has finished or failed. One that outlasts the run gets no call. */
     void (*on_close)(const struct cw_self *self, struct cw_qp *qp);
+
+    /* Of a congestion control, from its own side in a switch. */
+    void (*on_notice)(const struct cw_self *self, struct cw_qp *qp, const struct cw_notice *notice);
 };
 
 /* Asks for a probe in the connection's data class. False if this hook has asked for too many. */
@@ -244,6 +258,10 @@ struct cw_receiver_ops {
 struct cw_switch;
 struct cw_next_hops;
 
+/*
+ * A load balancer and a congestion control can both run in a switch, each with its own state. The
+ * second has state_size(), on_start(), `kinds` and on_enqueue(), and no timer.
+ */
 struct cw_switch_ops {
     size_t (*state_size)(const void *config, const struct cw_switch *sw);
     void (*on_start)(const struct cw_self *self, struct cw_switch *sw);
@@ -260,6 +278,12 @@ struct cw_switch_ops {
     /* From the scheme's controller. To do more than change its state, it sets the timer to now. */
     void (*on_order)(const struct cw_self *self, const struct cw_switch *sw,
                      const struct cw_signal *order);
+    /*
+     * Of a congestion control: a packet of a kind in `kinds` is about to join the queue of `port`,
+     * or be dropped there. Packets that schemes send come here too. It may edit the flags.
+     */
+    void (*on_enqueue)(const struct cw_self *self, struct cw_switch *sw, struct cw_packet *packet,
+                       uint32_t port);
 };
 
 /* ---- Controllers: see closwork/controller.h ---- */
@@ -294,6 +318,11 @@ struct cw_counter {
     const char *help;
 };
 
+/* ECN thresholds, in base round trips of a port's rate. */
+struct cw_marking {
+    double kmin, kmax, pmax;
+};
+
 struct cw_scheme {
     uint32_t abi; /* CW_SCHEME_ABI */
     const char *name;
@@ -313,8 +342,11 @@ struct cw_scheme {
 
     struct cw_sender_ops sender;
     struct cw_receiver_ops receiver;
-    struct cw_switch_ops in_switch;      /* of a load balancer */
-    struct cw_controller_ops controller; /* likewise */
+    struct cw_switch_ops in_switch;
+    struct cw_controller_ops controller; /* of a load balancer */
+
+    /* Of a congestion control: what ecn.kmin, ecn.kmax and ecn.pmax mean by auto, unless zero. */
+    struct cw_marking marking;
 };
 
 #endif

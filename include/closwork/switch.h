@@ -55,6 +55,13 @@ struct cw_paths cw_switch_paths(const struct cw_switch *sw, uint32_t host);
 void cw_switch_send(struct cw_switch *sw, const struct cw_packet *packet, int port);
 
 /*
+ * Sends a CNP to the source of a data packet, where the congestion control's on_notice() gets the
+ * two values. On its way it may come to on_enqueue(), even before this returns.
+ */
+void cw_switch_notify(struct cw_switch *sw, const struct cw_packet *data, uint32_t first_value,
+                      uint32_t second_value);
+
+/*
  * Keeps a copy of the packet. If `charged`, it takes buffer like a queued packet of its input
  * port, so it may cause a pause, or be dropped: the result is then false.
  */

@@ -141,6 +141,16 @@ static bool check_ordering(const struct scheme_set *set, struct place place, str
     return true;
 }
 
+static bool check_queues(const struct scheme_set *set, struct place place, struct cw_error *err)
+{
+    const struct cw_scheme *cc = set->schemes[CW_ROLE_CC], *lb = set->schemes[CW_ROLE_LB];
+    return !(cc->traits & CW_READS_QUEUES) || !(lb->traits & CW_CUTS_PACKETS) ||
+           fail_at(err, place,
+                   "%s reads the queues of output ports, and under %s packets wait at the ingress "
+                   "instead; change --cc or --lb",
+                   cc->name, lb->name);
+}
+
 bool scheme_set_choose(struct scheme_set *set, const struct scheme_catalog *catalog,
                        const struct settings *settings, struct notes *warnings,
                        struct cw_error *err)
@@ -149,13 +159,15 @@ bool scheme_set_choose(struct scheme_set *set, const struct scheme_catalog *cata
     for (int role = 0; role < CW_N_ROLES; role++)
         if (!choose(set, role, catalog, settings, err))
             return false;
-    return check_ordering(set, place_of_choice(settings, CW_ROLE_RECOVERY), warnings, err);
+    return check_queues(set, place_of_choice(settings, CW_ROLE_CC), err) &&
+           check_ordering(set, place_of_choice(settings, CW_ROLE_RECOVERY), warnings, err);
 }
 
 static void lengthen_round_trip(struct cw_network *network, cw_time added)
 {
     network->bdp += (int64_t)((double)network->bdp * (double)added / (double)network->base_rtt);
     network->base_rtt += added;
+    network->added_rtt += added;
 }
 
 bool scheme_set_configure(struct scheme_set *set, const struct cw_network *network,

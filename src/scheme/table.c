@@ -7,6 +7,7 @@
 #include "base/param.h"
 
 #define LONGEST_NAME 40
+#define MAX_MARKING_RTTS 100
 #define MAX_CONFIG_SIZE (1 << 20)
 
 /* Names become keys, folders and members of JSON objects. */
@@ -123,8 +124,22 @@ static bool check_hooks(const struct cw_scheme *scheme, struct cw_error *err)
     if (!(scheme->traits & CW_NEEDS_TELEMETRY) &&
         (scheme->receiver.on_telemetry || scheme->traits & CW_NEEDS_ECHO))
         return cw_fail(err, "no packet would carry telemetry; add CW_NEEDS_TELEMETRY to .traits");
-    if (scheme->role != CW_ROLE_LB && (in_switch->on_packet || in_switch->on_start))
-        return cw_fail(err, "only a load balancer runs in switches; set .role to CW_ROLE_LB");
+    if (scheme->role != CW_ROLE_LB && (in_switch->on_packet || in_switch->on_timer))
+        return cw_fail(err, "only a load balancer routes packets or has a timer in switches; set "
+                            ".role to CW_ROLE_LB");
+    if (scheme->role != CW_ROLE_CC && (in_switch->on_enqueue || scheme->sender.on_notice))
+        return cw_fail(err, "only a congestion control has on_enqueue and on_notice; set .role to "
+                            "CW_ROLE_CC");
+    if (scheme->role == CW_ROLE_RECOVERY && in_switch->on_start)
+        return cw_fail(err, "a recovery does not run in switches; change its .role");
+    if (in_switch->on_enqueue && !in_switch->kinds)
+        return cw_fail(err, "in_switch.on_enqueue would see no packet; set in_switch.kinds");
+    const struct cw_marking *marking = &scheme->marking;
+    if (marking->kmin != 0 &&
+        !(marking->kmin > 0 && marking->kmin <= marking->kmax &&
+          marking->kmax <= MAX_MARKING_RTTS && marking->pmax > 0 && marking->pmax <= 1))
+        return cw_fail(err, "its marking needs 0 < kmin <= kmax <= %d and 0 < pmax <= 1",
+                       MAX_MARKING_RTTS);
     if (scheme->role != CW_ROLE_LB && (scheme->controller.on_start || scheme->controller.on_report))
         return cw_fail(err, "only a load balancer has a controller; set .role to CW_ROLE_LB");
     if (in_switch->on_packet && !in_switch->kinds)

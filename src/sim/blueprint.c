@@ -11,6 +11,7 @@
 #define BUFFER_TIME (30 * CW_US)
 #define KMIN_TIME (8 * CW_US)
 #define KMAX_OVER_KMIN 4
+#define PMAX 0.2
 #define MAX_BYTES_SETTING INT64_C(100000000000)
 
 _Static_assert(LONGEST_WINDOW < 1 << WINDOW_BITS, "offsets in a window must fit their field");
@@ -82,14 +83,23 @@ struct buffer_size blueprint_buffer(const struct blueprint *blueprint, uint32_t 
 static struct marking general_marking(const struct blueprint *blueprint, int64_t rate)
 {
     const struct sim_config *config = &blueprint->config;
+    const struct cw_marking *own = &blueprint->schemes->schemes[CW_ROLE_CC]->marking;
+    bool has_own = own->kmin > 0;
+    cw_time kmin_time =
+        has_own ? (cw_time)(own->kmin * (double)blueprint->network.base_rtt) : KMIN_TIME;
+    double kmax_over_kmin = has_own ? own->kmax / own->kmin : KMAX_OVER_KMIN;
+
     struct marking marking = { config->ecn_kmin, config->ecn_kmax, config->ecn_pmax };
     if (marking.kmin == CW_AUTO) {
-        marking.kmin = cw_max(bytes_in(KMIN_TIME, rate), 4 * blueprint_largest_packet(blueprint));
+        marking.kmin = cw_max(cw_min(bytes_in(kmin_time, rate), MAX_BYTES_SETTING),
+                              4 * blueprint_largest_packet(blueprint));
         if (marking.kmax != CW_AUTO && marking.kmax < marking.kmin)
-            marking.kmin = marking.kmax / KMAX_OVER_KMIN;
+            marking.kmin = (int64_t)((double)marking.kmax / kmax_over_kmin);
     }
     if (marking.kmax == CW_AUTO)
-        marking.kmax = KMAX_OVER_KMIN * marking.kmin;
+        marking.kmax = (int64_t)(kmax_over_kmin * (double)marking.kmin);
+    if (marking.pmax == CW_AUTO)
+        marking.pmax = has_own ? own->pmax : PMAX;
     return marking;
 }
 
@@ -286,10 +296,8 @@ static bool check_buffer(const struct blueprint *blueprint, uint32_t node, struc
 
 static bool has_general_marking(const struct sim_config *config)
 {
-    struct sim_config defaults;
-    struct cw_error ignored;
     return config->ecn_kmin != CW_AUTO || config->ecn_kmax != CW_AUTO ||
-           (params_reset(sim_params, &defaults, &ignored) && config->ecn_pmax != defaults.ecn_pmax);
+           config->ecn_pmax != CW_AUTO;
 }
 
 static bool derive_switches(struct blueprint *blueprint, struct notes *warnings,
@@ -335,6 +343,8 @@ static bool derive_switches(struct blueprint *blueprint, struct notes *warnings,
         if (config->pfc)
             adopt_if_common(&config->pfc_headroom, headroom);
     }
+    if (kmin.seen)
+        config->ecn_pmax = general_marking(blueprint, blueprint->network.line_rate).pmax;
     adopt_if_common(&config->ecn_kmin, kmin);
     adopt_if_common(&config->ecn_kmax, kmax);
     return true;

@@ -28,6 +28,7 @@ static void adopt_schemes(struct model *model, const struct scheme_set *schemes)
     }
     model->at_receiver = schemes->schemes[CW_ROLE_RECOVERY]->receiver;
     model->in_switch = schemes->schemes[CW_ROLE_LB]->in_switch;
+    model->cc_in_switch = schemes->schemes[CW_ROLE_CC]->in_switch;
     model->takes_reports = schemes->schemes[CW_ROLE_LB]->controller.on_report;
     model->traits = schemes->traits;
     model->marks_are_cnps = (model->traits & CW_NEEDS_CNP) && model->config.cnp_in_ack;
@@ -97,6 +98,8 @@ static void build_switch(struct model *model, const struct blueprint *blueprint,
     }
     struct buffer_size size = blueprint_buffer(blueprint, node);
     double alpha = config->pfc ? config->pfc_alpha : config->drop_alpha;
+    unsigned lb_kinds = model->in_switch.on_packet ? model->in_switch.kinds : 0;
+    unsigned cc_kinds = model->cc_in_switch.on_enqueue ? model->cc_in_switch.kinds : 0;
     *model_switch(model, node) = (struct switch_node){
         .ports = &model->ports[facts->first_port],
         .queues = (struct class_queue *)(void *)ingress - n_queues,
@@ -108,7 +111,9 @@ static void build_switch(struct model *model, const struct blueprint *blueprint,
                     .hysteresis = config->pfc_hysteresis,
                     .lossless = config->pfc },
         .n_classes = model->n_classes,
-        .scheme_kinds = model->in_switch.on_packet ? model->in_switch.kinds : 0,
+        .scheme_kinds = lb_kinds | cc_kinds,
+        .lb_kinds = lb_kinds,
+        .cc_kinds = cc_kinds,
         .earliest = CW_NEVER,
         .timer_at = CW_NEVER,
         .watchdog_at = CW_NEVER,
@@ -211,20 +216,24 @@ void model_set_forwarding(struct model *model, const struct routes *routes, stru
     }
 }
 
-static bool start_switch_scheme(const struct model *model, struct switch_node *sw)
+static bool start_in_switch(const struct cw_switch_ops *ops, struct cw_self self,
+                            struct cw_switch *view, void **state)
 {
-    const struct cw_switch_ops *ops = &model->in_switch;
     if (ops->state_size) {
-        size_t size = ops->state_size(model->roles[CW_ROLE_LB].config, &sw->view);
-        sw->scheme_state = array_aligned(size, 1);
-        if (!sw->scheme_state)
+        self.state = *state = array_aligned(ops->state_size(self.config, view), 1);
+        if (!*state)
             return false;
     }
-    if (ops->on_start) {
-        struct cw_self self = switch_scheme_self(sw, 0);
-        ops->on_start(&self, &sw->view);
-    }
+    if (ops->on_start)
+        ops->on_start(&self, view);
     return true;
+}
+
+static bool start_switch_schemes(const struct model *model, struct switch_node *sw)
+{
+    return start_in_switch(&model->cc_in_switch, switch_cc_self(sw, 0), &sw->view, &sw->cc_state) &&
+           start_in_switch(&model->in_switch, switch_scheme_self(sw, 0), &sw->view,
+                           &sw->scheme_state);
 }
 
 bool model_attach(struct model *model, struct worker **workers, unsigned n_workers,
@@ -245,7 +254,7 @@ bool model_attach(struct model *model, struct worker **workers, unsigned n_worke
     for (uint32_t i = 0; i < topology->n_switches; i++) {
         struct switch_node *sw = &model->switches[i];
         sw->worker = workers[owners ? owners[topology->switches[i]] : 0];
-        if (!start_switch_scheme(model, sw))
+        if (!start_switch_schemes(model, sw))
             return fail_no_memory(err);
         if (sw->timer_at != CW_NEVER)
             sw->worker->driver->wake(sw->worker, topology->switches[i]);
@@ -257,8 +266,10 @@ void model_free(struct model *model)
 {
     for (uint32_t i = 0; model->hosts && i < model->topology->n_hosts; i++)
         timers_free(&model->hosts[i].timers);
-    for (uint32_t i = 0; model->switches && i < model->topology->n_switches; i++)
+    for (uint32_t i = 0; model->switches && i < model->topology->n_switches; i++) {
         free(model->switches[i].scheme_state);
+        free(model->switches[i].cc_state);
+    }
     free(model->hosts);
     free(model->switches);
     free(model->ports);

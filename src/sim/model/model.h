@@ -23,7 +23,8 @@ struct model {
     struct connection_table connections;
     struct role roles[CW_N_ROLES];
     struct cw_receiver_ops at_receiver;
-    struct cw_switch_ops in_switch;
+    struct cw_switch_ops in_switch; /* the load balancer's */
+    struct cw_switch_ops cc_in_switch;
 
     const struct topology *topology;
     const struct routes *routes;

@@ -19,7 +19,7 @@ reply_to(const struct model *model, const struct cw_packet *packet, enum cw_pack
         .dport = swapped ? packet->sport : packet->dport,
         .bytes = (uint16_t)model->config.wire.ack,
         .kind = (uint8_t)kind,
-        .flags = packet->flags & (CW_FLAG_MARKED | CW_FLAG_RESENT),
+        .flags = packet->flags & (CW_FLAG_MARKED | CW_FLAG_RESENT | CW_FLAG_CC_ECHOED),
         .traffic_class = packet->traffic_class,
     };
 }

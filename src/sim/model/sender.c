@@ -161,7 +161,12 @@ static NOT_INLINED void follow_rate(const struct model *model, struct sender *se
     struct cw_qp *qp = &sender->qp;
     sender->paced_rate = qp->rate;
     sender->paced_byte_time = wire_byte_time(cw_max(qp->rate, MIN_LINK_RATE));
-    if (model->config.window == WINDOW_SCALED)
+    if (model->traits & CW_REPACES && qp->sent) {
+        const struct wire_format *wire = &model->config.wire;
+        uint32_t bytes = (uint32_t)(wire->payload + wire->header);
+        sender->due = qp->last_send + wire_time(sender->paced_byte_time, bytes, wire->whole_ns);
+    }
+    if (model->config.window == WINDOW_SCALED && !(model->traits & CW_SETS_WINDOW))
         qp->window =
             (int64_t)((double)model->config.bdp * (double)qp->rate / (double)qp->line_rate);
 }
@@ -355,6 +360,7 @@ static ALWAYS_INLINE bool take_ack(struct host *host, struct sender *sender,
                           .rtt = now - packet->sent_at,
                           .port = port_answered(host, packet),
                           .flags = packet->flags,
+                          .n_links = packet->hops,
                           .n_hops = echo ? echo->n_hops : 0,
                           .hops = echo ? echo->hops : NULL };
     ack.newly_acked = (uint64_t)cw_max((int64_t)(ack.cumulative - qp->acked), 0);
@@ -408,6 +414,9 @@ static NOT_INLINED bool take_special(struct host *host, struct sender *sender,
     if (is_open(sender, packet)) {
         if (packet->kind == CW_PACKET_ACK)
             take_ack(host, sender, packet, echo, now);
+        else if (packet->kind == CW_PACKET_CNP && packet->flags & CW_FLAG_FROM_SWITCH)
+            CALL(CW_ROLE_CC, on_notice, &sender->qp,
+                 &(struct cw_notice){ packet->sent_at, { packet->psn, packet->cumulative } });
         else if (packet->kind == CW_PACKET_CNP)
             CALL_RECOVERY_FIRST(on_cnp, &sender->qp);
         else

@@ -299,6 +299,23 @@ struct cw_self switch_scheme_self(struct switch_node *sw, cw_time now)
                              .now = now };
 }
 
+struct cw_self switch_cc_self(struct switch_node *sw, cw_time now)
+{
+    sw->now = now;
+    return (struct cw_self){ .config = sw->worker->model->roles[CW_ROLE_CC].config,
+                             .state = sw->cc_state,
+                             .counters = sw->worker->scheme_counters[CW_ROLE_CC],
+                             .now = now };
+}
+
+static NOT_INLINED void show_to_cc(struct switch_node *sw, struct cw_packet *packet,
+                                   const struct port *port, cw_time now)
+{
+    struct cw_self self = switch_cc_self(sw, now);
+    sw->worker->model->cc_in_switch.on_enqueue(&self, &sw->view, packet,
+                                               (uint32_t)(port - sw->ports));
+}
+
 /* Returns the output port, or NULL if the packet ends here. A scheme edits it in `copy`. */
 static ALWAYS_INLINE struct port *route(struct switch_node *sw, const struct cw_packet **packet,
                                         struct cw_packet *copy, cw_time now)
@@ -317,12 +334,19 @@ static ALWAYS_INLINE struct port *route(struct switch_node *sw, const struct cw_
 
     *copy = **packet;
     *packet = copy;
-    struct cw_self self = switch_scheme_self(sw, now);
-    struct cw_next_hops offered = hops;
-    int choice = sw->worker->model->in_switch.on_packet(&self, &sw->view, copy, &offered);
-    if (choice == CW_TAKEN)
-        return NULL;
-    return (uint32_t)choice < sw->view.n_ports ? &sw->ports[choice] : port_by_hash(sw, copy, hops);
+    int choice = CW_BY_HASH;
+    if (sw->lb_kinds >> copy->kind & 1) {
+        struct cw_self self = switch_scheme_self(sw, now);
+        struct cw_next_hops offered = hops;
+        choice = sw->worker->model->in_switch.on_packet(&self, &sw->view, copy, &offered);
+        if (choice == CW_TAKEN)
+            return NULL;
+    }
+    struct port *port =
+        (uint32_t)choice < sw->view.n_ports ? &sw->ports[choice] : port_by_hash(sw, copy, hops);
+    if (UNLIKELY(sw->cc_kinds >> copy->kind & 1))
+        show_to_cc(sw, copy, port, now);
+    return port;
 }
 
 void switch_receive(struct switch_node *sw, const struct cw_packet *packet, cw_time now)
@@ -429,6 +453,12 @@ void switch_run(struct switch_node *sw, const struct parcel *const *arrivals, si
 void switch_forward(struct switch_node *sw, const struct cw_packet *packet, int port, cw_time now)
 {
     if ((uint32_t)port < sw->view.n_ports) {
+        struct cw_packet copy;
+        if (UNLIKELY(sw->cc_kinds >> packet->kind & 1)) {
+            copy = *packet;
+            packet = &copy;
+            show_to_cc(sw, &copy, &sw->ports[port], now);
+        }
         enqueue_lazily(sw, packet, &sw->ports[port], now);
         return;
     }

@@ -21,14 +21,16 @@ struct switch_node {
     uint32_t hash_seed;
     uint32_t n_classes;
     uint32_t n_pausing;    /* inputs that it holds paused */
-    unsigned scheme_kinds; /* of the packets that the load balancer sees */
+    unsigned scheme_kinds; /* of the packets that either scheme sees */
     cw_time earliest;      /* no departure is due before */
     cw_time timer_at;      /* the scheme's */
     cw_time watchdog_at;
 
     cw_time now; /* while a hook runs */
     struct cw_switch view;
-    void *scheme_state;
+    void *scheme_state; /* the load balancer's */
+    void *cc_state;
+    unsigned lb_kinds, cc_kinds;
     int64_t reserved; /* bytes of the pool that the scheme has taken */
 };
 
@@ -72,5 +74,6 @@ void switch_refund(struct switch_node *sw, const struct cw_packet *packet, cw_ti
 bool switch_reserve(struct switch_node *sw, int64_t bytes, cw_time now);
 
 struct cw_self switch_scheme_self(struct switch_node *sw, cw_time now);
+struct cw_self switch_cc_self(struct switch_node *sw, cw_time now);
 
 #endif

@@ -55,6 +55,27 @@ void cw_switch_send(struct cw_switch *sw, const struct cw_packet *packet, int po
     switch_forward(node, packet, port, node->now);
 }
 
+void cw_switch_notify(struct cw_switch *sw, const struct cw_packet *data, uint32_t first_value,
+                      uint32_t second_value)
+{
+    const struct cw_packet notice = {
+        .sent_at = data->sent_at,
+        .src = data->dst,
+        .dst = data->src,
+        .connection = data->connection,
+        .generation = data->generation,
+        .psn = first_value,
+        .cumulative = second_value,
+        .sport = data->sport,
+        .dport = data->dport,
+        .bytes = (uint16_t)node_of(sw)->worker->model->config.wire.ack,
+        .kind = CW_PACKET_CNP,
+        .flags = CW_FLAG_FROM_SWITCH,
+        .traffic_class = data->traffic_class,
+    };
+    cw_switch_send(sw, &notice, CW_BY_HASH);
+}
+
 bool cw_switch_hold(struct cw_switch *sw, struct cw_hold *hold, const struct cw_packet *packet,
                     bool charged)
 {
