@@ -16,6 +16,7 @@ enum cw_packet_kind {
     CW_PACKET_CNP,
     CW_PACKET_PROBE_REPLY,
     CW_PACKET_SWITCH_CONTROL, /* between the switches of one scheme, such as a credit */
+    CW_PACKET_TRIMMED,        /* the header of a data packet that found no room */
     CW_PACKET_PAUSE,
     CW_PACKET_RESUME,
     CW_PACKET_NOTICE, /* the simulator's own; never on a wire */
@@ -37,6 +38,10 @@ enum cw_packet_flag {
     CW_FLAG_CC_ECHOED = CW_FLAG_FIRST, /* it returns in an ACK that is never coalesced */
     /* A CNP from cw_switch_notify(). */
     CW_FLAG_FROM_SWITCH = CW_FLAG_ANSWER,
+
+    /* In a trimmed packet, and in its NACK. */
+    CW_FLAG_TRIMMED = CW_FLAG_ANSWER, /* a switch cut off the payload of `psn` */
+    CW_FLAG_LAST_HOP = 1 << 7,        /* at the port to the receiver, which no path avoids */
 };
 
 struct cw_packet {
@@ -52,7 +57,7 @@ struct cw_packet {
     uint8_t flags;
     uint8_t traffic_class; /* numbered from 0 among those in use */
     uint8_t hops;          /* links crossed, modulo 256 */
-    uint32_t tag[3];       /* the load balancer's; zero when the packet is made */
+    uint32_t tag[3];       /* zero when it is made; the load balancer's, but see on_reply() */
 };
 
 /* What a switch appends to a packet with CW_FLAG_TELEMETRY as it starts to leave. */

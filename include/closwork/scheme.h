@@ -49,6 +49,7 @@ enum cw_trait {
     CW_SETS_WINDOW = 1 << 11,       /* its `window` takes the place of the NIC's setting */
     CW_REPACES = 1 << 12,           /* a new rate also moves the time of the packet that waits */
     CW_READS_QUEUES = 1 << 13,      /* refused if data waits elsewhere than at output ports */
+    CW_TAKES_TRIMS = 1 << 14,       /* a recovery that resends what a CW_FLAG_TRIMMED NACK names */
 };
 
 /* What an operator knows before a run. Defaults are derived from it. */
@@ -58,18 +59,20 @@ struct cw_network {
     int64_t bdp;       /* bytes */
     int64_t payload, header;
     uint32_t n_hosts;
-    uint32_t n_edges;      /* switches with hosts */
-    uint32_t max_links;    /* on a shortest path between hosts */
-    bool multi_homed;      /* some host is on several switches */
-    bool lossless;         /* PFC is on and no link loses packets */
-    bool reordering_marks; /* compat: a reply to a packet beyond a gap counts as marked */
-    unsigned traits;       /* of all the schemes in the run */
-    bool ecn;              /* switches mark packets */
-    uint32_t n_nodes;      /* hosts and switches: cw_packet.src and .dst are below it */
-    uint32_t n_classes;    /* in use: cw_packet.traffic_class is below it */
-    cw_time signal_delay;  /* the least that a report or an order takes */
-    int64_t record_bytes;  /* of one cw_hop on the wire */
-    cw_time added_rtt;     /* by a load balancer: it is in `base_rtt` here, but not in a cw_qp's */
+    uint32_t n_edges;       /* switches with hosts */
+    uint32_t max_links;     /* on a shortest path between hosts */
+    bool multi_homed;       /* some host is on several switches */
+    bool lossless;          /* PFC is on and no link loses packets */
+    bool reordering_marks;  /* compat: a reply to a packet beyond a gap counts as marked */
+    unsigned traits;        /* of all the schemes in the run */
+    bool ecn;               /* switches mark packets */
+    uint32_t n_nodes;       /* hosts and switches: cw_packet.src and .dst are below it */
+    uint32_t n_classes;     /* in use: cw_packet.traffic_class is below it */
+    cw_time signal_delay;   /* the least that a report or an order takes */
+    int64_t record_bytes;   /* of one cw_hop on the wire */
+    cw_time added_rtt;      /* by a load balancer: it is in `base_rtt` here, but not in a cw_qp's */
+    int64_t trim_queue;     /* bytes at which a switch port trims packets; 0 if none does */
+    bool switches_tag_acks; /* so their tags are not free for on_reply() */
 };
 
 /* The first argument of every hook. */
@@ -137,6 +140,9 @@ struct cw_qp {
     const void *team_table;
     uint32_t team_member; /* from 1, in the order in which the members were set up */
     bool unmanaged;       /* its job wants controllers to leave it alone */
+
+    /* Packets given up for lost so far, modulo 2^32, if the recovery judges them one by one. */
+    uint32_t lost;
 };
 
 struct cw_ack {
@@ -149,6 +155,7 @@ struct cw_ack {
     uint32_t n_hops;           /* with CW_NEEDS_ECHO: the telemetry of the packet answered */
     const struct cw_hop *hops; /* in the order of its path; valid during the call */
     uint8_t n_links;           /* that the ACK crossed, modulo 256 */
+    const uint32_t *tag;       /* its three tags; valid during the call */
 };
 
 struct cw_probe_reply {
@@ -251,6 +258,13 @@ struct cw_receiver_ops {
     struct cw_verdict (*on_data)(const struct cw_self *self, uint64_t *expected, uint64_t psn);
     /* For any role. It comes before on_data(), also for a duplicate. */
     void (*on_telemetry)(const struct cw_self *self, const struct cw_arrival *arrival);
+    /*
+     * Of a recovery: an ACK is about to leave, and it may set its flags and tags. `cause` is the
+     * packet that just came, or NULL if the ACK was kept back. The NACK of a trim does not pass
+     * here.
+     */
+    void (*on_reply)(const struct cw_self *self, uint64_t expected, const struct cw_packet *cause,
+                     struct cw_packet *ack);
 };
 
 /* ---- Switches: see closwork/switch.h ---- */

@@ -50,12 +50,38 @@ static const struct preset_value hpcc_values[] = {
     { 0 },
 };
 
+static const struct preset_value uet_values[] = {
+    { "packet.payload", "4086B" },
+    { "packet.header", "64B" },
+    { "packet.ack", "64B" },
+    { "lb", "reps" },
+    { "cc", "nscc" },
+    { "recovery", "sack" },
+    { "pfc", "off" },
+    { "trim", "on" },
+    { "nic.ack_every", "4" },
+    { 0 },
+};
+
+/* So small a share of so large a pool is a fixed threshold: pause at 60 KB, resume at 48 KB. */
+static const struct preset_value htsim_roce_values[] = {
+    { "packet.payload", "4000B" }, { "packet.header", "64B" },
+    { "packet.ack", "64B" },       { "cc", "none" },
+    { "recovery", "gbn" },         { "ecn", "off" },
+    { "switch.buffer", "3400MB" }, { "pfc.alpha", "1/65536" },
+    { "pfc.hysteresis", "12KB" },  { 0 },
+};
+
 static const struct preset presets[] = {
     { "none", "the defaults, which are physically right and derived from the fabric", no_values },
     { "conweave", "the settings of conweave-ns3, with the artefacts that agreement needs",
       conweave_values },
     { "hpcc", "the settings of the HPCC ns-3 simulator, with the artefacts that agreement needs",
       hpcc_values },
+    { "uet", "Ultra Ethernet as in uet-htsim: REPS, NSCC, selective ACKs and trimming",
+      uet_values },
+    { "htsim-roce", "RoCE as in uet-htsim: PFC and go-back-N, with no congestion control",
+      htsim_roce_values },
 };
 
 const struct preset *preset_at(size_t index)

@@ -20,10 +20,15 @@
     X(lb_rps) \
     X(lb_adaptive) \
     X(lb_cell) \
+    X(lb_spray) \
+    X(lb_reps) \
+    X(lb_bitmap) \
     X(cc_none) \
     X(cc_dcqcn) \
+    X(cc_nscc) \
     X(recovery_gbn) \
-    X(recovery_irn)
+    X(recovery_irn) \
+    X(recovery_sack)
 /* clang-format on */
 
 #define DECLARE(scheme) extern const struct cw_scheme scheme;
@@ -130,7 +135,7 @@ static bool check_ordering(const struct scheme_set *set, struct place place, str
         if (scheme->traits & CW_NEEDS_ANY_ORDER)
             return fail_at(err, place,
                            "%s delivers packets in any order, and %s discards those that come "
-                           "early; use --recovery irn",
+                           "early; use --recovery irn or sack",
                            scheme->name, recovery);
         if ((scheme->traits & (CW_MOVES_FLOWS | CW_SPREADS)) && !(set->traits & CW_RESTORES_ORDER))
             notes_add(warnings, place,

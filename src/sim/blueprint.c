@@ -11,6 +11,7 @@
 #define BUFFER_TIME (30 * CW_US)
 #define KMIN_TIME (8 * CW_US)
 #define KMAX_OVER_KMIN 4
+#define TRIM_QUEUE_OVER_KMIN 5
 #define PMAX 0.2
 #define MAX_BYTES_SETTING INT64_C(100000000000)
 
@@ -71,8 +72,9 @@ struct buffer_size blueprint_buffer(const struct blueprint *blueprint, uint32_t 
     for (uint32_t i = 0; i < topology->nodes[node].n_ports; i++) {
         const struct link *link = &topology->links[topology_port(topology, node, i)->link];
         size.headroom += blueprint->n_classes * blueprint_headroom(blueprint, link);
-        size.total +=
-            cw_max(bytes_in(BUFFER_TIME, link->rate), 32 * blueprint_largest_packet(blueprint));
+        int64_t least =
+            cw_max(32 * blueprint_largest_packet(blueprint), 2 * blueprint->network.trim_queue);
+        size.total += cw_max(bytes_in(BUFFER_TIME, link->rate), least);
     }
     size.total += size.headroom;
     if (blueprint->config.buffer != CW_AUTO)
@@ -93,6 +95,8 @@ static struct marking general_marking(const struct blueprint *blueprint, int64_t
     if (marking.kmin == CW_AUTO) {
         marking.kmin = cw_max(cw_min(bytes_in(kmin_time, rate), MAX_BYTES_SETTING),
                               4 * blueprint_largest_packet(blueprint));
+        if (config->trim)
+            marking.kmin = config->trim_queue / TRIM_QUEUE_OVER_KMIN;
         if (marking.kmax != CW_AUTO && marking.kmax < marking.kmin)
             marking.kmin = (int64_t)((double)marking.kmax / kmax_over_kmin);
     }
@@ -240,6 +244,8 @@ static bool derive_network(struct blueprint *blueprint, struct lone_model *lone,
                                     .ecn = config->ecn,
                                     .reordering_marks = config->reordering_marks,
                                     .traits = blueprint->schemes->traits };
+    network->switches_tag_acks =
+        blueprint->schemes->schemes[CW_ROLE_LB]->in_switch.kinds & 1 << CW_PACKET_ACK;
     survey_hosts(network, topology);
     for (uint32_t i = 0; i < topology->n_links; i++)
         network->lossless &= blueprint_loss(blueprint, &topology->links[i]) == 0;
@@ -256,6 +262,37 @@ static bool derive_network(struct blueprint *blueprint, struct lone_model *lone,
         config->stall_time = cw_max(CW_SECOND, 1000 * cw_min(network->base_rtt, 100 * CW_SECOND));
     if (config->pfc_hysteresis == CW_AUTO)
         config->pfc_hysteresis = 2 * blueprint_largest_packet(blueprint);
+    return true;
+}
+
+static bool derive_trimming(struct blueprint *blueprint, struct notes *warnings,
+                            struct cw_error *err)
+{
+    struct sim_config *config = &blueprint->config;
+    const struct scheme_set *set = blueprint->schemes;
+    if (!config->trim) {
+        if (config->trim_queue != CW_AUTO)
+            notes_add(warnings, NO_PLACE, "trim.queue has no effect without trim=on");
+        return true;
+    }
+    if (config->pfc)
+        return cw_fail(err, "trim: with PFC a switch pauses before its queue is full; set pfc=off "
+                            "or trim=off");
+    if (!(set->traits & CW_TAKES_TRIMS))
+        return cw_fail(err,
+                       "trim: %s cannot use a trimmed packet; use --recovery sack, or set trim=off",
+                       set->schemes[CW_ROLE_RECOVERY]->name);
+    if (set->traits & CW_CUTS_PACKETS)
+        return cw_fail(err, "trim: %s sends cells, which have no header to forward; set trim=off",
+                       set->schemes[CW_ROLE_LB]->name);
+    int64_t packet = blueprint_largest_packet(blueprint);
+    if (config->trim_queue == CW_AUTO)
+        config->trim_queue = (config->bdp + packet - 1) / packet * packet;
+    if (config->trim_queue < packet)
+        return cw_fail(err, "trim.queue: %s does not hold one packet; give at least %s, or auto",
+                       format_exact(config->trim_queue, DIM_BYTES).text,
+                       format_exact(packet, DIM_BYTES).text);
+    blueprint->network.trim_queue = config->trim_queue;
     return true;
 }
 
@@ -391,7 +428,7 @@ bool blueprint_derive(struct blueprint *blueprint, const struct sim_setup *setup
         return fail_within(err, NO_PLACE, "ecn.by_rate");
     if (!check_needs(blueprint, err) || !parse_faults(blueprint, err) ||
         !derive_window(blueprint, err) || !derive_network(blueprint, lone, err) ||
-        !derive_switches(blueprint, warnings, err) ||
+        !derive_trimming(blueprint, warnings, err) || !derive_switches(blueprint, warnings, err) ||
         !scheme_set_configure(setup->schemes, &blueprint->network, err))
         return false;
     *setup->config = blueprint->config;

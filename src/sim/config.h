@@ -26,6 +26,8 @@ struct sim_config {
     double pfc_alpha;
     int64_t pfc_headroom, pfc_hysteresis;
     cw_time pfc_watchdog;
+    bool trim;
+    int64_t trim_queue;
     bool ecn;
     int64_t ecn_kmin, ecn_kmax;
     double ecn_pmax;

@@ -41,6 +41,7 @@ const struct cw_counter sim_counters[] = {
     [COUNT_PATH_MOVES] = { "path_moves", .help = "changes of a flow's source port" },
     [COUNT_SAME_PATH_MOVES] = { "same_path_moves", .help = "of those, onto the very same links" },
     [COUNT_FAILED_QPS] = { "failed_qps", .help = "queue pairs that ran out of retries" },
+    [COUNT_TRIMS] = { "trims", .help = "data packets that a switch cut down to their header" },
     [N_SIM_COUNTERS] = { 0 },
 };
 

@@ -55,6 +55,7 @@ enum sim_counter {
     COUNT_PATH_MOVES,
     COUNT_SAME_PATH_MOVES,
     COUNT_FAILED_QPS,
+    COUNT_TRIMS,
     N_SIM_COUNTERS,
 };
 

@@ -102,6 +102,15 @@ static void draw_flows(struct draw *draw)
     }
 }
 
+/* These come later, and so replace what was drawn. */
+static void draw_spraying(struct draw *draw)
+{
+    ADD_ONE_OF(draw, "recovery=sack");
+    ADD_ONE_OF(draw, "", "", "lb=spray", "lb=reps", "lb=bitmap bitmap.paths=8");
+    ADD_ONE_OF(draw, "", "cc=nscc");
+    ADD_ONE_OF(draw, "", "pfc=off trim=on", "pfc=off trim=on trim.queue=10KB");
+}
+
 static void draw_settings(struct draw *draw)
 {
     ADD_ONE_OF(
@@ -122,6 +131,8 @@ static void draw_settings(struct draw *draw)
     ADD_ONE_OF(draw, "", "pfc.alpha=1/200", "pfc.alpha=1/64 pfc.hysteresis=1B",
                "pfc.alpha=1/200 compat.pause_lapse=3us switch.buffer=200MB", "pfc=off",
                "pfc=off switch.buffer=200KB", "pfc=off switch.alpha=1/64");
+    if (below(draw, 4) == 0 && !strstr(draw->settings, "resend_all"))
+        draw_spraying(draw);
     ADD_ONE_OF(draw, "", "ecn.kmin=5KB", "ecn.kmin=20KB ecn.kmax=20KB");
     ADD_ONE_OF(draw, "", "", "link.loss=0.001", "link.loss=0.01");
     ADD_ONE_OF(draw, "", "", "nic.ack_every=4", "nic.window=bdp", "nic.window=scaled",
@@ -243,7 +254,8 @@ static void random_runs_agree(void **state)
     static const enum sim_counter reached[] = { COUNT_BUFFER_DROPS, COUNT_LINK_LOSSES,
                                                 COUNT_TIMEOUTS,     COUNT_ECN_MARKS,
                                                 COUNT_PFC_RESUMES,  COUNT_PATH_MOVES,
-                                                COUNT_UNROUTABLE,   COUNT_WATCHDOG_DROPS };
+                                                COUNT_UNROUTABLE,   COUNT_WATCHDOG_DROPS,
+                                                COUNT_TRIMS };
     for (size_t i = 0; seeds->count >= 50 && i < ARRAY_COUNT(reached); i++)
         assert_true(counters[reached[i]] > 0);
 }

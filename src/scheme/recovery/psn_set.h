@@ -50,6 +50,13 @@ static inline bool psn_set_remove(struct psn_set set, uint64_t psn)
     return true;
 }
 
+/* The members among the 64 PSNs from `psn` on, the first in the lowest bit. */
+static inline uint64_t psn_set_bits(struct psn_set set, uint64_t psn)
+{
+    unsigned shift = psn % 64;
+    return *psn_word(set, psn) >> shift | *psn_word(set, psn + 64) << (63 - shift) << 1;
+}
+
 /* Removes the unbroken run that starts at `psn`, if any, and returns the first PSN after it. */
 static inline uint64_t psn_set_remove_run(struct psn_set set, uint64_t psn)
 {

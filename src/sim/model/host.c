@@ -125,6 +125,8 @@ static ALWAYS_INLINE void receive(struct host *host, const struct cw_packet *pac
         receiver_receive(host, packet, now);
     else if (LIKELY(packet->kind >= CW_PACKET_ACK && packet->kind <= CW_PACKET_PROBE_REPLY))
         sender_receive(host, packet, now);
+    else if (packet->kind == CW_PACKET_TRIMMED)
+        receiver_take_trimmed(host, packet, now);
 }
 
 void host_run(struct host *host, const struct parcel *const *arrivals, size_t n_arrivals,

@@ -68,6 +68,7 @@ void sender_take_order(struct host *host, struct sender *sender, const struct cw
                        cw_time now);
 
 void receiver_receive(struct host *host, const struct cw_packet *packet, cw_time now);
+void receiver_take_trimmed(struct host *host, const struct cw_packet *header, cw_time now);
 void receiver_fire_timer(struct host *host, struct receiver *receiver, cw_time now);
 
 #endif

@@ -31,6 +31,7 @@ static void adopt_schemes(struct model *model, const struct scheme_set *schemes)
     model->cc_in_switch = schemes->schemes[CW_ROLE_CC]->in_switch;
     model->takes_reports = schemes->schemes[CW_ROLE_LB]->controller.on_report;
     model->traits = schemes->traits;
+    model->plain_acks = model->config.ack_every == 1 && !model->at_receiver.on_reply;
     model->marks_are_cnps = (model->traits & CW_NEEDS_CNP) && model->config.cnp_in_ack;
     model->sends_cnps = (model->traits & CW_NEEDS_CNP) && !model->config.cnp_in_ack;
 

@@ -20,6 +20,7 @@ struct model {
     unsigned traits;
     uint32_t routes_epoch; /* grows when routes or hash seeds change */
     bool sends_cnps, marks_are_cnps, takes_reports;
+    bool plain_acks; /* none is kept back, or edited by the recovery */
     struct connection_table connections;
     struct role roles[CW_N_ROLES];
     struct cw_receiver_ops at_receiver;

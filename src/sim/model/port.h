@@ -61,8 +61,9 @@ struct port {
     double loss;
     int64_t marks, drops;
     cw_time time_paused;
-    bool short_link;    /* its two nodes must run together */
-    void *driver_state; /* NULL at first */
+    cw_time trimmed_until; /* see sim/model/trim.h */
+    bool short_link;       /* its two nodes must run together */
+    void *driver_state;    /* NULL at first */
 };
 
 static inline bool is_data_class(const struct cw_packet *packet)

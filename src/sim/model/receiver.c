@@ -63,9 +63,26 @@ static void consider_cnp(struct host *host, struct receiver *receiver,
     send_other_reply(host, receiver, packet, CW_PACKET_CNP, now);
 }
 
+static ALWAYS_INLINE struct cw_self recovery_self(const struct host *host,
+                                                  struct receiver *receiver, cw_time now)
+{
+    return (struct cw_self){ .config = host->model->roles[CW_ROLE_RECOVERY].config,
+                             .state = receiver + 1,
+                             .counters = host->worker->scheme_counters[CW_ROLE_RECOVERY],
+                             .now = now };
+}
+
+static void complete_ack(struct host *host, struct receiver *receiver,
+                         const struct cw_packet *cause, struct cw_packet *ack, cw_time now)
+{
+    struct cw_self self = recovery_self(host, receiver, now);
+    if (host->model->at_receiver.on_reply)
+        host->model->at_receiver.on_reply(&self, receiver->expected, cause, ack);
+}
+
 /* True if the ACK is kept back, to be replaced by a later one or sent by the timer. */
-static NOT_INLINED bool coalesce(struct host *host, struct receiver *receiver,
-                                 const struct cw_packet *ack, bool may_wait, cw_time now)
+static bool coalesce(struct host *host, struct receiver *receiver, const struct cw_packet *ack,
+                     bool may_wait, cw_time now)
 {
     const struct sim_config *config = &host->model->config;
     if (UNLIKELY(receiver->late_ack.flags) && receiver->unanswered)
@@ -80,14 +97,27 @@ static NOT_INLINED bool coalesce(struct host *host, struct receiver *receiver,
     return true;
 }
 
+/* False if it is kept back. */
+static NOT_INLINED bool prepare_ack(struct host *host, struct receiver *receiver,
+                                    const struct cw_packet *cause, struct cw_packet *ack,
+                                    bool may_wait, cw_time now)
+{
+    if (host->model->config.ack_every > 1 && coalesce(host, receiver, ack, may_wait, now))
+        return false;
+    complete_ack(host, receiver, cause, ack, now);
+    return true;
+}
+
 void receiver_fire_timer(struct host *host, struct receiver *receiver, cw_time now)
 {
     timers_set(&host->timers, &receiver->timer, CW_NEVER);
     receiver->unanswered = 0;
-    if (now < receiver->closes_at)
-        send_reply(host, receiver, &receiver->late_ack, now);
-    else
+    if (now >= receiver->closes_at) {
         telemetry_discard(host->worker, &receiver->late_ack);
+        return;
+    }
+    complete_ack(host, receiver, NULL, &receiver->late_ack, now);
+    send_reply(host, receiver, &receiver->late_ack, now);
 }
 
 static ALWAYS_INLINE struct cw_verdict place(struct host *host, struct receiver *receiver,
@@ -95,10 +125,7 @@ static ALWAYS_INLINE struct cw_verdict place(struct host *host, struct receiver 
 {
     struct worker *worker = host->worker;
     const struct model *model = host->model;
-    struct cw_self self = { .config = model->roles[CW_ROLE_RECOVERY].config,
-                            .state = receiver + 1,
-                            .counters = worker->scheme_counters[CW_ROLE_RECOVERY],
-                            .now = now };
+    struct cw_self self = recovery_self(host, receiver, now);
     uint64_t psn = widen_psn(packet->psn, receiver->expected);
     worker->counters[COUNT_OUT_OF_ORDER] += psn > receiver->expected;
     struct cw_verdict verdict = model->at_receiver.on_data(&self, &receiver->expected, psn);
@@ -139,7 +166,7 @@ static ALWAYS_INLINE bool take_data(struct host *host, struct receiver *receiver
             verdict.reply == CW_REPLY_LATER && !ack.flags && !(packet->flags & CW_FLAG_ANSWER);
         if (echo != NO_TRAIL)
             add_echo(model, &ack, echo);
-        if (LIKELY(model->config.ack_every == 1) || !coalesce(host, receiver, &ack, may_wait, now))
+        if (LIKELY(model->plain_acks) || prepare_ack(host, receiver, packet, &ack, may_wait, now))
             send_reply(host, receiver, &ack, now);
     }
     if (model->sends_cnps && UNLIKELY((packet->flags | verdict.flags) & CW_FLAG_MARKED))
@@ -212,4 +239,17 @@ void receiver_receive(struct host *host, const struct cw_packet *packet, cw_time
         take_data(host, receiver, packet, NO_TRAIL, now);
     else
         receive_special(host, receiver, packet, now);
+}
+
+void receiver_take_trimmed(struct host *host, const struct cw_packet *header, cw_time now)
+{
+    struct receiver *receiver =
+        receiver_of(connection_at(&host->model->connections, header->connection));
+    if (!is_open(receiver, header, now))
+        return;
+    struct cw_packet nack = reply_to(host->model, header, CW_PACKET_ACK);
+    nack.cumulative = (uint32_t)receiver->expected;
+    nack.flags |= CW_FLAG_NACK | (header->flags & (CW_FLAG_TRIMMED | CW_FLAG_LAST_HOP));
+    host->worker->counters[COUNT_NACKS]++;
+    send_reply(host, receiver, &nack, now);
 }

@@ -360,6 +360,7 @@ static ALWAYS_INLINE bool take_ack(struct host *host, struct sender *sender,
                           .rtt = now - packet->sent_at,
                           .port = port_answered(host, packet),
                           .flags = packet->flags,
+                          .tag = packet->tag,
                           .n_links = packet->hops,
                           .n_hops = echo ? echo->n_hops : 0,
                           .hops = echo ? echo->hops : NULL };

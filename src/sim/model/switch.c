@@ -9,6 +9,7 @@
 #include "fabric/hash.h"
 #include "sim/model/model.h"
 #include "sim/model/telemetry.h"
+#include "sim/model/trim.h"
 #include "sim/model/watchdog.h"
 
 #define LOOKUP_RUN 256
@@ -17,11 +18,6 @@
 static inline struct five_tuple tuple_of(const struct cw_packet *packet)
 {
     return (struct five_tuple){ packet->src, packet->dst, packet->sport, packet->dport };
-}
-
-static inline struct ingress *ingress_of(struct switch_node *sw, const struct cw_packet *packet)
-{
-    return &sw->ingress[packet->in_port * sw->n_classes + packet->traffic_class];
 }
 
 static inline void note_backlog(struct switch_node *sw, const struct port *port)
@@ -201,6 +197,13 @@ static NOT_INLINED void enqueue(struct switch_node *sw, const struct cw_packet *
         telemetry_discard(sw->worker, packet);
         return;
     }
+    struct cw_packet header;
+    if (is_data && sw->worker->model->config.trim && !trim_has_room(sw, port, packet)) {
+        if (!trim_one(sw, port, packet, &header, now))
+            return;
+        packet = &header;
+        is_data = false;
+    }
     if (is_data && !charge(sw, packet, port->classes[packet->traffic_class].bytes, now)) {
         port->drops++;
         telemetry_discard(sw->worker, packet);
@@ -249,6 +252,9 @@ static ALWAYS_INLINE void enqueue_lazily(struct switch_node *sw, const struct cw
     } else if (port->free_at <= now) {
         port->last_class = packet->traffic_class;
         port_transmit(sw->worker, port, packet, now);
+    } else if (UNLIKELY(port->queued + packet->bytes > port->peak_queue)) {
+        /* Only a queue longer than ever before can pass the port's limit. */
+        enqueue(sw, packet, port, now);
     } else {
         struct parcel *parcel = parcel_new(&sw->worker->parcels, packet);
         if (UNLIKELY(!parcel))
@@ -256,7 +262,6 @@ static ALWAYS_INLINE void enqueue_lazily(struct switch_node *sw, const struct cw
         sw->buffer.free -= packet->bytes;
         ingress->bytes += packet->bytes;
         port_push_data(port, parcel, now);
-        port->peak_queue = cw_max(port->peak_queue, port->queued);
         note_backlog(sw, port);
     }
 }
@@ -329,6 +334,10 @@ static ALWAYS_INLINE struct port *route(struct switch_node *sw, const struct cw_
         drop_unroutable(sw->worker, *packet);
         return NULL;
     }
+    if (UNLIKELY((*packet)->kind == CW_PACKET_TRIMMED)) {
+        struct port *port = port_by_hash(sw, *packet, hops);
+        return trim_admits_header(sw, port, now) ? port : NULL;
+    }
     if (LIKELY(!(sw->scheme_kinds >> (*packet)->kind & 1)))
         return port_by_hash(sw, *packet, hops);
 
@@ -383,7 +392,7 @@ static void look_up_ports(const struct switch_node *sw, const struct parcel *con
         uint32_t arrival;
     } choices[LOOKUP_RUN];
     const struct switch_routes routes = sw->routes;
-    unsigned special_kinds = sw->scheme_kinds | ~0U << CW_PACKET_PAUSE;
+    unsigned special_kinds = sw->scheme_kinds | ~0U << CW_PACKET_TRIMMED;
     size_t n_choices = 0;
     for (uint32_t i = 0; i < count; i++) {
         const struct cw_packet *packet = &arrivals[i]->packet;

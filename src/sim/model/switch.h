@@ -34,6 +34,11 @@ struct switch_node {
     int64_t reserved; /* bytes of the pool that the scheme has taken */
 };
 
+static inline struct ingress *ingress_of(struct switch_node *sw, const struct cw_packet *packet)
+{
+    return &sw->ingress[packet->in_port * sw->n_classes + packet->traffic_class];
+}
+
 /* ---- Single steps. Whatever was due earlier has been done. ---- */
 
 void switch_receive(struct switch_node *sw, const struct cw_packet *packet, cw_time now);
