@@ -102,13 +102,16 @@ static void draw_flows(struct draw *draw)
     }
 }
 
-/* These come later, and so replace what was drawn. */
+/* In place of what was drawn so far. */
 static void draw_spraying(struct draw *draw)
 {
-    ADD_ONE_OF(draw, "recovery=sack");
-    ADD_ONE_OF(draw, "", "", "lb=spray", "lb=reps", "lb=bitmap bitmap.paths=8");
-    ADD_ONE_OF(draw, "", "cc=nscc");
-    ADD_ONE_OF(draw, "", "pfc=off trim=on", "pfc=off trim=on trim.queue=10KB");
+    draw->settings[0] = '\0';
+    ADD_ONE_OF(draw, "lb=ecmp", "lb=spray", "lb=reps", "lb=bitmap bitmap.paths=8", "lb=adaptive",
+               draw->multi_homed ? "lb=hopper" : "lb=conga");
+    ADD_ONE_OF(draw, "cc=none", "cc=dcqcn", "cc=nscc", "cc=nscc");
+    ADD_ONE_OF(draw, "recovery=sack", "recovery=sack sack.range=70");
+    ADD_ONE_OF(draw, "", "pfc=off switch.buffer=200KB", "pfc=off trim=on",
+               "pfc=off trim=on trim.queue=10KB", "pfc=off trim=on switch.buffer=50KB");
 }
 
 static void draw_settings(struct draw *draw)
@@ -131,7 +134,7 @@ static void draw_settings(struct draw *draw)
     ADD_ONE_OF(draw, "", "pfc.alpha=1/200", "pfc.alpha=1/64 pfc.hysteresis=1B",
                "pfc.alpha=1/200 compat.pause_lapse=3us switch.buffer=200MB", "pfc=off",
                "pfc=off switch.buffer=200KB", "pfc=off switch.alpha=1/64");
-    if (below(draw, 4) == 0 && !strstr(draw->settings, "resend_all"))
+    if (below(draw, 4) == 0)
         draw_spraying(draw);
     ADD_ONE_OF(draw, "", "ecn.kmin=5KB", "ecn.kmin=20KB ecn.kmax=20KB");
     ADD_ONE_OF(draw, "", "", "link.loss=0.001", "link.loss=0.01");
