@@ -170,8 +170,8 @@ static void draw_faults(struct draw *draw)
     const struct topology *topology = &draw->topology;
     bool pauses_hold = !strstr(draw->settings, "pfc=off") && !strstr(draw->settings, "lapse");
     /* With PFC the IRN of ns-3 has no timeout, so it cannot repair what a watchdog drops. */
-    if (pauses_hold && below(draw, 3) == 0 && !strstr(draw->settings, "irn_resend_all"))
-        add_text(draw, "pfc.watchdog=40us ");
+    if (pauses_hold && below(draw, 2) == 0 && !strstr(draw->settings, "irn_resend_all"))
+        add_text(draw, "pfc.watchdog=20us ");
     add_text(draw, "convergence=%uus faults=", below(draw, 50));
     for (uint32_t n = below(draw, 2) * below(draw, 5); n; n--) {
         const struct link *link = any_link(draw);
