@@ -1,4 +1,4 @@
-# Why is the gain on ML traffic small? Each row lifts one suspected limit, with DCQCN and without.
+# What limits the gain on ML traffic? Each row lifts one suspected limit, with DCQCN and without.
 # Spraying (rps) shows how much any load balancer could gain.
 topology: leaf-spine:leaves=8,spines=8,hosts=16
 switch.buffer: 9MiB
@@ -20,5 +20,5 @@ sweep:
       no-hold: {hopper.hold_gain: 0}
   baseline: scheme=hopper
   sizes:
-    quick: {seeds: 4, traffic.duration: 10ms}
+    quick: {seeds: 5, traffic.duration: 4ms}
     full: {seeds: 20, traffic.duration: 20ms}
