@@ -1,5 +1,5 @@
 # The winner of tuning.yaml (x1) and the best with fixed thresholds, on workloads that played no part
-# in choosing them. For the last three, read the time of the whole workload, simulated_ns.
+# in choosing them.
 topology: leaf-spine:leaves=8,spines=8,hosts=16
 switch.buffer: 9MiB
 recovery: irn
