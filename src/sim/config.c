@@ -13,7 +13,8 @@ const struct cw_param sim_params[] = {
       .help = "give up after this long without a delivery; auto: 1 s, or 1,000 round trips" },
     { "signal_delay", CW_PARAM_TIME, FIELD(signal_delay), .preset = "auto", .min = "1ps",
       .max = "10s",
-      .help = "how long news of a finished flow takes to reach other hosts; auto: one window" },
+      .help = "how long news of a finished flow takes to reach other hosts, and the least delay to "
+              "and from a controller; auto: one window" },
     { "hash", CW_PARAM_CHOICE, FIELD(hash.profile), .preset = "ideal",
       .choices = "ideal|ns3|asic|linux",
       .help = "ECMP hash: random per switch, or as in ns-3, a switch chip or the Linux kernel" },

@@ -23,7 +23,7 @@ def communication_ms(summaries: list[Summary], iterations: slice) -> float:
 
 def describe_planner(summaries: list[Summary]) -> str:
     def ratio(part: str, whole: str) -> float:
-        counters = [summary["schemes"]["lb"] for summary in summaries]
+        counters = [summary["schemes"]["lb"]["counters"] for summary in summaries]
         return sum(c[part] for c in counters) / max(sum(c[whole] for c in counters), 1)
 
     return (f"telemetry {ratio('telemetry_bytes', 'data_bytes'):.3%} and signals "
