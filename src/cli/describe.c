@@ -110,11 +110,10 @@ static void describe_sizes(struct page *page, const struct builtin_sizes *builti
     grid_print(&grid);
 }
 
-static void describe_preset(struct search *search, const struct preset *preset)
+static void describe_values(struct search *search, const struct preset_value *values)
 {
-    page_heading(search->page, "--preset %s: %s", preset->name, preset->summary);
     struct grid grid = { .page = search->page, .layout = "llw" };
-    for (const struct preset_value *item = preset->values; item->key; item++) {
+    for (const struct preset_value *item = values; item->key; item++) {
         struct key_table table;
         const struct cw_param *param =
             key_find(&search->catalog, &(struct suggestion){ .typed = item->key }, &table);
@@ -123,6 +122,17 @@ static void describe_preset(struct search *search, const struct preset *preset)
         grid_cell(&grid, "%s", param ? param->help : "");
     }
     grid_print(&grid);
+}
+
+static void describe_preset(struct search *search, const struct preset *preset)
+{
+    page_heading(search->page, "--preset %s: %s", preset->name, preset->summary);
+    describe_values(search, preset->values);
+    for (const struct preset_variant *variant = preset->variants; variant && variant->cc;
+         variant++) {
+        page_heading(search->page, "--preset %s, with --cc %s", preset->name, variant->cc);
+        describe_values(search, variant->values);
+    }
 }
 
 static void describe_all_settings(struct search *search)

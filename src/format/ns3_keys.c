@@ -21,6 +21,9 @@ static const char *const load_balancers[NS3_N_MODES] = {
 #define CONWEAVE .conweave_only = true
 #define WHEN(setting, values) .when = { setting, values }
 #define WITH_DCQCN WHEN("cc", "dcqcn")
+#define WITH_HPCC WHEN("cc", "hpcc")
+#define WITH_TIMELY WHEN("cc", "timely")
+#define WITH_DCTCP WHEN("cc", "dctcp")
 #define WITH_CONWEAVE WHEN("lb", "conweave"), CONWEAVE
 
 const struct ns3_key ns3_keys[] = {
@@ -66,17 +69,26 @@ const struct ns3_key ns3_keys[] = {
     { "FAST_RECOVERY_TIMES", NS3_QUANTITY, "dcqcn.fast_recovery", COUNT, WITH_DCQCN },
     { "CLAMP_TARGET_RATE", NS3_MODE, "dcqcn.clamp_target", .names = on_off, WITH_DCQCN },
 
-    { "RATE_AI", NS3_FIXED, WHEN("cc", "hpcc|timely") },
-    { "RATE_HAI", NS3_FIXED, WHEN("cc", "timely") },
-    { "MIN_RATE", NS3_FIXED, WHEN("cc", "hpcc|timely|dctcp") },
-    { "EWMA_GAIN", NS3_FIXED, WHEN("cc", "dctcp") },
-    { "DCTCP_RATE_AI", NS3_FIXED, WHEN("cc", "dctcp") },
-    { "U_TARGET", NS3_FIXED, WHEN("cc", "hpcc") },
-    { "MI_THRESH", NS3_FIXED, WHEN("cc", "hpcc") },
-    { "INT_MULTI", NS3_FIXED, WHEN("cc", "hpcc") },
-    { "FAST_REACT", NS3_FIXED, WHEN("cc", "hpcc") },
-    { "MULTI_RATE", NS3_FIXED, WHEN("cc", "hpcc") },
-    { "SAMPLE_FEEDBACK", NS3_FIXED, WHEN("cc", "hpcc") },
+    { "RATE_AI", NS3_QUANTITY, "hpcc.ai", RATE, WITH_HPCC },
+    { "MIN_RATE", NS3_QUANTITY, "hpcc.min_rate", RATE, WITH_HPCC },
+    { "U_TARGET", NS3_REAL, "hpcc.target", WITH_HPCC },
+    { "MI_THRESH", NS3_QUANTITY, "hpcc.additive_rounds", COUNT, WITH_HPCC },
+    { "INT_MULTI", NS3_QUANTITY, "compat.hpcc_rounding", COUNT, WITH_HPCC },
+    { "FAST_REACT", NS3_MODE, "hpcc.fast_react", .names = on_off, WITH_HPCC },
+    { "HAS_WIN", NS3_WINDOW, "hpcc.window", WITH_HPCC },
+    { "VAR_WIN", NS3_WINDOW, "hpcc.window", WITH_HPCC },
+    { "MULTI_RATE", NS3_FIXED, .text = "0", WITH_HPCC },
+    { "SAMPLE_FEEDBACK", NS3_FIXED, .text = "0", WITH_HPCC },
+
+    { "RATE_AI", NS3_QUANTITY, "timely.ai", RATE, WITH_TIMELY },
+    { "RATE_HAI", NS3_QUANTITY, "timely.hai", RATE, WITH_TIMELY },
+    { "MIN_RATE", NS3_QUANTITY, "timely.min_rate", RATE, WITH_TIMELY },
+
+    { "DCTCP_RATE_AI", NS3_QUANTITY, "dctcp.ai", RATE, WITH_DCTCP },
+    { "MIN_RATE", NS3_QUANTITY, "dctcp.min_rate", RATE, WITH_DCTCP },
+    { "EWMA_GAIN", NS3_REAL, "dctcp.g", WITH_DCTCP },
+    { "HAS_WIN", NS3_WINDOW, "dctcp.window", WITH_DCTCP },
+    { "VAR_WIN", NS3_WINDOW, "dctcp.window", WITH_DCTCP },
 
     { "CONWEAVE_REPLY_TIMEOUT_EXTRA", NS3_QUANTITY, "conweave.reply", MICROSECONDS, WITH_CONWEAVE },
     { "CONWEAVE_PATH_PAUSE_TIME", NS3_QUANTITY, "conweave.ban", MICROSECONDS, WITH_CONWEAVE },

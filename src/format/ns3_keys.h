@@ -7,7 +7,7 @@
 enum ns3_use {
     NS3_NO_EFFECT,  /* on results */
     NS3_READ_ALONG, /* by the conversion of another key */
-    NS3_FIXED,      /* only the value `text` is modelled, or none if that is NULL */
+    NS3_FIXED,      /* only the value `text` is modelled */
     NS3_QUANTITY,   /* of `dimension`, in `unit` */
     NS3_REAL,
     NS3_MODE, /* a number that picks one of `names` */

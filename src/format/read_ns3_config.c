@@ -89,8 +89,6 @@ static bool note_no_effect(struct config *config)
 static bool convert_fixed(struct config *config)
 {
     struct short_text value;
-    if (!config->key->text)
-        return warn_unmodelled(config, NULL);
     return read_real(config, config->given, 0, &value) &&
            (strcmp(value.text, config->key->text) == 0 ||
             warn_unmodelled(config, config->key->text));

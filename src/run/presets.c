@@ -38,6 +38,7 @@ static const struct preset_value conweave_values[] = {
 };
 
 static const struct preset_value hpcc_values[] = {
+    { "cc", "hpcc" },
     { "packet.header", "48B" },
     { "packet.ack", "60B" },
     { "hash", "ns3" },
@@ -72,16 +73,40 @@ static const struct preset_value htsim_roce_values[] = {
     { "pfc.hysteresis", "12KB" },  { 0 },
 };
 
+/* Their header always has room for five records, and is no longer for holding them. */
+static const struct preset_value ns3_hpcc_values[] = {
+    { "packet.header", "90B" },
+    { "packet.ack", "94B" },
+    { "packet.telemetry", "0B" },
+    { "compat.hpcc_rounding", "1" },
+    { 0 },
+};
+
+static const struct preset_value ns3_timely_values[] = {
+    { "packet.header", "56B" },
+    { "timely.t_low", "50us" },
+    { "timely.t_high", "500us" },
+    { "timely.min_rtt", "20us" },
+    { 0 },
+};
+
+static const struct preset_variant ns3_variants[] = {
+    { "hpcc", ns3_hpcc_values },
+    { "timely", ns3_timely_values },
+    { 0 },
+};
+
 static const struct preset presets[] = {
-    { "none", "the defaults, which are physically right and derived from the fabric", no_values },
+    { "none", "the defaults, which are physically right and derived from the fabric", no_values,
+      NULL },
     { "conweave", "the settings of conweave-ns3, with the artefacts that agreement needs",
-      conweave_values },
+      conweave_values, ns3_variants },
     { "hpcc", "the settings of the HPCC ns-3 simulator, with the artefacts that agreement needs",
-      hpcc_values },
-    { "uet", "Ultra Ethernet as in uet-htsim: REPS, NSCC, selective ACKs and trimming",
-      uet_values },
+      hpcc_values, ns3_variants },
+    { "uet", "Ultra Ethernet as in uet-htsim: REPS, NSCC, selective ACKs and trimming", uet_values,
+      NULL },
     { "htsim-roce", "RoCE as in uet-htsim: PFC and go-back-N, with no congestion control",
-      htsim_roce_values },
+      htsim_roce_values, NULL },
 };
 
 const struct preset *preset_at(size_t index)

@@ -8,10 +8,17 @@ struct preset_value {
     const char *key, *value;
 };
 
+/* What a preset sets only with one congestion control, over its other values. */
+struct preset_variant {
+    const char *cc;
+    const struct preset_value *values;
+};
+
 struct preset {
     const char *name;
     const char *summary;
-    const struct preset_value *values; /* up to a NULL key */
+    const struct preset_value *values;     /* up to a NULL key */
+    const struct preset_variant *variants; /* up to a NULL cc; may be NULL */
 };
 
 /* NULL past the last. */

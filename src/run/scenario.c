@@ -168,25 +168,39 @@ struct place place_of_key(const struct settings *settings, const char *key)
     return setting ? setting_place(setting) : NO_PLACE;
 }
 
-static bool put_preset(const struct settings *given, struct settings *settings,
-                       struct cw_error *err)
+static bool put_preset_values(const struct settings *given, const char *preset,
+                              const struct preset_value *values, struct settings *settings,
+                              struct cw_error *err)
 {
-    const struct setting *name = settings_find(given, "preset");
     const struct setting *compat = settings_find(given, "compat");
-    if (!name)
-        return true;
-    const struct preset *preset = preset_find(name->value, err);
-    if (!preset)
-        return fail_within(err, setting_place(name), NULL);
-
     char source[64];
-    snprintf(source, sizeof source, "preset %s", preset->name);
-    for (const struct preset_value *item = preset->values; item->key; item++) {
+    snprintf(source, sizeof source, "preset %s", preset);
+    for (const struct preset_value *item = values; item->key; item++) {
         if (compat && is_off(compat->value) && is_compat(item->key))
             continue;
         if (!settings_put(settings, item->key, item->value, (struct place){ .file = source }, err))
             return false;
     }
+    return true;
+}
+
+static bool put_preset(const struct settings *given, struct settings *settings,
+                       struct cw_error *err)
+{
+    const struct setting *name = settings_find(given, "preset");
+    if (!name)
+        return true;
+    const struct preset *preset = preset_find(name->value, err);
+    if (!preset)
+        return fail_within(err, setting_place(name), NULL);
+    if (!put_preset_values(given, preset->name, preset->values, settings, err))
+        return false;
+
+    const struct setting *cc = settings_find(settings_find(given, "cc") ? given : settings, "cc");
+    for (const struct preset_variant *variant = preset->variants; cc && variant && variant->cc;
+         variant++)
+        if (strcasecmp(variant->cc, cc->value) == 0)
+            return put_preset_values(given, preset->name, variant->values, settings, err);
     return true;
 }
 

@@ -26,6 +26,12 @@
     X(cc_none) \
     X(cc_dcqcn) \
     X(cc_nscc) \
+    X(cc_dctcp) \
+    X(cc_timely) \
+    X(cc_hpcc) \
+    X(cc_swift) \
+    X(cc_bolt) \
+    X(cc_fcc) \
     X(recovery_gbn) \
     X(recovery_irn) \
     X(recovery_sack)

@@ -181,7 +181,11 @@ TEST(warns_of_what_it_leaves_out)
 {
     check("GLOBAL_T 1\nRATE_BOUND 0\n", HPCC, "s:2: RATE_BOUND 0 is not modelled; the run uses 1");
     check("CC_MODE 10\nRATE_AI 1Mb/s\n", "preset=hpcc|", "s:1: CC_MODE 10 is not modelled");
-    check("CC_MODE 7\nRATE_AI 1Mb/s\n", "preset=hpcc|cc=timely|", "s:2: RATE_AI 1Mb/s is not");
+    check("CC_MODE 7\nRATE_AI 1Mb/s\n", "preset=hpcc|cc=timely|timely.ai=1M|", NULL);
+    check("CC_MODE 3\nVAR_WIN 0\nU_TARGET 0.9\nINT_MULTI 4\nMULTI_RATE 1\n",
+          "preset=hpcc|cc=hpcc|nic.window=bdp|hpcc.target=0.9|compat.hpcc_rounding=4|"
+          "hpcc.window=bdp|",
+          "s:5: MULTI_RATE 1 is not modelled");
     check("BUFFER_SIZE 0\n", HPCC "switch.buffer=auto|", "s:1: BUFFER_SIZE 0 is not modelled");
     check("TRACE_FILE a\nQLEN_MON_END 1\n", HPCC, "no effect on results: TRACE_FILE, QLEN_MON_END");
     check("BUFER_SIZE 9\nCC_MODE 1\n", HPCC,

@@ -53,6 +53,18 @@ TEST(the_preset_lies_below_the_file_and_the_options)
     assert_string_equal(value("packet.ack"), "80B");
 }
 
+TEST(a_preset_follows_the_congestion_control)
+{
+    load("preset: hpcc\n");
+    assert_string_equal(value("cc"), "hpcc");
+    assert_string_equal(value("packet.header"), "90B");
+    set("cc", "TIMELY");
+    assert_string_equal(value("packet.header"), "56B");
+    assert_string_equal(value("compat.hpcc_rounding"), "unset");
+    set("cc", "dcqcn");
+    assert_string_equal(value("packet.header"), "48B");
+}
+
 TEST(flows_and_traffic_replace_each_other)
 {
     load("traffic: permutation\n");
@@ -122,6 +134,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         FRESH(the_preset_lies_below_the_file_and_the_options),
+        FRESH(a_preset_follows_the_congestion_control),
         FRESH(flows_and_traffic_replace_each_other),
         FRESH(compat_off_undoes_what_came_before),
         FRESH(unknown_keys_have_a_place_and_a_suggestion),

@@ -128,7 +128,8 @@ static void draw_settings(struct draw *draw)
         draw->multi_homed
             ? "lb=letflow"
             : "lb=conweave conweave.reply=0 conweave.slots=1 conweave.queues=1 conweave.flush=1us");
-    ADD_ONE_OF(draw, "cc=none", "cc=dcqcn", "cc=dcqcn compat.cnp_in_ack=on");
+    ADD_ONE_OF(draw, "cc=none", "cc=dcqcn", "cc=dcqcn compat.cnp_in_ack=on", "cc=dctcp",
+               "cc=timely timely.t_low=0", "cc=hpcc", "cc=swift", "cc=bolt", "cc=fcc");
     ADD_ONE_OF(draw, strstr(draw->settings, "lb=adaptive") ? "recovery=irn" : "recovery=gbn",
                "recovery=irn", "recovery=irn compat.irn_resend_all=on");
     ADD_ONE_OF(draw, "", "pfc.alpha=1/200", "pfc.alpha=1/64 pfc.hysteresis=1B",

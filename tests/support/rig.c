@@ -212,6 +212,11 @@ void rig_cnp(struct rig *rig)
     CALL_UP(rig, on_cnp, &rig->qp)
 }
 
+void rig_notice(struct rig *rig, struct cw_notice notice)
+{
+    CALL_UP(rig, on_notice, &rig->qp, &notice)
+}
+
 void rig_timeout(struct rig *rig)
 {
     CALL_UP(rig, on_timeout, &rig->qp)

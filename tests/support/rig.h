@@ -45,6 +45,7 @@ struct cw_verdict rig_receive(struct rig *rig, const struct cw_packet *packet, s
 /* Fills in `rtt` and `newly_acked`. */
 void rig_ack(struct rig *rig, struct cw_ack ack);
 void rig_cnp(struct rig *rig);
+void rig_notice(struct rig *rig, struct cw_notice notice);
 void rig_timeout(struct rig *rig);
 void rig_probe_reply(struct rig *rig, uint16_t port, cw_time rtt, bool marked);
 
