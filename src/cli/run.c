@@ -45,9 +45,10 @@ static void print_footer(struct page *out, const struct results *const *results,
         threads = (unsigned)cw_max(threads, results[i]->sim.threads);
     }
     page_gap(out);
-    page_text(out, 0, "Simulated %s data packet-hop%s in %.2f s on %u thread%s.%s%s",
-              show_count(hops).text, plural(hops), seconds, threads, plural(threads),
-              folder ? " The results are in " : "", folder ? folder : "");
+    page_text(out, 0, "Simulated %s data packet-hop%s in %.2f s on %u thread%s.",
+              show_count(hops).text, plural(hops), seconds, threads, plural(threads));
+    if (folder)
+        print_folder(out, folder);
 }
 
 /* `folder` is NULL unless the results are in it. */

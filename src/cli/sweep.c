@@ -146,10 +146,9 @@ static enum status print_results(const struct invocation *call, const struct swe
     } else {
         report_sweep(call->out, results);
         page_gap(call->out);
-        page_text(call->out, 0,
-                  "Simulated %zu run%s in %.1f s and reused %zu. The results are in %s",
-                  sweep->n_executed, plural(sweep->n_executed), seconds, sweep->n_reused,
-                  result_folder_path(sweep->folder));
+        page_text(call->out, 0, "Simulated %zu run%s in %.1f s and reused %zu.", sweep->n_executed,
+                  plural(sweep->n_executed), seconds, sweep->n_reused);
+        print_folder(call->out, result_folder_path(sweep->folder));
     }
     page_flush(call->out);
     struct page messages = terminal_page(stderr);

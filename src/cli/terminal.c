@@ -10,6 +10,8 @@
 #include <unistd.h>
 
 #include "cli/command.h"
+#include "format/page_file.h"
+#include "format/read_stored.h"
 #include "report/parts.h"
 
 #define SECONDS_PER_UPDATE 0.2
@@ -28,6 +30,12 @@ struct page terminal_page(FILE *file)
 {
     const char *no_color = getenv("NO_COLOR");
     return (struct page){ .file = file, .bold = is_terminal(file) && !(no_color && *no_color) };
+}
+
+void print_folder(struct page *out, const char *folder)
+{
+    page_text(out, 0, "The results are in %s; for charts, open %s", folder,
+              stored_path(folder, PAGE_FILE).text);
 }
 
 void print_warnings(const struct notes *warnings)

@@ -8,6 +8,8 @@
 /* In bold only on a terminal, and never with NO_COLOR. */
 struct page terminal_page(FILE *file);
 void print_warnings(const struct notes *warnings);
+/* Says where the results and their page are. */
+void print_folder(struct page *out, const char *folder);
 
 /* A closed pipe or a file size limit then fails the write, and does not end the process. */
 void survive_failed_writes(void);

@@ -50,6 +50,14 @@ TEST(the_command_repeats_the_page_that_came_with_the_results)
                 1e-4);
 }
 
+TEST(the_last_line_names_the_page)
+{
+    assert_contains(shell("closwork run" SMALL " --out one/ | tail -1").out, " one/report.html\n");
+    assert_contains(
+        shell("closwork sweep" SMALL " --lb ecmp,plb --seeds 1 --out all | tail -1").out,
+        " all/report.html\n");
+}
+
 TEST(the_charts_agree_with_the_tables)
 {
     assert_runs("closwork run" SMALL " --out one");
@@ -134,6 +142,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_command_repeats_the_page_that_came_with_the_results),
+        cmocka_unit_test(the_last_line_names_the_page),
         cmocka_unit_test(the_charts_agree_with_the_tables),
         cmocka_unit_test(a_measure_has_four_digits),
         cmocka_unit_test(a_page_of_many_runs_stays_under_3_mb),
