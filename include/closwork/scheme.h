@@ -73,6 +73,7 @@ struct cw_network {
     cw_time added_rtt;      /* by a load balancer: it is in `base_rtt` here, but not in a cw_qp's */
     int64_t trim_queue;     /* bytes at which a switch port trims packets; 0 if none does */
     bool switches_tag_acks; /* so their tags are not free for on_reply() */
+    int64_t ack_lag;        /* packets that may arrive while a coalesced ACK waits */
 };
 
 /* The first argument of every hook. */

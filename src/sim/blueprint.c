@@ -258,6 +258,9 @@ static bool derive_network(struct blueprint *blueprint, struct lone_model *lone,
     network->bdp = config->bdp;
     if (config->ack_delay == CW_AUTO)
         config->ack_delay = network->base_rtt;
+    network->ack_lag =
+        cw_min(config->ack_every - 1,
+               bytes_in(config->ack_delay, network->line_rate) / network->payload + 1);
     if (config->stall_time == CW_AUTO)
         config->stall_time = cw_max(CW_SECOND, 1000 * cw_min(network->base_rtt, 100 * CW_SECOND));
     if (config->pfc_hysteresis == CW_AUTO)

@@ -88,6 +88,18 @@ TEST(acks_are_coalesced)
     trial_free(&trial);
 }
 
+TEST(coalesced_acks_do_not_slow_a_long_flow)
+{
+    static const char *const settings[] = { "nic.ack_every=8", "nic.ack_every=32",
+                                            "nic.ack_every=1024" };
+    for (size_t i = 0; i < ARRAY_COUNT(settings); i++) {
+        struct trial trial = RUN_TO_END(.spec = "star:hosts=2", .settings = settings[i],
+                                        FLOWS({ .dst = 1, .bytes = 1000000 }));
+        assert_int_equal(trial.records[0].fct, 1001 * PACKET_TIME + 2 * ACK_TIME + 4 * CW_US);
+        trial_free(&trial);
+    }
+}
+
 TEST(cnps_keep_their_distance)
 {
     struct trial trial = RUN_TO_END(.spec = "star:hosts=3", .traffic = "incast:senders=2,size=2MB",
@@ -177,6 +189,7 @@ int main(void)
         cmocka_unit_test(queue_pairs_take_turns_and_messages_of_one_follow_each_other),
         cmocka_unit_test(a_window_bounds_the_rate),
         cmocka_unit_test(acks_are_coalesced),
+        cmocka_unit_test(coalesced_acks_do_not_slow_a_long_flow),
         cmocka_unit_test(cnps_keep_their_distance),
         cmocka_unit_test(every_flow_finishes_with_one_percent_loss),
         cmocka_unit_test(a_timeout_recovers_the_last_packet_or_its_ack),

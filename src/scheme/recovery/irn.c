@@ -306,6 +306,8 @@ static bool irn_configure(void *untyped, const struct cw_network *network, struc
 {
     struct irn_config *config = untyped;
     int64_t window = cw_max((network->bdp + network->payload - 1) / network->payload, 1);
+    if (!config->resend_all)
+        window += network->ack_lag; /* or the sender would idle until each coalesced ACK */
     if (window > MAX_WINDOW)
         return cw_fail(err,
                        "irn: a bandwidth-delay product of %" PRId64 " packets is over the limit of "
