@@ -279,6 +279,7 @@ TEST(trees_serve_small_sizes_and_rings_large_ones)
     struct schedule_request request = { .collective = ALL_REDUCE,
                                         .bytes = 1 << 20,
                                         .fabric_latency = 5 * CW_US,
+                                        .ring_latency = 5 * CW_US,
                                         .nic_rate = INT64_C(400000000000) };
     assert_int_equal(schedule_of(&layout, &nccl, &request).algorithm, ALGORITHM_TREE);
     request.bytes <<= 10;

@@ -36,6 +36,7 @@ struct schedule collective_schedule(const struct runtime *runtime, const struct 
         .root = root_of(op),
         .unchunked = collective_is_transient(group, op),
         .fabric_latency = group->fabric_latency,
+        .ring_latency = group->ring_latency,
         .nvlink_latency = runtime->wiring.routes->topology->nvlink_delay,
         .nic_rate = group->nic_rate,
     };

@@ -110,17 +110,30 @@ static bool build_ranks(struct job_state *state, uint64_t seed, struct cw_error 
 
 /* ---- Groups ---- */
 
+static uint32_t first_host(const struct group *group, uint32_t server)
+{
+    return group->seats[group->layout.by_server[group->layout.first[server]]].rank->host;
+}
+
 /* A message, its ACK and the signal after it, on links like the sender's own. */
-static void estimate_fabric(const struct routes *routes, struct group *group)
+static cw_time hop_latency(const struct routes *routes, uint32_t src, uint32_t dst)
 {
     const struct topology *topology = routes->topology;
-    const struct group_layout *layout = &group->layout;
-    uint32_t src = group->seats->rank->host;
-    uint32_t dst = group->seats[layout->by_server[layout->first[layout->n_servers - 1]]].rank->host;
-    group->nic_rate = cw_max(routes_live_rate(routes, src), 1);
-    if (src != dst && topology->nodes[src].n_ports)
-        group->fabric_latency = (2 * routes_distance(routes, src, dst) + 1) *
-                                topology->links[topology_port(topology, src, 0)->link].delay;
+    if (src == dst || !topology->nodes[src].n_ports)
+        return 0;
+    return (2 * routes_distance(routes, src, dst) + 1) *
+           topology->links[topology_port(topology, src, 0)->link].delay;
+}
+
+static void estimate_fabric(const struct routes *routes, struct group *group)
+{
+    uint32_t n = group->layout.n_servers;
+    group->nic_rate = cw_max(routes_live_rate(routes, first_host(group, 0)), 1);
+    for (uint32_t i = 0; i < n; i++) {
+        cw_time hop = hop_latency(routes, first_host(group, i), first_host(group, (i + 1) % n));
+        group->fabric_latency = cw_max(group->fabric_latency, hop);
+        group->ring_latency += hop / n;
+    }
 }
 
 static bool lay_out(const struct wiring *wiring, struct group *group, uint32_t *servers)

@@ -1,12 +1,17 @@
 #include "workload/job/schedule.h"
 
+#include <math.h>
+
 #define RING_CHUNK (INT64_C(1) << 20)
 #define TREE_CHUNK (INT64_C(512) << 10)
 #define LEAST_PER_CHANNEL (INT64_C(32) << 10)
 #define LEAST_SLICE_SHARE 32 /* of a chunk */
 #define PEERS_AT_ONCE 16
-/* A tree's inner nodes send and receive in bursts, so it reaches less of the line rate. */
-#define TREE_EFFICIENCY 0.75
+/*
+ * Up to four neighbours send to a tree's inner node at once. With no congestion control it reaches
+ * three quarters of the line rate, and a third to a half once those bursts are marked.
+ */
+#define TREE_EFFICIENCY 0.5
 
 #define END ((struct step){ .kind = STEP_END })
 #define NONE ((struct step){ .kind = STEP_NONE })
@@ -205,6 +210,7 @@ static struct step no_step(const struct schedule *schedule, const struct course 
 
 /* ---- Choosing ---- */
 
+/* A ring's slices hide each other's latency, so it is bound by that or by its rate, not by both. */
 static bool tree_is_faster(const struct group_layout *layout,
                            const struct schedule_request *request)
 {
@@ -214,7 +220,8 @@ static bool tree_is_faster(const struct group_layout *layout,
     double fabric = (double)request->fabric_latency, nvlink = (double)request->nvlink_latency;
     double once = (double)request->bytes * 8 * (double)CW_SECOND /
                   ((double)request->nic_rate * layout->widest);
-    double ring = 2 * (servers * fabric + (n - servers) * nvlink) + 2 * once * (n - 1) / n;
+    double round = servers * (double)request->ring_latency + (n - servers) * nvlink;
+    double ring = 2 * fmax(round, once * (n - 1) / n);
     double tree =
         2 * ((log2_down(layout->n_servers - 1) + 1) * fabric + (layout->widest - 1) * nvlink) +
         (layout->n_servers == 2 ? 1 : 2) * once / TREE_EFFICIENCY;

@@ -53,8 +53,8 @@ struct schedule_request {
     int64_t bytes;
     uint32_t root;
     bool unchunked; /* an all-to-all sends each share as one message */
-    /* Of a message and a NIC, to choose an algorithm. */
-    cw_time fabric_latency, nvlink_latency;
+    /* To choose an algorithm: a message's time to a far server, the next one and the next GPU. */
+    cw_time fabric_latency, ring_latency, nvlink_latency;
     int64_t nic_rate;
 };
 

@@ -50,7 +50,7 @@ struct group {
     uint32_t n_members, communicator;
     uint32_t number; /* from 1, among the groups of all jobs */
     bool in_one_server;
-    cw_time fabric_latency; /* with `nic_rate`: estimates, to choose an algorithm */
+    cw_time fabric_latency, ring_latency; /* with `nic_rate`: as in struct schedule_request */
     int64_t nic_rate;
     struct instance *oldest, *newest; /* the collectives that are under way */
 };
