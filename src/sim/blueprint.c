@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/param.h"
+#include "fabric/servers.h"
 
 #define SHORT_DELAY (100 * CW_NS)
 #define LONGEST_WINDOW (4 * CW_US)
@@ -227,8 +228,11 @@ static bool derive_network(struct blueprint *blueprint, struct lone_model *lone,
     struct lone_extremes extremes;
     if (!lone_extremes(lone, &extremes, err))
         return false;
-    if (!extremes.rtt)
+    if (!extremes.rtt && !(servers_count(topology) && topology->n_links))
         return cw_fail(err, "no two hosts of the topology reach each other; add links");
+    /* Only NVLink can carry anything, but the schemes derive their timers from a round trip. */
+    if (!extremes.rtt)
+        extremes = (struct lone_extremes){ .rtt = 4 * blueprint->window, .max_links = 2 };
 
     struct cw_network *network = &blueprint->network;
     *network = (struct cw_network){ .base_rtt = extremes.rtt,

@@ -67,6 +67,27 @@ TEST(a_ring_takes_its_analytic_time)
         CW_US + 14 * (2 * PACKET_TIME + 2 * ACK_TIME + 5 * CW_US));
 }
 
+TEST(the_chosen_algorithm_is_never_far_behind_the_other)
+{
+    for (int mib = 1; mib <= 16; mib *= 4) {
+        static const char *const algorithms[] = { "auto", "ring", "tree" };
+        cw_time times[ARRAY_COUNT(algorithms)];
+        for (size_t i = 0; i < ARRAY_COUNT(algorithms); i++)
+            times[i] = time_of(
+                RUN_TO_END(.spec = "rail:servers=8", .settings = JUMBO,
+                           .jobs =
+                               text_of("all-reduce:size=%dMiB,algo=%s", mib, algorithms[i]).text));
+        assert_true((double)times[0] < 1.2 * (double)cw_min(times[1], times[2]));
+    }
+}
+
+TEST(a_server_without_a_fabric_runs_jobs_over_nvlink)
+{
+    const char *job = "all-reduce:size=1MiB";
+    assert_int_equal(time_of(RUN_TO_END(.spec = "rail:servers=1,spines=0", .jobs = job)),
+                     time_of(RUN_TO_END(.spec = "rail:servers=1", .jobs = job)));
+}
+
 TEST(tiny_and_uneven_sizes_complete)
 {
     static const char *const kinds[] = {
@@ -396,6 +417,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_ring_takes_its_analytic_time),
+        cmocka_unit_test(the_chosen_algorithm_is_never_far_behind_the_other),
+        cmocka_unit_test(a_server_without_a_fabric_runs_jobs_over_nvlink),
         cmocka_unit_test(tiny_and_uneven_sizes_complete),
         cmocka_unit_test(the_closed_form_agrees_with_the_chunks),
         cmocka_unit_test(other_traffic_delays_a_closed_form),
