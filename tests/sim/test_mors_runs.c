@@ -183,6 +183,19 @@ TEST(a_flow_leaves_a_link_that_died_silently)
     trial_free(&trial);
 }
 
+/* Replies are hashed on their own, so a dead cable can stop them and leave the data alone. */
+TEST(every_flow_gets_round_a_cable_that_died_silently)
+{
+    for (int seed = 1; seed <= 4; seed++) {
+        char settings[300];
+        snprintf(settings, sizeof settings,
+                 MORS "seed=%d faults=link-down:link=8-12,at=20us,silent=on", seed);
+        struct trial trial = RUN_TO_END("leaf-spine:leaves=4,spines=3,hosts=2",
+                                        .traffic = "permutation:size=500KB", .settings = settings);
+        trial_free(&trial);
+    }
+}
+
 /* Each rehash makes the two collide with a chance of one half, and voids their tables. */
 TEST(tables_are_rebuilt_after_a_rehash)
 {
@@ -253,6 +266,7 @@ int main(void)
         cmocka_unit_test(a_periodic_background_is_avoided_but_not_by_a_snapshot),
         cmocka_unit_test(it_knows_only_what_telemetry_brings_unless_it_has_the_oracle),
         cmocka_unit_test(a_flow_leaves_a_link_that_died_silently),
+        cmocka_unit_test(every_flow_gets_round_a_cable_that_died_silently),
         cmocka_unit_test(tables_are_rebuilt_after_a_rehash),
         cmocka_unit_test(it_never_reorders_and_agrees_with_the_twin),
         cmocka_unit_test(it_sleeps_through_a_long_silence),

@@ -11,15 +11,25 @@
 #include "scheme/control/mors/planner.h"
 
 #define PROBE_BYTES 64
+#define TIMEOUTS_OF_A_MUTE_PATH 2
 
 struct mors_sender {
     struct mors_status status;
     int64_t payload; /* of the burst */
     cw_time next_telemetry;
     cw_time draining_since;
-    uint16_t wanted_port; /* 0 unless it is draining */
+    uint32_t probes_asked; /* and not yet made */
+    uint32_t timeouts;     /* since the last reply or move */
+    uint16_t wanted_port;  /* 0 unless it is draining */
     bool in_burst, is_known;
 };
+
+/* A congestion control may ask for telemetry or probes too, so the tag tells ours apart. */
+static void ask_for_telemetry(struct cw_packet *packet)
+{
+    packet->flags |= CW_FLAG_TELEMETRY;
+    packet->tag[0] = 1;
+}
 
 static void report_status(const struct cw_self *self, struct cw_qp *qp)
 {
@@ -31,6 +41,7 @@ static void report_status(const struct cw_self *self, struct cw_qp *qp)
     status->port = qp->port;
     status->last_send = cw_max(qp->last_send, status->start);
     status->is_over = !sender->in_burst;
+    status->is_mute = sender->timeouts >= TIMEOUTS_OF_A_MUTE_PATH;
     cw_sender_report(self, qp,
                      (struct cw_signal){ MORS_STATUS, status, sizeof *status, config->t_report });
     self->counters[MORS_SIGNAL_BYTES] += (int64_t)sizeof *status;
@@ -89,7 +100,7 @@ static void mors_on_send(const struct cw_self *self, struct cw_qp *qp, struct cw
     sender->status.fresh += packet->bytes;
     self->counters[MORS_DATA_BYTES] += packet->bytes;
     if (self->now >= sender->next_telemetry) {
-        packet->flags |= CW_FLAG_TELEMETRY;
+        ask_for_telemetry(packet);
         sender->next_telemetry = self->now + config->int_gap;
     }
     if (sender->wanted_port && is_new)
@@ -107,6 +118,7 @@ static void finish_move(const struct cw_self *self, struct cw_qp *qp)
     qp->port = sender->wanted_port;
     qp->hold_until = 0;
     sender->wanted_port = 0;
+    sender->timeouts = 0;
 }
 
 /* Lost packets must still be sent again, or the drain would last until the timeout. */
@@ -132,7 +144,8 @@ static void begin_move(const struct cw_self *self, struct cw_qp *qp, uint16_t po
 static void mors_on_ack(const struct cw_self *self, struct cw_qp *qp, const struct cw_ack *ack)
 {
     (void)ack;
-    const struct mors_sender *sender = self->state;
+    struct mors_sender *sender = self->state;
+    sender->timeouts = 0;
     if (sender->wanted_port)
         drain(self, qp);
 }
@@ -140,15 +153,18 @@ static void mors_on_ack(const struct cw_self *self, struct cw_qp *qp, const stru
 /* A dead path never drains. */
 static void mors_on_timeout(const struct cw_self *self, struct cw_qp *qp)
 {
-    const struct mors_sender *sender = self->state;
+    struct mors_sender *sender = self->state;
     if (sender->wanted_port)
         finish_move(self, qp);
+    else if (++sender->timeouts == TIMEOUTS_OF_A_MUTE_PATH)
+        report_status(self, qp);
 }
 
 static void mors_on_order(const struct cw_self *self, struct cw_qp *qp,
                           const struct cw_signal *order)
 {
     const struct mors_config *config = self->config;
+    struct mors_sender *sender = self->state;
     const uint16_t *ports = order->body;
     self->counters[MORS_SIGNAL_BYTES] += (int64_t)order->size;
     if (order->kind == MORS_MOVE) {
@@ -157,18 +173,24 @@ static void mors_on_order(const struct cw_self *self, struct cw_qp *qp,
     }
     int64_t bytes = cw_min(PROBE_BYTES, config->payload);
     for (size_t i = 0; i < order->size / sizeof *ports; i++) {
-        cw_send_probe(qp, (struct cw_probe){ .bytes = bytes, .port = ports[i] });
+        sender->probes_asked +=
+            cw_send_probe(qp, (struct cw_probe){ .bytes = bytes, .port = ports[i] });
         self->counters[MORS_PROBES]++;
         self->counters[MORS_TELEMETRY_BYTES] += bytes + config->header;
     }
 }
 
-/* ---- The rest ---- */
+/* ---- Telemetry, and the end ---- */
 
 static void mors_on_probe(const struct cw_self *self, struct cw_qp *qp, struct cw_packet *packet)
 {
-    (void)self, (void)qp;
-    packet->flags = (uint8_t)((packet->flags | CW_FLAG_TELEMETRY) & ~CW_FLAG_ANSWER);
+    (void)qp;
+    struct mors_sender *sender = self->state;
+    if (!sender->probes_asked)
+        return;
+    sender->probes_asked--;
+    ask_for_telemetry(packet);
+    packet->flags &= (uint8_t)~CW_FLAG_ANSWER;
 }
 
 static void mors_on_close(const struct cw_self *self, struct cw_qp *qp)
@@ -185,6 +207,8 @@ static void mors_on_close(const struct cw_self *self, struct cw_qp *qp)
 static void mors_on_telemetry(const struct cw_self *self, const struct cw_arrival *arrival)
 {
     const struct mors_config *config = self->config;
+    if (!arrival->packet->tag[0])
+        return;
     struct mors_trail trail = { .port = arrival->packet->sport, .n_hops = arrival->n_hops };
     memcpy(trail.hops, arrival->hops, trail.n_hops * sizeof *trail.hops);
     size_t size = offsetof(struct mors_trail, hops) + trail.n_hops * sizeof *trail.hops;

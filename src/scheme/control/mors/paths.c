@@ -165,6 +165,25 @@ bool mors_learn_path(struct mors_planner *planner, struct mors_flow *flow,
     return true;
 }
 
+void mors_unmute_paths(struct mors_flow *flow)
+{
+    for (size_t i = 0; i < flow->n_paths; i++)
+        flow->paths[i].is_mute = false;
+    flow->muted_at = 0;
+}
+
+void mors_mute_path(const struct mors_planner *planner, struct mors_flow *flow)
+{
+    bool has_other = false;
+    for (size_t i = 0; i < flow->n_paths; i++)
+        has_other |= i != flow->current && !mors_path_is_excluded(&flow->paths[i]);
+    if (!has_other)
+        mors_unmute_paths(flow);
+    flow->paths[flow->current].is_mute = true;
+    flow->muted_at = planner->now;
+    flow->is_planned = false;
+}
+
 /* ---- Probes ---- */
 
 struct batch {

@@ -90,6 +90,8 @@ static bool take_status(struct mors_planner *planner, struct mors_flow *flow,
         return false;
     flow->heard_at = planner->now;
     count_own_bytes(planner, flow, report);
+    if (status->is_mute && status->port == flow->port && flow->current != MORS_NO_PATH)
+        mors_mute_path(planner, flow);
     mors_follow_status(planner, flow, status);
     return true;
 }
@@ -169,6 +171,8 @@ static void advance_flow(struct mors_planner *planner, struct mors_flow *flow, b
         remove_flow(planner, flow);
         return;
     }
+    if (flow->muted_at && planner->now - flow->muted_at > config->history * config->slot)
+        mors_unmute_paths(flow);
     flow->sent[mors_ring_index(config, planner->slot)] = 0;
     bool changed = analyses && config->predict && flow->rhythm.count >= BURSTS_FOR_A_PERIOD;
     if (changed)

@@ -93,7 +93,7 @@ bool mors_path_is_excluded(const struct mors_path *path)
     for (uint32_t i = 0; i < path->n_links; i++)
         if (mors_link_is_excluded(path->links[i]))
             return true;
-    return false;
+    return path->is_mute;
 }
 
 size_t mors_choose(const struct mors_path *paths, size_t n_paths, size_t current,

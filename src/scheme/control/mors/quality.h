@@ -9,6 +9,7 @@
 
 struct mors_path {
     uint16_t port;
+    bool is_mute; /* its flow got no replies on it */
     uint32_t n_links;
     struct mors_link *links[MORS_MAX_LINKS]; /* the sender's own first */
 };

@@ -18,8 +18,9 @@ struct mors_flow {
     struct mors_path *paths;
     size_t n_paths, path_capacity;
     uint32_t paths_wanted, ports_tried;
-    uint16_t port;  /* as last ordered */
-    size_t current; /* that port's path, or MORS_NO_PATH until telemetry shows it */
+    cw_time muted_at; /* the last time that a path was */
+    uint16_t port;    /* as last ordered */
+    size_t current;   /* that port's path, or MORS_NO_PATH until telemetry shows it */
 
     struct mors_status status; /* of its latest large burst */
     bool is_sending;
@@ -59,6 +60,9 @@ size_t mors_path_of_port(const struct mors_flow *flow, uint16_t port);
 /* Corrects the flow's table by the path that a packet took. */
 bool mors_learn_path(struct mors_planner *planner, struct mors_flow *flow,
                      const struct mors_trail *trail) CW_CHECKED;
+/* Avoids the current path, for the length of the history or until no other is left. */
+void mors_mute_path(const struct mors_planner *planner, struct mors_flow *flow);
+void mors_unmute_paths(struct mors_flow *flow);
 void mors_send_probes(struct mors_planner *planner);
 
 /* ---- bursts.c: when bursts are planned and booked ---- */

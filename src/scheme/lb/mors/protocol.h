@@ -56,6 +56,7 @@ struct mors_status {
     uint16_t port;
     bool is_large; /* it has reached min_bytes */
     bool is_over;
+    bool is_mute; /* nothing comes back on `port`; telemetry misses a fault on the way back */
 };
 
 struct mors_trail {
