@@ -98,6 +98,19 @@ TEST(a_trace_runs_from_any_folder)
     assert_contains(shell("closwork workload in/p.gz --json").out, "\"sends\": 4000000");
 }
 
+TEST(a_rank_with_several_nics_gets_a_server_to_itself)
+{
+    temp_file("nics.goal", "num_ranks 2\nrank 0 {\n send 8000b to 1 nic 3\n}\n"
+                           "rank 1 {\n recv 8000b from 0 nic 3\n}\n");
+    assert_runs("closwork run --topology rail:servers=2 --flows nics.goal --json >run.json");
+    assert_near(figure("0.fabric_bytes"), 8000, 0);
+    assert_exits("closwork run --topology rail:servers=1 --flows nics.goal", 2,
+                 "each of its 2 ranks is a server");
+    assert_runs("closwork run --topology rail:servers=1 --traffic trace:file=nics.goal,hosts=0-7 "
+                "--json >run.json");
+    assert_near(figure("0.nvlink_bytes"), 8000, 0);
+}
+
 TEST(a_deadlock_says_who_waits_for_what)
 {
     temp_file("stuck.goal",
@@ -148,6 +161,7 @@ int main(void)
         cmocka_unit_test(every_output_has_the_jobs),
         cmocka_unit_test(a_straggler_and_a_slow_link_are_named),
         cmocka_unit_test(a_trace_runs_from_any_folder),
+        cmocka_unit_test(a_rank_with_several_nics_gets_a_server_to_itself),
         cmocka_unit_test(a_deadlock_says_who_waits_for_what),
         cmocka_unit_test(the_public_samples_run),
     };

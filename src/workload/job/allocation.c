@@ -199,8 +199,23 @@ static void list_candidates(const struct allocation *allocation, enum placement 
     qsort(candidates, count, sizeof *candidates, compare_candidates);
 }
 
+/* Of a server that is wider than a rank, keeps only the first `width` hosts. Returns how many stay.
+ */
+static uint32_t one_rank_per_server(struct candidate *candidates, uint32_t count, uint32_t width)
+{
+    uint32_t n_kept = 0, leader = NO_NODE;
+    for (uint32_t i = 0, place = 0; i < count; i++) {
+        place = candidates[i].leader == leader ? place + 1 : 0;
+        leader = candidates[i].leader;
+        if (place < width)
+            candidates[n_kept++] = candidates[i];
+    }
+    return n_kept;
+}
+
 bool allocation_choose(struct allocation *allocation, enum placement placement, uint64_t salt,
-                       uint64_t count, struct number_list *hosts, struct cw_error *err)
+                       uint64_t count, uint32_t gpus_per_rank, struct number_list *hosts,
+                       struct cw_error *err)
 {
     const struct topology *topology = allocation->routes->topology;
     uint32_t n_free = allocation_share(allocation, 1);
@@ -214,13 +229,21 @@ bool allocation_choose(struct allocation *allocation, enum placement placement, 
     uint64_t *turns = array_aligned(topology->n_nodes, sizeof *turns);
     struct candidate *candidates = array_aligned(n_free, sizeof *candidates);
     bool ok = turns && candidates && ARRAY_RESERVE(hosts->items, hosts->capacity, count);
-    if (ok) {
+    if (ok)
         list_candidates(allocation, placement, salt, turns, candidates);
+    else
+        fail_no_memory(err);
+    if (ok && gpus_per_rank > 1 && one_rank_per_server(candidates, n_free, gpus_per_rank) < count)
+        ok = cw_fail(err,
+                     "each of its %" PRIu64 " ranks is a server, and too few are free; use a "
+                     "larger topology, or let ranks share servers by giving hosts",
+                     count / gpus_per_rank);
+    if (ok) {
         for (hosts->count = 0; hosts->count < count; hosts->count++)
             hosts->items[hosts->count] = candidates[hosts->count].host;
         allocation_reserve(allocation, hosts);
     }
     free(turns);
     free(candidates);
-    return ok || fail_no_memory(err);
+    return ok;
 }

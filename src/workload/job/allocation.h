@@ -39,8 +39,9 @@ void allocation_free(struct allocation *allocation);
 /* Hosts in the free servers, if those are shared equally by so many jobs. */
 uint32_t allocation_share(const struct allocation *allocation, size_t n_jobs);
 void allocation_reserve(struct allocation *allocation, const struct number_list *hosts);
-/* Reserves them too. */
+/* Reserves them too. Ranks of several GPUs do not share a server. */
 bool allocation_choose(struct allocation *allocation, enum placement placement, uint64_t salt,
-                       uint64_t count, struct number_list *hosts, struct cw_error *err) CW_CHECKED;
+                       uint64_t count, uint32_t gpus_per_rank, struct number_list *hosts,
+                       struct cw_error *err) CW_CHECKED;
 
 #endif

@@ -257,7 +257,7 @@ static bool place(struct request *request, struct allocation *allocation, uint64
                        n_gpus, ranks);
     if (!request->hosts.count &&
         !allocation_choose(allocation, (enum placement)request->config.placement, salt,
-                           (uint64_t)n_gpus, &request->hosts, err))
+                           (uint64_t)n_gpus, job->gpus_per_rank, &request->hosts, err))
         return false;
     job->hosts = request->hosts.items;
     request->hosts = (struct number_list){ 0 };
