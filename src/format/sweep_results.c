@@ -162,7 +162,11 @@ bool sweep_results_load(struct sweep_results *results, struct sweep_run *run, co
     json_t *summary = load_json(folder, "summary.json");
     if (!summary) {
         run->status = RUN_FAILED;
-        run->cause = strdup("its summary.json cannot be read; remove its folder to run it again");
+        char cause[120];
+        snprintf(cause, sizeof cause,
+                 "its summary.json cannot be read; remove runs/%.20s to run it again",
+                 sweep_run_id(run).text);
+        run->cause = strdup(cause);
         return run->cause || fail_no_memory(err);
     }
     bool complete = json_is_true(json_object_get(summary, "complete"));

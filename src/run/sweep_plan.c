@@ -155,6 +155,24 @@ static bool find_originals(struct sweep *sweep, struct cw_error *err)
     return ok || fail_no_memory(err);
 }
 
+/* Its gains of zero would otherwise pass for a finding. */
+static void warn_of_idle_axes(struct sweep *sweep)
+{
+    const struct sweep_results *results = &sweep->results;
+    size_t stride = results->design.n_seeds; /* runs from one value of the axis to the next */
+    for (size_t i = results->design.n_axes; i-- > 0;) {
+        const struct sweep_axis *axis = &results->design.axes[i];
+        bool is_idle = axis->count > 1;
+        for (size_t run = 0; is_idle && run < results->n_runs; run++)
+            is_idle = run / stride % axis->count == 0 ||
+                      results->runs[run].id == results->runs[run - stride].id;
+        if (is_idle)
+            notes_add(&sweep->warnings, NO_PLACE,
+                      "all values of %.80s give the same runs; is its scheme in use?", axis->name);
+        stride *= axis->count;
+    }
+}
+
 /* A list of load balancers is an axis, unless something later sets `lb`. */
 static bool vary_listed_lbs(struct sweep *sweep, struct cw_error *err)
 {
@@ -188,6 +206,7 @@ bool sweep_plan(struct sweep *sweep, struct cw_error *err)
     for (size_t i = 0; i < design->n_combinations; i++)
         if (!plan_combination(sweep, i, program, err))
             return i && fail_within(err, NO_PLACE, design_name(design, i, MAX_AXES).text);
+    warn_of_idle_axes(sweep);
     return find_originals(sweep, err);
 }
 

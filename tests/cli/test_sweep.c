@@ -195,6 +195,20 @@ TEST(options_override_a_file_and_its_names_stay_text)
                         "plain\n\"'=1+1\"\n\"a,b\"\n");
 }
 
+TEST(an_axis_without_effect_gets_a_warning)
+{
+    assert_exits(SWEEP "--vary hopper.th_cong=2,3 --vary traffic.load=0.2,0.4 --dry-run", 0,
+                 "all values of hopper.th_cong give the same runs");
+    assert_string_equal(shell(SWEEP "--vary hopper.th_cong=2,3 --lb ecmp,hopper --dry-run").err,
+                        "");
+}
+
+TEST(a_damaged_run_is_named_by_its_folder)
+{
+    assert_runs(SWEEP "--seeds 1 --out torn && echo '{' >$(echo torn/runs/*)/summary.json");
+    assert_runs(SWEEP "--seeds 1 --out torn 2>&1 | grep -q \"runs/$(ls torn/runs)\"");
+}
+
 TEST(mistakes_are_refused_before_any_run)
 {
     const char *const cases[][2] = {
@@ -244,6 +258,8 @@ int main(void)
         cmocka_unit_test(refused_and_unfinished_runs_are_named_and_give_no_gain),
         cmocka_unit_test(stored_runs_are_reused_until_what_decides_them_changes),
         cmocka_unit_test(options_override_a_file_and_its_names_stay_text),
+        cmocka_unit_test(an_axis_without_effect_gets_a_warning),
+        cmocka_unit_test(a_damaged_run_is_named_by_its_folder),
         cmocka_unit_test(mistakes_are_refused_before_any_run),
         cmocka_unit_test(every_study_plans_at_both_sizes),
     };
