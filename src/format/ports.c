@@ -12,6 +12,7 @@ enum {
     SPORT,
     QP,
     FLOW,
+    PATH,
     FORMAT,
 };
 
@@ -21,9 +22,18 @@ const struct column port_columns[] = {
     [SPORT] = { "sport", .aliases = "src_port|source_port|port" },
     [QP] = { "qp", .aliases = "queue_pair", .optional = true },
     [FLOW] = { "flow", .aliases = "flow_id", .optional = true },
+    [PATH] = { "path", .optional = true },
     [FORMAT] = { "format", .optional = true },
     { 0 },
 };
+
+uint32_t path_checksum(const char *text)
+{
+    uint64_t sum = 0;
+    for (; *text; text++)
+        sum = *text == ' ' ? sum : cw_mix64(sum + (unsigned char)*text);
+    return sum ? (uint32_t)sum | 1 : 0;
+}
 
 static bool read_row(struct table *table, const struct routes *routes, struct port_table *ports,
                      struct cw_error *err)
@@ -55,13 +65,17 @@ bool read_ports(const char *path, const struct routes *routes, struct port_table
     enum input_form form;
     const struct steered *repeated = NULL;
     uint64_t *lines = NULL;
-    size_t capacity = 0;
+    size_t capacity = 0, path_capacity = 0;
     bool ok = open_input(&table, path, INPUT_PORTS, &form, warnings, err);
     while (ok && (ok = table_next(&table, err)) && table.row.count) {
         ok = read_row(&table, routes, ports, err) &&
-             (ARRAY_RESERVE(lines, capacity, ports->rows.count) || fail_no_memory(err));
-        if (ok && lines)
+             ((ARRAY_RESERVE(lines, capacity, ports->rows.count) &&
+               ARRAY_RESERVE(ports->paths, path_capacity, ports->rows.count)) ||
+              fail_no_memory(err));
+        if (ok && lines) {
             lines[ports->rows.count - 1] = table.row.place.line;
+            ports->paths[ports->rows.count - 1] = path_checksum(table_text(&table, PATH));
+        }
     }
     ok = ok && (lines || fail_at(err, text_file(&table.text), "the file has no ports")) &&
          port_table_index(ports, &repeated, err);

@@ -54,6 +54,8 @@ bool read_observations(const char *path, const struct hash_model *model,
 
 bool read_ports(const char *path, const struct routes *routes, struct port_table *ports,
                 struct notes *warnings, struct cw_error *err) CW_CHECKED;
+/* Of a path as format_path() gives it, blanks aside. 0 for an empty text. */
+uint32_t path_checksum(const char *text);
 bool write_ports(FILE *file, const struct routes *routes, struct hashing hashing,
                  const struct steered_list *connections, struct cw_error *err) CW_CHECKED;
 json_t *json_of_ports(const struct routes *routes, struct hashing hashing,

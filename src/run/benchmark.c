@@ -8,6 +8,7 @@
 #include "base/array.h"
 #include "fabric/servers.h"
 #include "format/job_results.h"
+#include "run/steering.h"
 #include "workload/job/job_keys.h"
 #include "workload/job/job_spec.h"
 
@@ -94,6 +95,8 @@ static bool place_job(struct benchmark *benchmark, struct cw_error *err)
         benchmark->n_ranks = jobs.items->n_ranks;
         benchmark->first_seed = inputs.sim.seed;
     }
+    if (ok && benchmark->seeds > 1)
+        inputs_warn_of_other_seeds(&inputs, &benchmark->warnings);
     if (ok && benchmark->log)
         compare_set_ups(benchmark, &inputs.topology);
     job_list_free(&jobs);

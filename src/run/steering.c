@@ -43,13 +43,43 @@ static bool plan_ports(struct inputs *inputs, struct port_table *ports, struct c
            settings_put(&inputs->sources, "ports", "auto", NO_PLACE, err);
 }
 
+/* With another hash, seed or wiring, planned ports are no better than random ones. */
+static bool check_paths(const struct inputs *inputs, const struct port_table *ports,
+                        const struct steered_list *connections, struct cw_error *err)
+{
+    int64_t n_astray = 0;
+    for (size_t i = 0; i < connections->count; i++) {
+        struct five_tuple tuple = steered_tuple(&connections->items[i]);
+        const struct steered *row = port_table_find(ports, &connections->items[i]);
+        uint32_t planned = row ? ports->paths[row - ports->rows.items] : 0;
+        if (!planned || connections->items[i].pinned)
+            continue;
+        struct fabric_path path;
+        tuple.sport = row->sport;
+        hash_trace(&inputs->routes, sim_hashing(&inputs->sim), tuple, &path);
+        char *text = format_path(&inputs->topology, &path);
+        if (!text)
+            return fail_no_memory(err);
+        n_astray += path_checksum(text) != planned;
+        free(text);
+    }
+    if (n_astray)
+        notes_add(inputs->warnings, (struct place){ .file = inputs->run.ports },
+                  "%s of the %s connections will not take the path given here; steer with the "
+                  "same topology, hash and seed, or give --ports auto",
+                  format_rounded(n_astray, DIM_COUNT).text,
+                  format_rounded((int64_t)connections->count, DIM_COUNT).text);
+    return true;
+}
+
 /* Ports that were planned for other traffic would otherwise do nothing, unnoticed. */
 static bool check_fit(struct inputs *inputs, const struct port_table *ports, struct cw_error *err)
 {
     struct place file = { .file = inputs->run.ports };
     struct steered_list connections = { 0 };
     size_t n_served = 0;
-    bool ok = list_connections(inputs->workload, &connections, err);
+    bool ok = list_connections(inputs->workload, &connections, err) &&
+              check_paths(inputs, ports, &connections, err);
     for (size_t i = 0; i < connections.count; i++)
         n_served += connections.items[i].pinned || port_table_find(ports, &connections.items[i]);
     free(connections.items);
@@ -90,4 +120,16 @@ bool inputs_use_ports(struct inputs *inputs, struct cw_error *err)
         workload_use_ports(&inputs->workload, &ports, err);
     port_table_free(&ports);
     return ok;
+}
+
+void inputs_warn_of_other_seeds(const struct inputs *inputs, struct notes *warnings)
+{
+    const char *path = inputs->run.ports;
+    const struct hash_recipe *hash = &inputs->sim.hash;
+    bool is_drawn = hash->seed == CW_AUTO && !*inputs->run.hash_switches &&
+                    (hash->profile == HASH_IDEAL || hash->profile == HASH_LINUX);
+    if (is_drawn && *path && !is_listed(path, "none|auto"))
+        notes_add(warnings, (struct place){ .file = path },
+                  "each seed draws other hashes, so these ports steer one seed at most; give "
+                  "--ports auto or --seeds 1");
 }

@@ -135,6 +135,8 @@ static bool plan_combination(struct sweep *sweep, size_t combination, uint64_t p
         inputs_load_workload(&inputs, err) && inputs_use_ports(&inputs, err) &&
         name_runs(sweep, combination, &inputs,
                   program + hash_settings(&inputs, &scenario.catalog, &schemes), err);
+    if (ok && sweep->results.design.n_seeds > 1)
+        inputs_warn_of_other_seeds(&inputs, &sweep->warnings);
     scheme_set_free(&schemes);
     inputs_free(&inputs);
     scenario_free(&scenario);

@@ -115,6 +115,19 @@ TEST(the_ports_of_jobs_and_rounds_go_through_the_file)
     assert_string_equal(shell("wc -l <jobs.csv; wc -l <rounds.csv").out, "57\n9\n");
 }
 
+TEST(ports_for_another_hash_get_a_warning)
+{
+    temp_file("ring.yaml", "topology: leaf-spine:leaves=4,spines=4,hosts=4\n"
+                           "jobs: all-gather:size=100KB,placement=spread\n");
+    assert_runs("closwork steer ring.yaml >ring.csv && cut -d, -f1-5 ring.csv >bare.csv");
+    assert_string_equal(shell("closwork run ring.yaml --ports ring.csv").err, "");
+    assert_string_equal(shell("closwork run ring.yaml --ports bare.csv --seed 2").err, "");
+    assert_exits("closwork run ring.yaml --ports ring.csv --seed 2", 0, "will not take the path");
+    assert_exits("closwork sweep ring.yaml --ports ring.csv --dry-run", 0, "one seed at most");
+    assert_exits("closwork collective all-gather:placement=spread -e 1K --ports ring.csv " FULL, 0,
+                 "one seed at most");
+}
+
 /* The paths that one plan gives under a hidden hash serve as observations. */
 TEST(calibrated_rules_steer_the_hidden_fabric)
 {
@@ -178,6 +191,7 @@ int main(void)
         cmocka_unit_test(steered_permutations_share_no_link_in_simulation),
         cmocka_unit_test(a_steered_ring_takes_its_analytic_time),
         cmocka_unit_test(the_ports_of_jobs_and_rounds_go_through_the_file),
+        cmocka_unit_test(ports_for_another_hash_get_a_warning),
         cmocka_unit_test(calibrated_rules_steer_the_hidden_fabric),
         cmocka_unit_test(bad_files_are_refused_by_line),
     };

@@ -124,6 +124,7 @@ const struct steered *port_table_find(const struct port_table *table,
 void port_table_free(struct port_table *table)
 {
     free(table->rows.items);
+    free(table->paths);
     map_free(&table->index, NULL);
     *table = (struct port_table){ 0 };
 }

@@ -20,6 +20,7 @@ bool list_connections(struct workload *workload, struct steered_list *list, stru
 struct port_table {
     struct steered_list rows;
     struct map index;
+    uint32_t *paths; /* by row: a checksum of the planned path, or 0; NULL if there is no file */
 };
 
 /* Once all rows are there. `*repeated` is the first that an earlier one contradicts, or NULL. */
