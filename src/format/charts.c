@@ -146,8 +146,8 @@ bool write_charts_json(FILE *file, const struct results *results, struct cw_erro
 {
     json_t *charts = json_of_overview(results);
     /* What a page of many runs can do without. */
-    json_t *detail = json_pack("{so so}", "links", json_of_link_timelines(results), "collisions",
-                               json_of_collisions(results));
+    json_t *detail = json_pack("{so so so}", "links", json_of_link_timelines(results), "rates",
+                               json_of_rates(results), "collisions", json_of_collisions(results));
     bool ok =
         add_link_loads(charts, detail, results) && json_object_set(charts, "detail", detail) == 0;
     char *text = ok ? charts_text(charts) : NULL;

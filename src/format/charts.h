@@ -13,6 +13,7 @@ bool write_charts_json(FILE *file, const struct results *results, struct cw_erro
 /* Its parts. Each is NULL without memory. */
 json_t *json_of_timeline(const struct results *results);
 json_t *json_of_link_timelines(const struct results *results);
+json_t *json_of_rates(const struct results *results);
 json_t *json_of_collisions(const struct results *results);
 /* Adds to the whole and to its "detail". False without memory. */
 bool add_link_loads(json_t *charts, json_t *detail, const struct results *results) CW_CHECKED;

@@ -1,5 +1,6 @@
 /* The parts of charts.json that come from the timeline. A value covers the time between samples. */
 #include "format/charts.h"
+#include "format/fairness.h"
 
 #define N_LINKS_FOLLOWED 4
 #define N_COLLISIONS 10
@@ -110,6 +111,49 @@ json_t *json_of_link_timelines(const struct results *results)
     for (size_t i = 0; i < ranking.count; i++)
         array = json_with_item(array, json_of_link_timeline(results, ranking.ports[i]));
     return array;
+}
+
+static json_t *json_of_ratio(double part, double whole)
+{
+    return whole > 0 ? json_of_measure(part / whole) : json_null();
+}
+
+/* Null where the flow did not run. */
+static json_t *json_of_flow_timeline(const struct results *results, size_t number)
+{
+    const struct timeline *timeline = results->sim.timeline;
+    const struct charted_flow *flow = &timeline->fairness.charted[number];
+    json_t *rates = json_array(), *ratios = json_array();
+    for (size_t i = 0, j; (j = next_sample(timeline, i)) < timeline->count; i = j) {
+        struct flow_totals from = timeline->samples[i].fairness.flows[number],
+                           to = timeline->samples[j].fairness.flows[number];
+        int64_t bytes = to.delivered - from.delivered;
+        double due = to.due - from.due, gbps = to_gbps(bytes, step_between(timeline, i, j));
+        rates = json_with_item(rates, due > 0 ? json_of_measure(gbps) : json_null());
+        ratios = json_with_item(ratios, json_of_ratio((double)bytes, due));
+    }
+    return json_pack("{sI so so so so}", "id", (json_int_t)flow->id, "from",
+                     json_of_node(results->topology, flow->src), "to",
+                     json_of_node(results->topology, flow->dst), "goodput_gbps", rates, "of_share",
+                     ratios);
+}
+
+json_t *json_of_rates(const struct results *results)
+{
+    const struct timeline *timeline = results->sim.timeline;
+    if (!timeline->fairness.measured)
+        return json_null();
+    json_t *flows = json_array(), *indices = json_array();
+    for (size_t i = 0; i < timeline->fairness.n_flows && i < MAX_CHARTED_FLOWS; i++)
+        flows = json_with_item(flows, json_of_flow_timeline(results, i));
+    for (size_t i = 0, j; (j = next_sample(timeline, i)) < timeline->count; i = j) {
+        const struct fairness_totals *from = &timeline->samples[i].fairness,
+                                     *to = &timeline->samples[j].fairness;
+        indices = json_with_item(indices, json_of_ratio(to->jain_area - from->jain_area,
+                                                        (double)(to->contended - from->contended)));
+    }
+    return json_pack("{sI so so so}", "n_flows", (json_int_t)timeline->fairness.n_flows, "flows",
+                     flows, "jain_index", indices, "phases", json_of_phases(results));
 }
 
 static json_t *json_of_collision(const struct results *results, size_t port)

@@ -52,7 +52,9 @@ struct flow_statistics {
 struct congestion {
     const char *cause; /* one of queue_cause_names, or "none" */
     double shares[N_QUEUE_CAUSES];
-    double mean_wait; /* of a delivered packet, in all the queues of its path; picoseconds */
+    double mean_wait;  /* of a delivered packet, in all the queues of its path; picoseconds */
+    double mean_queue; /* the greatest of any port, as is the next */
+    int64_t peak_queue;
     char sentence[512];
 };
 

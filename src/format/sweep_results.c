@@ -76,16 +76,16 @@ static bool put_counter(struct sweep_results *results, struct sweep_run *run, co
     return true;
 }
 
-/* `owner` may be NULL. */
+/* The members of an object that are numbers. `owner` may be NULL. */
 static bool put_counters(struct sweep_results *results, struct sweep_run *run, const char *owner,
-                         const json_t *holder)
+                         json_t *counters)
 {
-    json_t *counters = json_object_get(holder, "counters");
     for (void *at = json_object_iter(counters); at; at = json_object_iter_next(counters, at)) {
+        const json_t *value = json_object_iter_value(at);
         char name[256];
         snprintf(name, sizeof name, "%s%s%s", owner ? owner : "", owner ? "." : "",
                  json_object_iter_key(at));
-        if (!put_counter(results, run, name, json_number_value(json_object_iter_value(at))))
+        if (json_is_number(value) && !put_counter(results, run, name, json_number_value(value)))
             return false;
     }
     return true;
@@ -96,10 +96,13 @@ static bool load_counters(struct sweep_results *results, struct sweep_run *run,
 {
     bool ok = put_counter(results, run, "simulated_ns",
                           json_number_value(json_object_get(summary, "simulated_ns"))) &&
-              put_counters(results, run, NULL, summary);
+              put_counters(results, run, NULL, json_object_get(summary, "counters")) &&
+              put_counters(results, run, "congestion", json_object_get(summary, "congestion")) &&
+              put_counters(results, run, "fairness", json_object_get(summary, "fairness"));
     for (enum cw_role role = 0; ok && role < CW_N_ROLES; role++) {
         const json_t *scheme = json_object_get(json_object_get(summary, "schemes"), role_key(role));
-        ok = put_counters(results, run, json_string_value(json_object_get(scheme, "name")), scheme);
+        ok = put_counters(results, run, json_string_value(json_object_get(scheme, "name")),
+                          json_object_get(scheme, "counters"));
     }
     return ok;
 }

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "format/fairness.h"
 #include "format/job_results.h"
 #include "format/write_results.h"
 
@@ -86,8 +87,10 @@ static json_t *json_of_congestion(const struct congestion *congestion)
     for (enum queue_cause cause = 0; cause < N_QUEUE_CAUSES; cause++)
         shares = json_with(shares, queue_cause_names[cause],
                            json_real(round(congestion->shares[cause] * 1000) / 1000));
-    return json_pack("{ss so so so}", "cause", congestion->cause, "shares", shares, "mean_wait_ns",
-                     json_of_ns(llround(congestion->mean_wait)), "verdict",
+    return json_pack("{ss so so sI sI so}", "cause", congestion->cause, "shares", shares,
+                     "mean_wait_ns", json_of_ns(llround(congestion->mean_wait)), "mean_queue_bytes",
+                     (json_int_t)llround(congestion->mean_queue), "peak_queue_bytes",
+                     (json_int_t)congestion->peak_queue, "verdict",
                      json_of_text(congestion->sentence));
 }
 
@@ -101,6 +104,7 @@ json_t *json_of_summary(const struct results *results)
     object = json_with(object, "jobs", json_of_jobs(results));
     object = json_with(object, "counters", json_of_counters(sim_counters, sim->counters));
     object = json_with(object, "congestion", json_of_congestion(&results->congestion));
+    object = json_with(object, "fairness", json_of_fairness(results));
     object = json_with(object, "schemes", json_of_schemes(results));
     object = json_with(object, "size_bins", json_of_groups(&results->statistics.bins));
     object = json_with(object, "size_deciles", json_of_groups(&results->statistics.deciles));

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "format/fairness.h"
 #include "report/grid.h"
 #include "report/jobs.h"
 #include "report/parts.h"
@@ -112,11 +113,28 @@ static const struct tally_line tally_lines[] = {
     { "Path moves", COUNT_PATH_MOVES, { { COUNT_SAME_PATH_MOVES, "onto the same path" } } },
 };
 
+static void report_fairness(struct page *page, const struct fairness *fairness)
+{
+    if (!fairness->measured || isnan(fairness->jain_index))
+        return;
+    struct convergence all = fairness_convergence(fairness);
+    struct phrase phrase = { "" };
+    phrase_add(&phrase, "", "Jain's index %.3f, at %s of the fair shares", fairness->jain_index,
+               show_percent((double)fairness->all.delivered / fairness->all.due).text);
+    if (all.count)
+        phrase_add(&phrase, "; ", "converged after %s of %s starts and ends, in %s%s on average",
+                   show_count((uint64_t)all.converged).text, show_count((uint64_t)all.count).text,
+                   all.converged < all.count ? "over " : "",
+                   show_time((double)all.time / (double)all.count).text);
+    page_field(page, "Fairness", "%s", phrase.text);
+}
+
 static void report_counters(struct page *page, const struct results *results)
 {
     const int64_t *counters = results->sim.counters;
     page_heading(page, "Fabric");
     page_field(page, "Congestion", "%s", results->congestion.sentence);
+    report_fairness(page, &results->sim.timeline->fairness);
     for (size_t i = 0; i < sizeof tally_lines / sizeof *tally_lines; i++) {
         const struct tally_line *line = &tally_lines[i];
         struct phrase parts = { "" };

@@ -67,6 +67,10 @@ void congestion_of(const struct results *results, struct congestion *congestion)
     const struct timeline_sample *end =
         &timeline->samples[timeline->count ? timeline->count - 1 : 0];
     *congestion = (struct congestion){ .mean_wait = mean_wait(end, &results->network) };
+    for (size_t i = 0; i < 2 * (size_t)results->topology->n_links; i++) {
+        congestion->mean_queue = fmax(congestion->mean_queue, results->sim.ports[i].mean_queue);
+        congestion->peak_queue = cw_max(congestion->peak_queue, results->sim.ports[i].peak_queue);
+    }
     enum queue_cause main = 0;
     double area = 0;
     for (enum queue_cause cause = 0; cause < N_QUEUE_CAUSES; cause++) {

@@ -46,6 +46,13 @@ const struct cw_param sim_params[] = {
       .help = "links to trace, each from one node to the other, as '128-136,136-129'" },
     { "trace.interval", CW_PARAM_TIME, FIELD(trace_interval), .preset = "2us", .min = "1ns",
       .max = "1000s", .help = "between samples of a traced link; rounded up to whole windows" },
+    { "fairness", CW_PARAM_CHOICE, FIELD(fairness), .preset = "auto", .choices = "auto|on|off",
+      .help = "measure each flow against its fair share; auto: in runs of 2 to 64 flows" },
+    { "fairness.interval", CW_PARAM_TIME, FIELD(fairness_interval), .preset = "auto", .min = "1ns",
+      .max = "1000s",
+      .help = "over which a rate is taken; auto: 4 round trips, or 50 packets of the least share" },
+    { "fairness.tolerance", CW_PARAM_REAL, FIELD(fairness_tolerance), .preset = "0.1", .min = "0",
+      .max = "0.99", .help = "flows this near to their fair shares have converged" },
 
     { "packet.payload", CW_PARAM_BYTES, FIELD(wire.payload), .preset = "1000B", .min = "1B",
       .max = "32KiB", .help = "payload of a full packet" },

@@ -19,6 +19,9 @@ struct sim_config {
     cw_time convergence;
     const char *trace_flows, *trace_links;
     cw_time trace_interval;
+    int fairness; /* enum fairness_choice */
+    cw_time fairness_interval;
+    double fairness_tolerance;
 
     int64_t buffer;
     double drop_alpha;
@@ -41,6 +44,12 @@ struct sim_config {
 
     cw_time pause_lapse;
     bool cnp_in_ack, reordering_marks, ns3_ports;
+};
+
+enum fairness_choice {
+    FAIRNESS_AUTO,
+    FAIRNESS_ON,
+    FAIRNESS_OFF,
 };
 
 enum nic_window {

@@ -44,7 +44,9 @@ static bool settle_message(struct ledger *ledger, const struct message *message)
             ledger->workload->ops->finished(ledger->workload, message->record.id,
                                             message->ended_at + model->config.signal_delay);
     }
-    if (--connection->n_open == 0 && !connection->persistent)
+    if (--connection->n_open == 0 && ledger->sampler.meter.result)
+        fairness_leave(&ledger->sampler.meter, connection, ledger->reached);
+    if (connection->n_open == 0 && !connection->persistent)
         connections_close(&ledger->connections, connection, message->ended_at);
     return record(ledger, &message->record);
 }
@@ -67,6 +69,8 @@ static bool settle_ended(struct ledger *ledger)
         free(ledger->ended[i]);
     }
     ledger->n_ended = 0;
+    if (ledger->sampler.meter.has_changed)
+        fairness_note_changes(&ledger->sampler.meter, ledger->reached);
     return ok;
 }
 
@@ -119,6 +123,9 @@ static bool start_flow(struct ledger *ledger)
         ledger->last_end = cw_max(ledger->last_end, flow.start);
         return record(ledger, &unfinished);
     }
+    if (connection && !connection->n_open && ledger->sampler.meter.result &&
+        !fairness_join(&ledger->sampler.meter, connection, flow.id))
+        return fail_no_memory(ledger->err);
     struct message *message = connection ? malloc(sizeof *message) : NULL;
     if (!message)
         return fail_no_memory(ledger->err);
@@ -237,6 +244,8 @@ static bool open_window(struct ledger *ledger, struct span span)
     while (next_flow_start(ledger) < span.end)
         if (!start_flow(ledger))
             return false;
+    if (ledger->sampler.meter.has_changed)
+        fairness_note_changes(&ledger->sampler.meter, span.start);
     return true;
 }
 
@@ -359,6 +368,7 @@ void ledger_free(struct ledger *ledger)
         }
     }
     free(ledger->ended);
+    fairness_free(&ledger->sampler.meter);
     controller_free(ledger->controller);
     connections_free(&ledger->connections);
     faults_free(&ledger->faults);

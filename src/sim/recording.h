@@ -7,6 +7,8 @@
 #define MAX_TIMELINE_SAMPLES 160
 #define MAX_TIMELINE_PORTS 2048
 #define COLLIDERS_NAMED 4
+#define MAX_CHARTED_FLOWS 16
+#define MAX_LISTED_PHASES 32
 
 /* Totals since the start, so that the difference of two samples describes the time between. */
 struct port_totals {
@@ -32,6 +34,47 @@ struct culprit {
     uint32_t n_links, n_with_room; /* in an imbalance: the equal-cost links, its own included */
 };
 
+/* Payload, and what the flow's fair share would have delivered. */
+struct flow_totals {
+    int64_t delivered;
+    double due;
+};
+
+struct fairness_totals {
+    double jain_area;  /* the index x picoseconds */
+    cw_time contended; /* by two or more flows */
+    struct flow_totals flows[MAX_CHARTED_FLOWS];
+};
+
+/* From one change in the set of running flows to the next. */
+struct phase {
+    cw_time start, length;
+    cw_time convergence; /* from `start`; CW_NEVER if it did not */
+    uint32_t n_flows;
+    bool follows_join;
+};
+
+struct convergence {
+    int64_t count, converged; /* of the phases long enough to judge */
+    cw_time time;             /* summed, with the whole length of the others */
+};
+
+struct charted_flow {
+    uint64_t id;
+    uint32_t src, dst;
+};
+
+/* Messages that follow each other without a pause on one queue pair count as one flow. */
+struct fairness {
+    bool measured;
+    size_t n_flows;
+    struct charted_flow charted[MAX_CHARTED_FLOWS]; /* the first to start */
+    struct flow_totals all;
+    double jain_index; /* NaN if no two flows ran for an interval */
+    struct convergence after_joins, after_leaves;
+    struct phase phases[MAX_LISTED_PHASES]; /* the first of those judged */
+};
+
 struct timeline_sample {
     cw_time time;
     int64_t bytes_delivered, marks, drops; /* totals too */
@@ -39,6 +82,7 @@ struct timeline_sample {
     double area_by_cause[N_QUEUE_CAUSES]; /* estimated from the queues at the samples */
     int64_t longest_queue;                /* at this moment, as is the next */
     int64_t open_messages;
+    struct fairness_totals fairness;
 };
 
 /* What a port's queue held when it was sampled at its longest. */
@@ -56,6 +100,7 @@ struct timeline {
     struct port_totals *ports;    /* by sample, then port; NULL beyond MAX_TIMELINE_PORTS */
     struct collision *collisions; /* by port */
     struct culprit worst[N_QUEUE_CAUSES];
+    struct fairness fairness;
 };
 
 enum trace_metric {

@@ -106,7 +106,8 @@ bool sim_new(const struct sim_setup *setup, struct sim **made, struct notes *war
     if ((sim->lone || fail_no_memory(err)) &&
         blueprint_derive(&sim->blueprint, setup, sim->lone, warnings, err) &&
         tracer_parse(&sim->tracer, setup->config, setup->routes->topology, err) &&
-        check_memory(sim, err) && model_build(&sim->model, &sim->blueprint, err))
+        fairness_check(setup->config, setup->workload, err) && check_memory(sim, err) &&
+        model_build(&sim->model, &sim->blueprint, err))
         return true;
     sim_free(sim);
     *made = NULL;
@@ -180,13 +181,16 @@ bool sim_run_driven(struct sim *sim, const struct driver *driver,
                              .result = result,
                              .err = err,
                              .tracer = &sim->tracer,
-                             .sampler = { result->timeline, CW_NEVER, 0 },
+                             .sampler = { .timeline = result->timeline, .next = CW_NEVER },
                              .faults = faults_begin(&sim->model, &sim->blueprint),
                              .connections = { .model = &sim->model,
                                               .blueprint = &sim->blueprint } };
     sim->workload->signal_delay = sim->model.config.signal_delay;
     void *state = NULL;
-    bool ok = driver->start(&sim->model, sim->threads, &state, err) &&
+    bool ok = (fairness_begin(&ledger.sampler.meter, &sim->model, sim->blueprint.network.base_rtt,
+                              sim->workload, result->timeline) ||
+               fail_no_memory(err)) &&
+              driver->start(&sim->model, sim->threads, &state, err) &&
               controller_new(&sim->model, &sim->blueprint, &ledger.controller, err) &&
               driver->run(state, &ledger, err) && !ledger.failed && ledger_close(&ledger) &&
               collect_ports(&sim->model, result, err);

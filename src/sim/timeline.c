@@ -74,9 +74,10 @@ static void blame_queue(struct timeline *timeline, const struct model *model, ui
         timeline->worst[cause] = root;
 }
 
-static void take_sample(struct timeline *timeline, const struct model *model, cw_time now,
+static void take_sample(const struct sampler *sampler, const struct model *model, cw_time now,
                         int64_t open_messages)
 {
+    struct timeline *timeline = sampler->timeline;
     size_t n_ports = n_ports_of(model->topology);
     struct timeline_sample sample = { .time = now, .open_messages = open_messages };
     const struct timeline_sample *last =
@@ -106,6 +107,8 @@ static void take_sample(struct timeline *timeline, const struct model *model, cw
         sample.drops += port->drops;
         sample.longest_queue = cw_max(sample.longest_queue, port->queued);
     }
+    if (sampler->meter.result)
+        sample.fairness = fairness_totals_at(&sampler->meter, now);
     timeline->samples[timeline->count++] = sample;
 }
 
@@ -128,23 +131,35 @@ void sampler_start(struct sampler *sampler, const struct model *model, cw_time n
     sampler->interval = model->window * (sampler->timeline->ports ? 1 : LARGE_FABRIC_WINDOWS);
 }
 
-void sampler_catch_up(struct sampler *sampler, const struct model *model, cw_time now,
-                      int64_t open_messages)
+static void sample_until(struct sampler *sampler, const struct model *model, cw_time now,
+                         int64_t open_messages)
 {
     for (; sampler->next <= now; sampler->next += sampler->interval) {
         if (sampler->timeline->count == MAX_TIMELINE_SAMPLES) {
             keep_every_other(sampler->timeline, n_ports_of(model->topology));
             sampler->interval *= 2;
         }
-        take_sample(sampler->timeline, model, sampler->next, open_messages);
+        take_sample(sampler, model, sampler->next, open_messages);
     }
+}
+
+void sampler_catch_up(struct sampler *sampler, const struct model *model, cw_time now,
+                      int64_t open_messages)
+{
+    while (sampler->meter.next <= now) {
+        sample_until(sampler, model, sampler->meter.next - 1, open_messages);
+        fairness_end_interval(&sampler->meter, now);
+    }
+    sample_until(sampler, model, now, open_messages);
 }
 
 void sampler_finish(struct sampler *sampler, const struct model *model, cw_time end,
                     int64_t open_messages)
 {
-    if (sampler->next == CW_NEVER)
-        return;
-    sampler_catch_up(sampler, model, end - 1, open_messages);
-    take_sample(sampler->timeline, model, end, open_messages);
+    if (sampler->next != CW_NEVER) {
+        sampler_catch_up(sampler, model, end - 1, open_messages);
+        take_sample(sampler, model, end, open_messages);
+    }
+    if (sampler->meter.result)
+        fairness_finish(&sampler->meter, end);
 }

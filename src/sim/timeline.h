@@ -2,11 +2,12 @@
 #ifndef SIM_TIMELINE_H
 #define SIM_TIMELINE_H
 
-#include "sim/model/model.h"
+#include "sim/fairness.h"
 
 struct sampler {
     struct timeline *timeline;
     cw_time next, interval; /* `next` is CW_NEVER until it starts */
+    struct fairness_meter meter;
 };
 
 /* NULL without memory. */

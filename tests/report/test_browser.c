@@ -116,10 +116,11 @@ TEST(a_comparison_has_every_section_and_keeps_names_as_text)
     const json_t *page = sound_page(state, "pair");
     assert_string_equal(text_of(page, "sections"),
                         "Summary|Slowdown by size|Distributions|Link load|Timelines|"
-                        "Incast or imbalance|Collisions|Counters|Settings");
+                        "Rates and fairness|Incast or imbalance|Collisions|Counters|Settings");
     assert_contains(text_of(page, "text"), "|" SWITCH " → " HOST "|last hop|");
     assert_contains(text_of(page, "text"), "|ecmp|incast|3|");
     assert_contains(text_of(page, "text"), "paused by PFC");
+    assert_contains(text_of(page, "text"), "ecmp: payload delivered by each flow");
     /* Hiding a run takes away its map of the links. */
     assert_int_equal(json_figure("seen.json", "pair.charts_after_hiding"),
                      json_figure("seen.json", "pair.charts") - 1);

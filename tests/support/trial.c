@@ -223,6 +223,11 @@ const char *trial_difference(const struct trial *a, const struct trial *b)
             return "jobs";
     if (!x->timeline || !y->timeline)
         return NULL;
+    const struct fairness *first = &x->timeline->fairness, *second = &y->timeline->fairness;
+    if (!same_bytes(&first->after_joins, &second->after_joins, sizeof first->after_joins) ||
+        !same_bytes(&first->after_leaves, &second->after_leaves, sizeof first->after_leaves) ||
+        !same_bytes(&first->all, &second->all, sizeof first->all))
+        return "fairness";
     if (!same_bytes(x->timeline->samples, y->timeline->samples, sizeof x->timeline->samples) ||
         !same_bytes(
             x->timeline->ports, y->timeline->ports,

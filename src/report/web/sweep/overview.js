@@ -25,6 +25,8 @@ function metricOf(key) {
   if (kind === 'slowdown') {
     return { key, name: `${prefix} slowdown`, show: showSlowdown, axis: { title: `${prefix} slowdown (× ideal FCT)`, min: 1, log: 'auto' } };
   }
+  if (key.endsWith('_bytes')) return { key, name: key, show: showBytes, axis: { title: key.replace(/_bytes$/, ''), units: BYTE_UNITS, min: 0 } };
+  if (/^fairness\.(jain_index|efficiency)$/.test(key)) return { key, name: key, show: showNumber, axis: { title: `${key} (0 to 1)`, min: 0 } };
   const name = kind ? `${prefix} FCT` : key;
   return key.endsWith('_ns')
     ? { key, name, show: showTime, axis: { title: name.replace(/_ns$/, ''), units: TIME_UNITS, min: 0 } }

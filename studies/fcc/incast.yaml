@@ -1,0 +1,24 @@
+# F2: the same in an incast. The seed draws the senders and their paths.
+topology: leaf-spine:leaves=8,spines=8,hosts=16
+traffic: incast
+sweep:
+  vary:
+    traffic.senders: [16, 64]
+    scheme:
+      dcqcn: {cc: dcqcn}
+      # FCC's marking, and the 55 us timer of the DCQCN paper
+      dcqcn-quick: {cc: dcqcn, ecn.kmin: 26KB, ecn.pmax: 1, dcqcn.increase_period: 55us}
+      timely: {cc: timely}
+      hpcc: {cc: hpcc}
+      fcc: {cc: fcc}
+      no-gradient: {cc: fcc, fcc.gain: 0}
+      no-sigmoid: {cc: fcc, fcc.s_min: 1G, fcc.s_max: 1G}
+      no-marks: {cc: fcc, ecn.kmin: 1GB}
+      no-window: {cc: fcc, fcc.window: 0}
+      dctcp: {cc: dctcp}
+      swift: {cc: swift}
+      bolt: {cc: bolt}
+  baseline: scheme=fcc
+  sizes:
+    quick: {seeds: 5, traffic.size: 2MB}
+    full: {seeds: 20, traffic.size: 20MB}

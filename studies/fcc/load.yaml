@@ -1,0 +1,25 @@
+# F3: small flows finish sooner under FCC. The fabric and the traffic are our choice.
+# For the flows under 100 KB together, run with --keep-flows and then small_flows.py.
+topology: leaf-spine:leaves=8,spines=4,hosts=8
+traffic: poisson:sizes=storage
+sweep:
+  vary:
+    traffic.load: [0.5, 0.8]
+    scheme:
+      dcqcn: {cc: dcqcn}
+      # FCC's marking, and the 55 us timer of the DCQCN paper
+      dcqcn-quick: {cc: dcqcn, ecn.kmin: 26KB, ecn.pmax: 1, dcqcn.increase_period: 55us}
+      timely: {cc: timely}
+      hpcc: {cc: hpcc}
+      fcc: {cc: fcc}
+      no-gradient: {cc: fcc, fcc.gain: 0}
+      no-sigmoid: {cc: fcc, fcc.s_min: 1G, fcc.s_max: 1G}
+      no-marks: {cc: fcc, ecn.kmin: 1GB}
+      no-window: {cc: fcc, fcc.window: 0}
+      dctcp: {cc: dctcp}
+      swift: {cc: swift}
+      bolt: {cc: bolt}
+  baseline: scheme=fcc
+  sizes:
+    quick: {seeds: 5, traffic.duration: 4ms}
+    full: {seeds: 5, traffic.duration: 50ms}
