@@ -3,14 +3,18 @@
 # The seed changes only which packets are marked, so schemes without ECN repeat exactly.
 topology: leaf-spine:leaves=2,spines=1,hosts=4
 flows: joins.csv
+recovery: gbn       # IRN's cap of one BDP would give DCQCN and TIMELY a window
+packet.telemetry: 8B   # HPCC's own records
 sweep:
   vary:
+    fairness.tolerance: [0.1, 0.2]
     scheme:
       dcqcn: {cc: dcqcn}
       # FCC's marking, and the 55 us timer of the DCQCN paper
       dcqcn-quick: {cc: dcqcn, ecn.kmin: 26KB, ecn.pmax: 1, dcqcn.increase_period: 55us}
       timely: {cc: timely}
       hpcc: {cc: hpcc}
+      hpcc-quick: {cc: hpcc, hpcc.ai: 300M}   # its 5% of headroom over 16 flows, not 125
       fcc: {cc: fcc}
       no-gradient: {cc: fcc, fcc.gain: 0}
       no-sigmoid: {cc: fcc, fcc.s_min: 1G, fcc.s_max: 1G}

@@ -1,6 +1,8 @@
 # F2: the same in an incast. The seed draws the senders and their paths.
 topology: leaf-spine:leaves=8,spines=8,hosts=16
 traffic: incast
+recovery: gbn       # IRN's cap of one BDP would give DCQCN and TIMELY a window
+packet.telemetry: 8B   # HPCC's own records
 sweep:
   vary:
     traffic.senders: [16, 64]
@@ -10,6 +12,7 @@ sweep:
       dcqcn-quick: {cc: dcqcn, ecn.kmin: 26KB, ecn.pmax: 1, dcqcn.increase_period: 55us}
       timely: {cc: timely}
       hpcc: {cc: hpcc}
+      hpcc-quick: {cc: hpcc, hpcc.ai: 300M}   # its 5% of headroom over 16 flows, not 125
       fcc: {cc: fcc}
       no-gradient: {cc: fcc, fcc.gain: 0}
       no-sigmoid: {cc: fcc, fcc.s_min: 1G, fcc.s_max: 1G}

@@ -2,6 +2,8 @@
 # For the flows under 100 KB together, run with --keep-flows and then small_flows.py.
 topology: leaf-spine:leaves=8,spines=4,hosts=8
 traffic: poisson:sizes=storage
+recovery: gbn       # IRN's cap of one BDP would give DCQCN and TIMELY a window
+packet.telemetry: 8B   # HPCC's own records
 sweep:
   vary:
     traffic.load: [0.5, 0.8]
@@ -11,6 +13,7 @@ sweep:
       dcqcn-quick: {cc: dcqcn, ecn.kmin: 26KB, ecn.pmax: 1, dcqcn.increase_period: 55us}
       timely: {cc: timely}
       hpcc: {cc: hpcc}
+      hpcc-quick: {cc: hpcc, hpcc.ai: 300M}   # its 5% of headroom over 16 flows, not 125
       fcc: {cc: fcc}
       no-gradient: {cc: fcc, fcc.gain: 0}
       no-sigmoid: {cc: fcc, fcc.s_min: 1G, fcc.s_max: 1G}
