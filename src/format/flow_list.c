@@ -77,13 +77,18 @@ bool flow_list_add(struct workload *workload, const struct flow *flow, struct cw
     return spill_add(((struct flow_list *)workload)->spill, &record, err);
 }
 
-bool flow_list_finish(struct workload *workload, const char *source, struct cw_error *err)
+void flow_list_describe(struct workload *workload, const char *source)
 {
-    struct flow_list *list = (struct flow_list *)workload;
-    int64_t n_flows = (int64_t)spill_count(list->spill);
+    int64_t n_flows = (int64_t)workload->n_flows;
     int64_t bytes = workload->bytes < 0x1p62 ? (int64_t)workload->bytes : INT64_C(1) << 62;
     snprintf(workload->summary, sizeof workload->summary, "%s flow%s, %s, from %.100s",
              format_rounded(n_flows, DIM_COUNT).text, n_flows == 1 ? "" : "s",
              format_rounded(bytes, DIM_BYTES).text, source);
+}
+
+bool flow_list_finish(struct workload *workload, const char *source, struct cw_error *err)
+{
+    struct flow_list *list = (struct flow_list *)workload;
+    flow_list_describe(workload, source);
     return spill_rewind(list->spill, err) && advance(list, err);
 }

@@ -12,5 +12,7 @@ bool flow_list_add(struct workload *workload, const struct flow *flow, struct cw
 /* Ends the adding. `source` goes into the summary. */
 bool flow_list_finish(struct workload *workload, const char *source, struct cw_error *err)
     CW_CHECKED;
+/* Writes that summary, for a workload of any kind. */
+void flow_list_describe(struct workload *workload, const char *source);
 
 #endif

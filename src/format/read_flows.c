@@ -6,6 +6,7 @@
 #include "base/array.h"
 #include "base/map.h"
 #include "format/flow_list.h"
+#include "format/htsim.h"
 #include "format/input.h"
 #include "format/nodes.h"
 #include "format/recognize.h"
@@ -158,21 +159,32 @@ static bool read_rows(struct table *table, const struct routes *routes, struct m
     return false;
 }
 
-bool read_flows(const char *path, const struct routes *routes, struct workload **workload,
-                struct notes *warnings, struct cw_error *err)
+static bool read_table(struct table *table, const struct routes *routes, const char *source,
+                       struct workload **workload, struct cw_error *err)
 {
     *workload = flow_list_new();
     if (!*workload)
         return fail_no_memory(err);
-    const char *slash = strrchr(path, '/');
-    struct table table;
     struct map first_rows = { 0 };
-    enum input_form form;
-    bool ok = open_input(&table, path, INPUT_FLOWS, &form, warnings, err) &&
-              (form == FORM_CSV || start_ns3(&table, err)) &&
-              read_rows(&table, routes, &first_rows, *workload, err) &&
-              flow_list_finish(*workload, slash ? slash + 1 : path, err);
+    bool ok = read_rows(table, routes, &first_rows, *workload, err) &&
+              flow_list_finish(*workload, source, err);
     map_free(&first_rows, free);
+    return ok;
+}
+
+bool read_flows(const char *path, const struct routes *routes, struct workload **workload,
+                struct notes *warnings, struct cw_error *err)
+{
+    *workload = NULL;
+    const char *slash = strrchr(path, '/'), *source = slash ? slash + 1 : path;
+    struct table table;
+    enum input_form form;
+    bool ok = open_input(&table, path, INPUT_FLOWS, &form, warnings, err);
+    if (ok && form == FORM_HTSIM)
+        ok = read_htsim_flows(&table, routes, source, workload, err);
+    else if (ok)
+        ok = (form == FORM_CSV || start_ns3(&table, err)) &&
+             read_table(&table, routes, source, workload, err);
     table_close(&table);
     return ok;
 }

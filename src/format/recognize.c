@@ -7,6 +7,7 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "format/htsim.h"
 #include "format/ns3_keys.h"
 #include "format/topology/readers.h"
 
@@ -21,11 +22,12 @@ static const struct kind_facts {
     const char *start;
 } kinds[N_INPUT_KINDS] = {
     [INPUT_FLOWS] = { "a flow file", "with --flows", flow_columns, 1, "",
-                      "the CSV header 'src,dst,bytes,start_ns', or the number of flows" },
+                      "the CSV header 'src,dst,bytes,start_ns', the number of flows, or "
+                      "htsim's 'Nodes' and 'Connections'" },
     [INPUT_TOPOLOGY] = { "a topology", "with --topology", link_columns, 3, "hosts|switches|links",
                          "the counts 'nodes switches links', the CSV header "
                          "'a,b,rate,delay,a_kind,b_kind', the YAML key 'hosts:', or as a file of "
-                         "SimAI, ibnetdiscover, Graphviz, containerlab or Slurm does" },
+                         "SimAI, ibnetdiscover, Graphviz, containerlab, Slurm or htsim does" },
     [INPUT_SIZES] = { "a size distribution", "as sizes=FILE in --traffic", size_columns, 2, "",
                       "the CSV header 'bytes,percentile', or a row of these two numbers" },
     [INPUT_SCENARIO] = { "a scenario", "as the argument of 'closwork run'", NULL, 0,
@@ -236,6 +238,11 @@ static bool try_line(struct search *search, struct cw_error *err)
         return try_comment(search, comment, err);
     if (!line[strspn(line, " \t,;")])
         return true;
+    if (starts_htsim_topology(line) || starts_htsim_flows(line)) {
+        search->resembles = starts_htsim_flows(line) ? INPUT_FLOWS : INPUT_TOPOLOGY;
+        if (search->wanted == search->resembles)
+            return found(search, FORM_HTSIM) && text_rewind(&table->text, err);
+    }
     enum input_form form;
     if (is_other_tools_topology(line, &form)) {
         if (search->wanted == INPUT_TOPOLOGY)

@@ -18,9 +18,10 @@ enum input_kind {
 };
 
 enum input_form {
-    FORM_CSV,  /* the table's header is set, and its rows come next */
-    FORM_NS3,  /* the first line that is no title comes next */
-    FORM_YAML, /* the text is at its start */
+    FORM_CSV,   /* the table's header is set, and its rows come next */
+    FORM_NS3,   /* the first line that is no title comes next */
+    FORM_YAML,  /* the text is at its start */
+    FORM_HTSIM, /* likewise */
     /* Topologies only. The text is at its start. */
     FORM_DOT,
     FORM_IBNETDISCOVER,

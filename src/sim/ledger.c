@@ -347,12 +347,15 @@ bool ledger_close(struct ledger *ledger)
     bool has_jobs = workload_has_jobs(ledger->workload);
     if (has_jobs && !job_results_close(ledger->model, ledger->workload, result, ledger->err))
         return false;
+    bool abandons = result->ending != END_INTERRUPTED && ledger->workload->ops->abandon;
+    if (abandons)
+        ledger->workload->ops->abandon(ledger->workload, result->end);
+    bool has_unstarted = abandons || (result->ending == END_UNTIL && !has_jobs);
     check_run(ledger);
     sampler_finish(&ledger->sampler, ledger->model, result->end, (int64_t)ledger->n_open);
     return tracer_catch_up(ledger->tracer, ledger->model, result->end, ledger->observer,
                            ledger->err) &&
-           record_open_flows(ledger) &&
-           (result->ending != END_UNTIL || has_jobs || record_unstarted_flows(ledger));
+           record_open_flows(ledger) && (!has_unstarted || record_unstarted_flows(ledger));
 }
 
 void ledger_free(struct ledger *ledger)

@@ -34,6 +34,8 @@ struct workload_ops {
      * `*last` is raised to the time of the last event.
      */
     bool (*advance)(struct workload *workload, cw_time until, cw_time *last, struct cw_error *err);
+    /* May be NULL. The run is over: flows that still wait become due, to be recorded unfinished. */
+    void (*abandon)(struct workload *workload, cw_time now);
 };
 
 /* The first member of each kind's own structure. */

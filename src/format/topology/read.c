@@ -1,5 +1,6 @@
 /* Hands a topology file to the reader of its format. */
 #include "base/param.h"
+#include "format/htsim.h"
 #include "format/input.h"
 #include "format/recognize.h"
 #include "format/topology/readers.h"
@@ -33,6 +34,8 @@ static bool read_form(struct table *table, enum input_form form, struct draft *d
         return read_csv_topology(table, draft->import, err);
     case FORM_NS3:
         return read_ns3_topology(table, draft->import, err);
+    case FORM_HTSIM:
+        return read_htsim_topology(table, draft->import->topology, err);
     case FORM_DOT:
         return read_dot(&table->text, draft, err) && draft_build(draft, err);
     case FORM_IBNETDISCOVER:

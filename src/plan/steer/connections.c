@@ -164,6 +164,12 @@ static void ported_finished(struct workload *workload, uint64_t id, cw_time know
     inner->ops->finished(inner, id, known_at);
 }
 
+static void ported_abandon(struct workload *workload, cw_time now)
+{
+    struct workload *inner = ((struct ported_flows *)workload)->inner;
+    inner->ops->abandon(inner, now);
+}
+
 static void ported_free(struct workload *workload)
 {
     struct ported_flows *self = (struct ported_flows *)workload;
@@ -199,7 +205,8 @@ bool workload_use_ports(struct workload **workload, struct port_table *table, st
                                .ops = { .next_start = ported_next_start,
                                         .take = ported_take,
                                         .finished = inner->ops->finished ? ported_finished : NULL,
-                                        .free = ported_free },
+                                        .free = ported_free,
+                                        .abandon = inner->ops->abandon ? ported_abandon : NULL },
                                .inner = inner,
                                .table = *table };
     self->workload.ops = &self->ops;

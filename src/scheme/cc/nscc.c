@@ -177,8 +177,6 @@ static void take_delivery(const struct cw_self *self, const struct cw_qp *qp,
     const struct nscc_config *config = self->config;
     struct nscc_sender *sender = self->state;
     bool is_marked = ack->flags & CW_FLAG_MARKED;
-    if (ack->rtt < sender->base_rtt)
-        set_base_rtt(self, qp, ack->rtt);
     cw_time delay = ack->rtt - sender->base_rtt;
     /* A long delay without a mark is of a queue that has since drained. */
     note_delay(sender, !is_marked && delay > config->target ? sender->base_rtt / 4 : delay);
@@ -215,6 +213,9 @@ static void nscc_on_ack(const struct cw_self *self, struct cw_qp *qp, const stru
     sender->since_adjustment += delivered;
     sender->in_period += delivered;
     sender->to_ignore -= delivered;
+    /* A trimmed packet passes the queue, so it shows the base RTT even if that never drains. */
+    if (ack->rtt < sender->base_rtt)
+        set_base_rtt(self, qp, ack->rtt);
     if (!(ack->flags & CW_FLAG_TRIMMED))
         take_delivery(self, qp, ack, delivered);
     if (n_lost)
@@ -309,8 +310,7 @@ const struct cw_scheme cc_nscc = {
         "A window that is cut only when packets are both marked and late, which leaves a single "
         "congested path to the load balancer. Each lost packet takes its size off the window, and "
         "in a heavy incast quick adapt sets it to what was delivered. The rules and values are "
-        "those of uet-htsim, except that a NACK gives no sample of the base RTT. Our own: other "
-        "losses count as trims.",
+        "those of uet-htsim. Our own: other losses count as trims.",
     .params = nscc_params,
     .config_size = sizeof(struct nscc_config),
     .configure = nscc_configure,
