@@ -87,7 +87,8 @@ static bool read_header(struct log *log, struct cw_error *err)
 static bool add_row(struct log *log, struct nccl_row row, struct cw_error *err)
 {
     struct nccl_table *table = log->table;
-    for (struct nccl_row *old = table->rows; old != table->rows + table->count; old++) {
+    for (size_t i = 0; i < table->count; i++) {
+        struct nccl_row *old = &table->rows[i];
         if (old->bytes != row.bytes)
             continue;
         old->repeats++;
