@@ -1,4 +1,4 @@
-# O1: FCT up to 50% lower than under ECMP. O2: up to 14% lower than under PLB (--baseline lb=plb).
+# O1: FCT up to 50% lower than under ECMP. O2: up to 14% lower than under PLB (see also o2.yaml).
 # O3: comparable to adaptive routing (--baseline lb=adaptive). O4: light (figures.py).
 # Only the abstract was available, so the whole set-up is ours.
 topology: leaf-spine:leaves=8,spines=8,hosts=8
