@@ -16,8 +16,8 @@ static bool add_block(struct arena *arena, size_t size)
     if (!block)
         return false;
     *block = arena->blocks;
-    *arena = (struct arena){ block, (char *)block + CACHE_LINE, size - CACHE_LINE,
-                             arena->total + size };
+    *arena =
+        (struct arena){ block, (char *)block + CACHE_LINE, size - CACHE_LINE, arena->total + size };
     return true;
 }
 

@@ -59,8 +59,8 @@ TEST(there_is_no_path_between_parts)
     fabric_link(&fabric, 1, 3);
     fabric_finish(&fabric, NULL);
     struct five_tuple tuple = { 0, 1, 1, ROCE_PORT };
-    assert_int_equal(hash_path(&fabric.routes, (struct hashing){ HASH_IDEAL, 1, NULL }, tuple, NULL, 0),
-                     0);
+    assert_int_equal(
+        hash_path(&fabric.routes, (struct hashing){ HASH_IDEAL, 1, NULL }, tuple, NULL, 0), 0);
     fabric_free(&fabric);
 }
 
