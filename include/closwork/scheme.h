@@ -4,7 +4,7 @@
  * A scheme is told facts and returns decisions. It has no clock, no I/O and no globals, and it
  * never allocates: it declares the size of its state, and gets it zeroed. Each piece of state
  * belongs to one sender, receiver, switch or controller. A hook may be NULL, except that a recovery
- * needs on_send() and on_data(), and a scheme that sets its timer needs on_timer().
+ * needs on_send() and on_data() or on_packet(), and a scheme that sets its timer needs on_timer().
  */
 #ifndef CLOSWORK_SCHEME_H
 #define CLOSWORK_SCHEME_H
@@ -17,7 +17,7 @@
  * - enums, struct cw_scheme, its ops, cw_param and cw_counter grow only at their ends, and zero in
  * a new member means what its absence did;
  * - so do those that the simulator fills: cw_network, cw_self, cw_qp, cw_ack, cw_probe_reply,
- *   cw_arrival, cw_switch, cw_controller and cw_report;
+ *   cw_arrival, cw_reception, cw_switch, cw_controller and cw_report;
  * - every other structure, and every function, stays as it is.
  */
 #define CW_SCHEME_ABI 1
@@ -81,7 +81,7 @@ struct cw_self {
     const void *config;
     void *state;
     int64_t *counters; /* in the order of the scheme's table; add, or raise a CW_COUNTER_PEAK */
-    cw_time *timer;    /* set it to be called back; CW_NEVER cancels. NULL in a receiver */
+    cw_time *timer;    /* set it to be called back; CW_NEVER cancels. NULL in on_data() */
     cw_time now;
     /*
      * In a sender: shared by the connections from this host to one edge switch, for the whole run.
@@ -253,6 +253,21 @@ struct cw_arrival {
     uint32_t n_hops;
 };
 
+enum cw_nack {
+    CW_NACK_NONE,
+    CW_NACK_MISSING, /* it has not come */
+    CW_NACK_EVICTED, /* it was accepted, and is now given up; `bytes` must be its own */
+};
+
+/* The receiving end of a connection, for a recovery with on_packet(). */
+struct cw_reception {
+    uint64_t expected; /* the first PSN not yet placed; the recovery advances it */
+    void *host_state;  /* shared by the connections into this host, for the whole run */
+    /* Set these to send a NACK in answer to a data packet of any of those connections. */
+    enum cw_nack nack;
+    struct cw_packet nacked;
+};
+
 struct cw_receiver_ops {
     size_t (*state_size)(const void *config);
     /* Data came. The recovery advances `*expected`, the first PSN not yet placed. */
@@ -266,6 +281,17 @@ struct cw_receiver_ops {
      */
     void (*on_reply)(const struct cw_self *self, uint64_t expected, const struct cw_packet *cause,
                      struct cw_packet *ack);
+
+    /*
+     * In place of on_data(), for a recovery whose receivers share something or need a timer. Its
+     * ACKs are never coalesced. Its state never moves, so the host's may point to it until
+     * on_close(), which can send nothing.
+     */
+    struct cw_verdict (*on_packet)(const struct cw_self *self, struct cw_reception *reception,
+                                   const struct cw_packet *packet, uint64_t psn);
+    size_t (*host_state_size)(const void *config);
+    void (*on_timer)(const struct cw_self *self, struct cw_reception *reception);
+    void (*on_close)(const struct cw_self *self, struct cw_reception *reception);
 };
 
 /* ---- Switches: see closwork/switch.h ---- */
@@ -362,6 +388,12 @@ struct cw_scheme {
 
     /* Of a congestion control: what ecn.kmin, ecn.kmax and ecn.pmax mean by auto, unless zero. */
     struct cw_marking marking;
+
+    /*
+     * Of a congestion control: what fills the other two roles when it is chosen, unless NULL. A
+     * table with its own name is a part of it, with its `config` and no parameters or configure().
+     */
+    const struct cw_scheme *own_lb, *own_recovery;
 };
 
 #endif

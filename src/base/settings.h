@@ -5,6 +5,9 @@
 #include "base/error.h"
 #include "closwork/param.h"
 
+/* Begins the `file` of a setting that came from a preset. */
+#define PRESET_SOURCE "preset "
+
 struct setting {
     char *key; /* lower case, parts joined by dots */
     char *value;

@@ -35,10 +35,15 @@ static inline struct timer *timers_first(const struct timers *timers)
     return timers->heap[1].timer;
 }
 
+static inline cw_time timers_time_of(const struct timers *timers, const struct timer *timer)
+{
+    return timer->position ? timers->heap[timer->position].time : CW_NEVER;
+}
+
 /* For a deadline that mostly moves away: an early call back is cheaper than moving the timer. */
 static inline void timers_no_later(struct timers *timers, struct timer *timer, cw_time time)
 {
-    if (time < (timer->position ? timers->heap[timer->position].time : CW_NEVER))
+    if (time < timers_time_of(timers, timer))
         timers_set(timers, timer, time);
 }
 

@@ -60,21 +60,36 @@ static void print_params(struct page *page, const char *owner, const struct cw_p
     grid_print(&grid);
 }
 
+static void add_counters(struct grid *grid, const struct cw_counter *counters)
+{
+    for (const struct cw_counter *counter = counters; counter && counter->name; counter++) {
+        if (!grid->count)
+            page_heading(grid->page, "Counters");
+        grid_cell(grid, "%s", counter->name);
+        grid_cell(grid, "%s", counter->help);
+    }
+}
+
 static void describe_scheme(struct page *page, const struct cw_scheme *scheme)
 {
     page_heading(page, "--%s %s: %s", role_key(scheme->role), scheme->name, scheme->summary);
     if (scheme->description)
         page_text(page, 2, "%s", scheme->description);
+    for (enum cw_role role = 0; role < CW_N_ROLES; role++) {
+        const struct cw_scheme *own = scheme_brought(scheme, role);
+        if (own)
+            page_text(page, 2, "It sets --%s %s: %s.", role_key(role), own->name, own->summary);
+    }
     if (scheme->params && scheme->params->name) {
         page_heading(page, "Settings (--set KEY=VALUE)");
         print_params(page, scheme->name, scheme->params);
     }
     struct grid grid = { .page = page, .layout = "lw" };
-    for (const struct cw_counter *counter = scheme->counters; counter && counter->name; counter++) {
-        if (!grid.count)
-            page_heading(page, "Counters");
-        grid_cell(&grid, "%s", counter->name);
-        grid_cell(&grid, "%s", counter->help);
+    add_counters(&grid, scheme->counters);
+    for (enum cw_role role = 0; role < CW_N_ROLES; role++) {
+        const struct cw_scheme *own = scheme_brought(scheme, role);
+        if (own && scheme_is_part(own, scheme))
+            add_counters(&grid, own->counters);
     }
     grid_print(&grid);
 }

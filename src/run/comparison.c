@@ -10,13 +10,15 @@
 #define SEPARATORS ", \t"
 
 /* NULL, with the registry's suggestion, if there is none of that name. */
-static const struct cw_scheme *find_lb(const struct scheme_catalog *catalog, const char *name,
+static const struct cw_scheme *find_lb(const struct scenario *scenario, const char *name,
                                        struct place place, struct cw_error *err)
 {
     struct settings alone = { 0 };
     struct scheme_set set = { 0 };
+    const struct setting *cc = settings_find(&scenario->given, "cc");
     bool ok = settings_put(&alone, "lb", name, place, err) &&
-              scheme_set_choose(&set, catalog, &alone, NULL, err);
+              (!cc || settings_put(&alone, "cc", cc->value, setting_place(cc), err)) &&
+              scheme_set_choose(&set, &scenario->catalog, &alone, NULL, err);
     const struct cw_scheme *scheme = ok ? set.schemes[CW_ROLE_LB] : NULL;
     scheme_set_free(&set);
     settings_free(&alone);
@@ -26,7 +28,7 @@ static const struct cw_scheme *find_lb(const struct scheme_catalog *catalog, con
 static bool add_name(struct comparison *comparison, const char *name, struct place place,
                      struct cw_error *err)
 {
-    const struct cw_scheme *scheme = find_lb(&comparison->scenario->catalog, name, place, err);
+    const struct cw_scheme *scheme = find_lb(comparison->scenario, name, place, err);
     if (!scheme)
         return false;
     for (size_t i = 0; i < comparison->count; i++)

@@ -174,7 +174,7 @@ static bool put_preset_values(const struct settings *given, const char *preset,
 {
     const struct setting *compat = settings_find(given, "compat");
     char source[64];
-    snprintf(source, sizeof source, "preset %s", preset);
+    snprintf(source, sizeof source, PRESET_SOURCE "%s", preset);
     for (const struct preset_value *item = values; item->key; item++) {
         if (compat && is_off(compat->value) && is_compat(item->key))
             continue;

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <strings.h>
 
 #include "base/suggest.h"
@@ -32,9 +33,13 @@
     X(cc_swift) \
     X(cc_bolt) \
     X(cc_fcc) \
+    X(cc_mercury) \
+    X(cc_strack) \
+    X(cc_mprdma) \
     X(recovery_gbn) \
     X(recovery_irn) \
-    X(recovery_sack)
+    X(recovery_sack) \
+    X(recovery_reorder)
 /* clang-format on */
 
 #define DECLARE(scheme) extern const struct cw_scheme scheme;
@@ -111,18 +116,53 @@ static void explain_unknown(const struct scheme_catalog *catalog, enum cw_role r
             suggestion.hint, names);
 }
 
+const struct cw_scheme *scheme_brought(const struct cw_scheme *cc, enum cw_role role)
+{
+    return role == CW_ROLE_LB ? cc->own_lb : role == CW_ROLE_RECOVERY ? cc->own_recovery : NULL;
+}
+
+bool scheme_is_part(const struct cw_scheme *scheme, const struct cw_scheme *cc)
+{
+    return scheme != cc && strcmp(scheme->name, cc->name) == 0;
+}
+
+/* A preset's choice yields. So does ECMP, which is what switches do under a host that sprays. */
+static bool check_own_role(const struct cw_scheme *cc, enum cw_role role,
+                           const struct setting *choice, struct cw_error *err)
+{
+    const char *own = scheme_brought(cc, role)->name;
+    if (!choice || strcasecmp(choice->value, own) == 0 ||
+        (choice->file && strncmp(choice->file, PRESET_SOURCE, strlen(PRESET_SOURCE)) == 0) ||
+        (role == CW_ROLE_LB && strcasecmp(choice->value, roles[role].preset) == 0))
+        return true;
+    return fail_at(
+        err, setting_place(choice),
+        "%s %s, so it cannot run with '%.60s'; leave %s out, give --%s %s, or change --cc",
+        cc->name, role == CW_ROLE_LB ? "chooses paths itself" : "depends on its own receiver",
+        choice->value, roles[role].key, roles[role].key, own);
+}
+
+/* The congestion control comes first, since it may fill the other roles. */
 static bool choose(struct scheme_set *set, enum cw_role role, const struct scheme_catalog *catalog,
                    const struct settings *settings, struct cw_error *err)
 {
     const struct setting *choice = settings_find(settings, roles[role].key);
     const char *name = choice ? choice->value : roles[role].preset;
-    const struct cw_scheme *scheme = find(catalog, role, name);
+    const struct cw_scheme *cc = set->schemes[CW_ROLE_CC];
+    const struct cw_scheme *own = cc ? scheme_brought(cc, role) : NULL;
+    if (own && !check_own_role(cc, role, choice, err))
+        return false;
+    const struct cw_scheme *scheme = own ? own : find(catalog, role, name);
     if (!scheme) {
         explain_unknown(catalog, role, name, place_of_choice(settings, role), err);
         return false;
     }
     set->schemes[role] = scheme;
     set->traits |= scheme->traits;
+    if (own && scheme_is_part(own, cc)) {
+        set->configs[role] = set->configs[CW_ROLE_CC];
+        return true;
+    }
     set->configs[role] = calloc(1, scheme->config_size ? scheme->config_size : 1);
     if (!set->configs[role])
         return fail_no_memory(err);
@@ -167,8 +207,10 @@ bool scheme_set_choose(struct scheme_set *set, const struct scheme_catalog *cata
                        struct cw_error *err)
 {
     *set = (struct scheme_set){ 0 };
+    if (!choose(set, CW_ROLE_CC, catalog, settings, err))
+        return false;
     for (int role = 0; role < CW_N_ROLES; role++)
-        if (!choose(set, role, catalog, settings, err))
+        if (role != CW_ROLE_CC && !choose(set, role, catalog, settings, err))
             return false;
     return check_queues(set, place_of_choice(settings, CW_ROLE_CC), err) &&
            check_ordering(set, place_of_choice(settings, CW_ROLE_RECOVERY), warnings, err);
@@ -214,6 +256,8 @@ bool scheme_set_record(const struct scheme_set *set, struct settings *settings,
 void scheme_set_free(struct scheme_set *set)
 {
     for (int role = 0; role < CW_N_ROLES; role++)
-        free(set->configs[role]);
+        if (set->configs[role] != set->configs[CW_ROLE_CC])
+            free(set->configs[role]);
+    free(set->configs[CW_ROLE_CC]);
     *set = (struct scheme_set){ 0 };
 }

@@ -20,6 +20,11 @@ struct scheme_catalog {
 /* NULL past the last. */
 const struct cw_scheme *catalog_scheme(const struct scheme_catalog *catalog, size_t index);
 
+/* What a congestion control puts in another role, or NULL. */
+const struct cw_scheme *scheme_brought(const struct cw_scheme *cc, enum cw_role role);
+/* True if that is no scheme of its own, but a part of the congestion control. */
+bool scheme_is_part(const struct cw_scheme *scheme, const struct cw_scheme *cc);
+
 struct scheme_set {
     const struct cw_scheme *schemes[CW_N_ROLES];
     void *configs[CW_N_ROLES];

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/param.h"
+#include "scheme/registry.h"
 
 #define LONGEST_NAME 40
 #define MAX_MARKING_RTTS 100
@@ -116,10 +117,17 @@ static bool check_counters(const struct cw_scheme *scheme, struct cw_error *err)
 static bool check_hooks(const struct cw_scheme *scheme, struct cw_error *err)
 {
     const struct cw_switch_ops *in_switch = &scheme->in_switch;
-    if (scheme->role == CW_ROLE_RECOVERY && !(scheme->receiver.on_data && scheme->sender.on_send))
+    const struct cw_receiver_ops *receiver = &scheme->receiver;
+    bool places = receiver->on_data || receiver->on_packet;
+    if (receiver->on_data && receiver->on_packet)
+        return cw_fail(err, "receiver.on_packet takes the place of on_data; keep one");
+    if (!receiver->on_packet &&
+        (receiver->host_state_size || receiver->on_timer || receiver->on_close))
+        return cw_fail(err, "a receiver with a host's state, on_timer or on_close needs on_packet");
+    if (scheme->role == CW_ROLE_RECOVERY && !(places && scheme->sender.on_send))
         return cw_fail(err, "a recovery needs receiver.on_data to place packets and "
                             "sender.on_send to advance `next`");
-    if (scheme->role != CW_ROLE_RECOVERY && scheme->receiver.on_data)
+    if (scheme->role != CW_ROLE_RECOVERY && places)
         return cw_fail(err, "only a recovery runs in the receiver; set .role to CW_ROLE_RECOVERY");
     if (!(scheme->traits & CW_NEEDS_TELEMETRY) &&
         (scheme->receiver.on_telemetry || scheme->traits & CW_NEEDS_ECHO))
@@ -147,7 +155,7 @@ static bool check_hooks(const struct cw_scheme *scheme, struct cw_error *err)
     return true;
 }
 
-bool scheme_check_table(const struct cw_scheme *scheme, struct cw_error *err)
+static bool check_one_table(const struct cw_scheme *scheme, struct cw_error *err)
 {
     if (scheme->abi != CW_SCHEME_ABI)
         return cw_fail(err, "set .abi to CW_SCHEME_ABI");
@@ -157,4 +165,27 @@ bool scheme_check_table(const struct cw_scheme *scheme, struct cw_error *err)
         return cw_fail(err, "it has no summary");
     return check_name(scheme->name, "_-", err) && check_params(scheme, err) &&
            check_counters(scheme, err) && check_hooks(scheme, err);
+}
+
+static bool check_brought(const struct cw_scheme *cc, enum cw_role role, struct cw_error *err)
+{
+    const struct cw_scheme *own = scheme_brought(cc, role);
+    if (cc->role != CW_ROLE_CC)
+        return cw_fail(err, "only a congestion control fills other roles; set .role to CW_ROLE_CC");
+    if (!check_one_table(own, err))
+        return false;
+    if (own->role != role)
+        return cw_fail(err, "%s has another .role", own->name);
+    return !scheme_is_part(own, cc) || !(own->params || own->configure) ||
+           cw_fail(err, "a part shares its scheme's config; move its .params and .configure there");
+}
+
+bool scheme_check_table(const struct cw_scheme *scheme, struct cw_error *err)
+{
+    if (!check_one_table(scheme, err))
+        return false;
+    for (enum cw_role role = 0; role < CW_N_ROLES; role++)
+        if (scheme_brought(scheme, role) && !check_brought(scheme, role, err))
+            return fail_within(err, NO_PLACE, role == CW_ROLE_LB ? "own_lb" : "own_recovery");
+    return true;
 }

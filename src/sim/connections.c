@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/random.h"
+#include "sim/model/reception.h"
 
 #define NS3_FIRST_SPORT 10000
 #define NS3_FIRST_DPORT 100
@@ -212,6 +213,7 @@ void connections_reclaim(struct connections *all, cw_time now)
         struct host *dst = model_host(all->model, connection->dst);
         all->closing = connection->next;
         audit(all, connection);
+        reception_close(dst, receiver_of(connection));
         if (receiver_of(connection)->timer.position)
             timers_set(&dst->timers, &receiver_of(connection)->timer, CW_NEVER);
         dst->n_ends--;

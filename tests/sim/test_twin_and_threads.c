@@ -114,6 +114,18 @@ static void draw_spraying(struct draw *draw)
                "pfc=off trim=on trim.queue=10KB", "pfc=off trim=on switch.buffer=50KB");
 }
 
+static void draw_shared_buffer(struct draw *draw)
+{
+    draw->settings[0] = '\0';
+    ADD_ONE_OF(draw, "cc=mercury", "cc=mercury", "cc=strack", "cc=mprdma",
+               "cc=mprdma mprdma.bitmap=8", "lb=rps recovery=reorder",
+               "lb=spray cc=hpcc recovery=reorder reorder.range=70");
+    if (strstr(draw->settings, "mercury") || strstr(draw->settings, "reorder"))
+        ADD_ONE_OF(draw, "", "reorder.buffer=20KB", "reorder.buffer=5KB", "reorder.buffer=0",
+                   "reorder.buffer=20KB reorder.drop=arriving");
+    ADD_ONE_OF(draw, "", "pfc.alpha=1/200", "pfc=off switch.buffer=200KB");
+}
+
 static void draw_settings(struct draw *draw)
 {
     ADD_ONE_OF(
@@ -137,6 +149,8 @@ static void draw_settings(struct draw *draw)
                "pfc=off switch.buffer=200KB", "pfc=off switch.alpha=1/64");
     if (below(draw, 4) == 0)
         draw_spraying(draw);
+    else if (below(draw, 4) == 0)
+        draw_shared_buffer(draw);
     ADD_ONE_OF(draw, "", "ecn.kmin=5KB", "ecn.kmin=20KB ecn.kmax=20KB");
     ADD_ONE_OF(draw, "", "", "link.loss=0.001", "link.loss=0.01");
     ADD_ONE_OF(draw, "", "", "nic.ack_every=4", "nic.window=bdp", "nic.window=scaled",

@@ -69,6 +69,9 @@ void sender_take_order(struct host *host, struct sender *sender, const struct cw
 
 void receiver_receive(struct host *host, const struct cw_packet *packet, cw_time now);
 void receiver_take_trimmed(struct host *host, const struct cw_packet *header, cw_time now);
+/* In answer to a data packet, unless its connection is closed. */
+void receiver_send_nack(struct host *host, const struct cw_packet *packet, uint8_t flags,
+                        cw_time now);
 void receiver_fire_timer(struct host *host, struct receiver *receiver, cw_time now);
 
 #endif

@@ -194,8 +194,12 @@ bool model_build(struct model *model, const struct blueprint *blueprint, struct 
     model->ports = array_aligned(n_ports, sizeof *model->ports);
     model->port_facts = array_aligned(n_ports, sizeof *model->port_facts);
     model->edge_of_host = array_aligned(topology->n_nodes, sizeof *model->edge_of_host);
-    if (!model->hosts || !model->switches || !model->ports || !model->port_facts ||
-        !model->edge_of_host || !build_nodes(model, blueprint))
+    model->reception_size = round_up(
+        state_size(model->at_receiver.host_state_size, model->roles[CW_ROLE_RECOVERY].config),
+        CACHE_LINE);
+    model->reception_states = array_aligned(topology->n_hosts * model->reception_size, 1);
+    if (!model->reception_states || !model->hosts || !model->switches || !model->ports ||
+        !model->port_facts || !model->edge_of_host || !build_nodes(model, blueprint))
         return fail_no_memory(err);
     number_edges(model);
     model_set_forwarding(model, blueprint->routes, sim_hashing(&model->config));
@@ -276,6 +280,7 @@ void model_free(struct model *model)
     free(model->ports);
     free(model->port_facts);
     free(model->edge_of_host);
+    free(model->reception_states);
     free(model->node_memory);
     free(model->trails.pages);
 }

@@ -38,6 +38,8 @@ struct model {
     struct port *ports;           /* as `topology->ports` */
     struct cw_port_facts *port_facts;
     uint32_t *edge_of_host;
+    char *reception_states; /* the recovery's for each host, `reception_size` apart */
+    size_t reception_size;
     void *node_memory; /* the heads of their queues, and their counters */
 
     struct worker **workers;

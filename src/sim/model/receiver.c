@@ -1,5 +1,6 @@
 /* The receiving end of a connection: it places data and sends ACKs, CNPs and probe replies. */
 #include "sim/model/model.h"
+#include "sim/model/reception.h"
 #include "sim/model/signal.h"
 #include "sim/model/telemetry.h"
 
@@ -102,7 +103,8 @@ static NOT_INLINED bool prepare_ack(struct host *host, struct receiver *receiver
                                     const struct cw_packet *cause, struct cw_packet *ack,
                                     bool may_wait, cw_time now)
 {
-    if (host->model->config.ack_every > 1 && coalesce(host, receiver, ack, may_wait, now))
+    if (host->model->config.ack_every > 1 && host->model->at_receiver.on_data &&
+        coalesce(host, receiver, ack, may_wait, now))
         return false;
     complete_ack(host, receiver, cause, ack, now);
     return true;
@@ -111,6 +113,10 @@ static NOT_INLINED bool prepare_ack(struct host *host, struct receiver *receiver
 void receiver_fire_timer(struct host *host, struct receiver *receiver, cw_time now)
 {
     timers_set(&host->timers, &receiver->timer, CW_NEVER);
+    if (host->model->at_receiver.on_packet) {
+        reception_fire_timer(host, receiver, now);
+        return;
+    }
     receiver->unanswered = 0;
     if (now >= receiver->closes_at) {
         telemetry_discard(host->worker, &receiver->late_ack);
@@ -128,7 +134,9 @@ static ALWAYS_INLINE struct cw_verdict place(struct host *host, struct receiver 
     struct cw_self self = recovery_self(host, receiver, now);
     uint64_t psn = widen_psn(packet->psn, receiver->expected);
     worker->counters[COUNT_OUT_OF_ORDER] += psn > receiver->expected;
-    struct cw_verdict verdict = model->at_receiver.on_data(&self, &receiver->expected, psn);
+    struct cw_verdict verdict = LIKELY(model->at_receiver.on_data)
+                                    ? model->at_receiver.on_data(&self, &receiver->expected, psn)
+                                    : reception_place(host, receiver, packet, now);
     if (LIKELY(verdict.accepted)) {
         int64_t payload = packet->bytes - model->config.wire.header;
         receiver->packets++;
@@ -241,15 +249,21 @@ void receiver_receive(struct host *host, const struct cw_packet *packet, cw_time
         receive_special(host, receiver, packet, now);
 }
 
-void receiver_take_trimmed(struct host *host, const struct cw_packet *header, cw_time now)
+void receiver_send_nack(struct host *host, const struct cw_packet *packet, uint8_t flags,
+                        cw_time now)
 {
     struct receiver *receiver =
-        receiver_of(connection_at(&host->model->connections, header->connection));
-    if (!is_open(receiver, header, now))
+        receiver_of(connection_at(&host->model->connections, packet->connection));
+    if (!is_open(receiver, packet, now))
         return;
-    struct cw_packet nack = reply_to(host->model, header, CW_PACKET_ACK);
+    struct cw_packet nack = reply_to(host->model, packet, CW_PACKET_ACK);
     nack.cumulative = (uint32_t)receiver->expected;
-    nack.flags |= CW_FLAG_NACK | (header->flags & (CW_FLAG_TRIMMED | CW_FLAG_LAST_HOP));
+    nack.flags |= CW_FLAG_NACK | flags;
     host->worker->counters[COUNT_NACKS]++;
     send_reply(host, receiver, &nack, now);
+}
+
+void receiver_take_trimmed(struct host *host, const struct cw_packet *header, cw_time now)
+{
+    receiver_send_nack(host, header, header->flags & (CW_FLAG_TRIMMED | CW_FLAG_LAST_HOP), now);
 }
