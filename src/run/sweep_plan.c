@@ -165,13 +165,14 @@ static void warn_of_idle_axes(struct sweep *sweep)
     for (size_t i = results->design.n_axes; i-- > 0;) {
         const struct sweep_axis *axis = &results->design.axes[i];
         bool is_idle = axis->count > 1;
-        for (size_t run = 0; is_idle && run < results->n_runs; run++)
-            is_idle = run / stride % axis->count == 0 ||
-                      results->runs[run].id == results->runs[run - stride].id;
+        size_t cycle = stride * axis->count;
+        for (size_t first = 0; is_idle && first < results->n_runs; first += cycle)
+            for (size_t run = first + stride; run < first + cycle; run++)
+                is_idle &= results->runs[run].id == results->runs[run - stride].id;
         if (is_idle)
             notes_add(&sweep->warnings, NO_PLACE,
                       "all values of %.80s give the same runs; is its scheme in use?", axis->name);
-        stride *= axis->count;
+        stride = cycle;
     }
 }
 
