@@ -7,6 +7,7 @@ alike. Times are those of whole processes.
 
 import argparse
 import json
+import os
 import shlex
 import shutil
 import subprocess
@@ -47,6 +48,25 @@ def timed(command: list[str], folder: Optional[Path] = None) -> tuple[float, byt
     if done.returncode != 0:
         sys.exit(f"{shlex.join(command)} failed:\n{done.stderr.decode(errors='replace')}")
     return seconds, done.stdout
+
+
+@dataclass(order=True)
+class Usage:
+    cpu_s: float
+    wall_s: float
+    memory_mb: float
+
+
+def usage_of(command: list[str], folder: Path) -> Usage:
+    """The kernel's account of a whole process. Its peak memory is at least that of this script."""
+    start = time.perf_counter()
+    with subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL) as process:
+        _, status, usage = os.wait4(process.pid, 0)
+        process.returncode = status
+    if status != 0:
+        sys.exit(f"{shlex.join(command)} failed")
+    return Usage(usage.ru_utime + usage.ru_stime, time.perf_counter() - start,
+                 usage.ru_maxrss * 1024 / 1e6)
 
 
 def twice_at_once(runner: Runner) -> Runner:
@@ -119,6 +139,31 @@ class Bench:
         self.show("two threads", two.wall_s, "s")
         self.show("one thread against the peer", peer_s / one.wall_s, "times", least=50)
         self.show("two threads against the peer", peer_s / two.wall_s, "times", least=80)
+
+    def htsim(self) -> None:
+        """Against uet-htsim, on the same .topo and .cm: REPS, NSCC and trimming, one thread"""
+        if not self.options.htsim or not self.options.htsim_cases:
+            print("  skipped: give --htsim and --htsim-cases")
+            return
+        for name, least in [("perm128_reps", 6), ("perm1024_reps", 15)]:
+            # The peer writes its logs into the working directory.
+            case = self.scratch / name
+            case.mkdir()
+            for file in ["net.topo", "flows.cm", "args.txt"]:
+                shutil.copyfile(self.options.htsim_cases / name / file, case / file)
+            commands = [[*shlex.split(self.options.htsim), *(case / "args.txt").read_text().split()],
+                        [str(self.options.build.resolve() / "closwork"), "run", "--preset", "uet",
+                         "--lb", "reps", "--topology", "net.topo", "--flows", "flows.cm",
+                         "--threads", "1", "--out", "out"]]
+            rounds = [[usage_of(command, case) for command in commands]
+                      for _ in range(self.options.repeats)]
+            peer, ours = (min(usages) for usages in zip(*rounds))
+            self.show(f"{name}, the peer's CPU time", 1e3 * peer.cpu_s, "ms")
+            self.show(f"{name}, our CPU time", 1e3 * ours.cpu_s, "ms")
+            self.show(f"{name}, speed by CPU time", peer.cpu_s / ours.cpu_s, "times", least=least)
+            self.show(f"{name}, speed by wall time", peer.wall_s / ours.wall_s, "times")
+        self.show(f"{name}, the peer's peak memory", peer.memory_mb, "MB")
+        self.show(f"{name}, our share of that", ours.memory_mb / peer.memory_mb, "", most=0.5)
 
     def twin(self) -> None:
         """Against the naive twin: 2 MB permutation on 1,024 hosts"""
@@ -196,13 +241,18 @@ class Bench:
 
 
 def main() -> int:
-    parts = ["peer", "twin", "threads", "size", "length", "schemes", "collective", "sweep", "steer"]
+    parts = ["peer", "htsim", "twin", "threads", "size", "length", "schemes", "collective", "sweep",
+             "steer"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"some of: {' '.join(parts)}")
     parser.add_argument("--build", type=Path, default=Path(__file__).parent.parent / "build")
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--peer", help="command of an ns-3 RDMA simulator; config.txt is appended")
     parser.add_argument("--config", type=Path, help="the config.txt that both simulators run")
+    parser.add_argument("--htsim", help="command of uet-htsim's htsim_uec, with an absolute path")
+    parser.add_argument("--htsim-cases", type=Path,
+                        help="holds perm128_reps and perm1024_reps, each with net.topo, flows.cm "
+                             "and the peer's arguments in args.txt")
     options = parser.parse_args()
     if set(options.parts) - set(parts) or options.repeats < 1:
         parser.error(f"the parts are {', '.join(parts)}, and --repeats is at least 1")
