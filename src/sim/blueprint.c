@@ -290,7 +290,7 @@ static bool derive_trimming(struct blueprint *blueprint, struct notes *warnings,
                        "trim: %s cannot use a trimmed packet; use --recovery sack, or set trim=off",
                        set->schemes[CW_ROLE_RECOVERY]->name);
     if (set->traits & CW_CUTS_PACKETS)
-        return cw_fail(err, "trim: %s sends cells, which have no header to forward; set trim=off",
+        return cw_fail(err, "trim: %s cuts packets into pieces without a header; set trim=off",
                        set->schemes[CW_ROLE_LB]->name);
     int64_t packet = blueprint_largest_packet(blueprint);
     if (config->trim_queue == CW_AUTO)

@@ -374,8 +374,12 @@ static ALWAYS_INLINE bool take_ack(struct host *host, struct sender *sender,
         CALL(CW_ROLE_CC, on_cnp, qp);
     }
     CALL_RECOVERY_FIRST(on_ack, qp, &ack);
-    if (UNLIKELY(!ack.newly_acked))
+    if (UNLIKELY(!ack.newly_acked)) {
+        /* The NACK of a trim shows that the peer is there: keep backing off, but do not give up. */
+        if (packet->flags & CW_FLAG_TRIMMED && sender->timeouts_in_a_row > MAX_BACKOFF_BITS)
+            sender->timeouts_in_a_row = MAX_BACKOFF_BITS;
         return true;
+    }
 
     sender->timeouts_in_a_row = 0;
     restart_timeout(sender, now);

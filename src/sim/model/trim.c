@@ -4,6 +4,7 @@
 #include "sim/model/telemetry.h"
 
 #define RATE_OVER_HEADER_RATE 2
+#define BURST_QUEUES 2
 
 /* Whether the pool and the port's limit both allow so many more bytes. */
 static bool may_grow(struct switch_node *sw, const struct port *port,
@@ -31,7 +32,7 @@ bool trim_admits_header(struct switch_node *sw, struct port *port, cw_time now)
     cw_time each =
         RATE_OVER_HEADER_RATE * wire_time(port->byte_time, (uint32_t)config->wire.header, false);
     cw_time start = cw_max(port->trimmed_until, now);
-    if ((start - now) / cw_max(each, 1) > config->trim_queue / config->wire.header) {
+    if ((start - now) / cw_max(each, 1) > BURST_QUEUES * config->trim_queue / config->wire.header) {
         count_drop(sw, port);
         return false;
     }

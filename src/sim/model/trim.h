@@ -3,7 +3,7 @@
  * with the control packets, so the sender learns of the loss within a round trip.
  *
  * Headers that outrank data could fill a link and keep out all payload for ever. So each port
- * polices them to half its rate, after a burst of `trim.queue` bytes, and drops the rest.
+ * polices them to half its rate, after a burst of twice `trim.queue`, and drops the rest.
  */
 #ifndef SIM_MODEL_TRIM_H
 #define SIM_MODEL_TRIM_H
