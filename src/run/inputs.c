@@ -269,6 +269,7 @@ bool inputs_take_jobs(struct inputs *inputs, struct job_list *jobs, struct cw_er
     }
     workload_free(inputs->workload);
     inputs->workload = NULL;
+    inputs->nccl.signal_delay = inputs->sim.signal_delay == CW_AUTO ? 0 : inputs->sim.signal_delay;
     return workload_from_jobs(jobs, &inputs->nccl, &inputs->routes, (uint64_t)inputs->sim.seed,
                               &inputs->workload, err);
 }

@@ -111,6 +111,15 @@ TEST(a_rank_with_several_nics_gets_a_server_to_itself)
     assert_near(figure("0.nvlink_bytes"), 8000, 0);
 }
 
+TEST(slow_hosts_favour_the_tree)
+{
+    assert_runs(
+        "for algo in auto tree; do closwork run --topology star:hosts=16 --json "
+        "--set signal_delay=100us --traffic all-reduce:size=2MB,algo=$algo >$algo.json; done");
+    assert_near(json_figure("auto.json", "jobs.0.iteration_ns"),
+                json_figure("tree.json", "jobs.0.iteration_ns"), 0);
+}
+
 TEST(a_deadlock_says_who_waits_for_what)
 {
     temp_file("stuck.goal",
@@ -162,6 +171,7 @@ int main(void)
         cmocka_unit_test(a_straggler_and_a_slow_link_are_named),
         cmocka_unit_test(a_trace_runs_from_any_folder),
         cmocka_unit_test(a_rank_with_several_nics_gets_a_server_to_itself),
+        cmocka_unit_test(slow_hosts_favour_the_tree),
         cmocka_unit_test(a_deadlock_says_who_waits_for_what),
         cmocka_unit_test(the_public_samples_run),
     };

@@ -116,21 +116,22 @@ static uint32_t first_host(const struct group *group, uint32_t server)
 }
 
 /* A message, its ACK and the signal after it, on links like the sender's own. */
-static cw_time hop_latency(const struct routes *routes, uint32_t src, uint32_t dst)
+static cw_time hop_latency(const struct wiring *wiring, uint32_t src, uint32_t dst)
 {
-    const struct topology *topology = routes->topology;
+    const struct topology *topology = wiring->routes->topology;
     if (src == dst || !topology->nodes[src].n_ports)
         return 0;
-    return (2 * routes_distance(routes, src, dst) + 1) *
-           topology->links[topology_port(topology, src, 0)->link].delay;
+    cw_time delay = topology->links[topology_port(topology, src, 0)->link].delay;
+    return 2 * delay * routes_distance(wiring->routes, src, dst) +
+           cw_max(wiring->nccl.signal_delay, delay);
 }
 
-static void estimate_fabric(const struct routes *routes, struct group *group)
+static void estimate_fabric(const struct wiring *wiring, struct group *group)
 {
     uint32_t n = group->layout.n_servers;
-    group->nic_rate = cw_max(routes_live_rate(routes, first_host(group, 0)), 1);
+    group->nic_rate = cw_max(routes_live_rate(wiring->routes, first_host(group, 0)), 1);
     for (uint32_t i = 0; i < n; i++) {
-        cw_time hop = hop_latency(routes, first_host(group, i), first_host(group, (i + 1) % n));
+        cw_time hop = hop_latency(wiring, first_host(group, i), first_host(group, (i + 1) % n));
         group->fabric_latency = cw_max(group->fabric_latency, hop);
         group->ring_latency += hop / n;
     }
@@ -143,7 +144,7 @@ static bool lay_out(const struct wiring *wiring, struct group *group, uint32_t *
     if (!layout_of_group(&group->layout, servers, group->n_members))
         return false;
     group->in_one_server = group->layout.n_servers == 1;
-    estimate_fabric(wiring->routes, group);
+    estimate_fabric(wiring, group);
     return true;
 }
 
