@@ -5,6 +5,7 @@ topology: leaf-spine:leaves=2,spines=1,hosts=4
 flows: joins.csv
 recovery: gbn       # IRN's cap of one BDP would give DCQCN and TIMELY a window
 packet.telemetry: 8B   # HPCC's own records
+switch.buffer: 9MiB   # in less, PFC would hold the queue below where TIMELY acts
 sweep:
   vary:
     fairness.tolerance: [0.1, 0.2]
@@ -13,6 +14,7 @@ sweep:
       # FCC's marking, and the 55 us timer of the DCQCN paper
       dcqcn-quick: {cc: dcqcn, ecn.kmin: 26KB, ecn.pmax: 1, dcqcn.increase_period: 55us}
       timely: {cc: timely}
+      timely-quick: {cc: timely, timely.t_low: 12us}   # it acts on short queues too
       hpcc: {cc: hpcc}
       hpcc-quick: {cc: hpcc, hpcc.ai: 300M}   # its 5% of headroom over 16 flows, not 125
       fcc: {cc: fcc}
