@@ -53,7 +53,7 @@ static inline bool reorder_is_gap_notice(const struct cw_qp *qp, const struct cw
 
 extern const struct cw_scheme recovery_reorder;
 
-size_t reorder_flow_size(const void *config);
+size_t reorder_flow_size(const void *untyped);
 size_t reorder_buffer_size(const void *config);
 struct cw_verdict reorder_on_packet(const struct cw_self *self, struct cw_reception *reception,
                                     const struct cw_packet *packet, uint64_t psn);
