@@ -18,5 +18,5 @@ sweep:
       hopper-no-cc: {cc: none}
   baseline: scheme=flowbender
   sizes:
-    quick: {seeds: 3, traffic.duration: 40ms}
+    quick: {seeds: 2, traffic.duration: 40ms}
     full: {seeds: 5, traffic.duration: 100ms}
