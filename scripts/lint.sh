@@ -4,7 +4,7 @@ set -eu
 build=$1 jobs=$2
 
 sources() {
-    for folder in src include tests bench examples scripts studies; do
+    for folder in src include tests bench examples scripts studies/hopper; do
         [ ! -d $folder ] || find $folder -name "$1"
     done | sort
 }
