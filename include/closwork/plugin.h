@@ -9,6 +9,8 @@
 #define CLOSWORK_PLUGIN_H
 
 #include "closwork/controller.h"
+#include "closwork/host.h"
+#include "closwork/tuner.h"
 
 struct cw_extent {
     uint32_t offset, size;
@@ -18,7 +20,7 @@ struct cw_extent {
 struct cw_layout {
     uint32_t scheme, param, counter; /* sizes */
     uint32_t facts;                  /* the summed sizes of those that the simulator fills */
-    struct cw_extent sender, receiver, in_switch;
+    struct cw_extent sender, receiver, in_switch, controller, in_host, tuner;
 };
 
 #define CW_EXTENT(member)                                                                          \
@@ -32,8 +34,9 @@ struct cw_layout {
             sizeof(struct cw_network) + sizeof(struct cw_self) + sizeof(struct cw_qp) +            \
                 sizeof(struct cw_ack) + sizeof(struct cw_probe_reply) + sizeof(struct cw_switch) + \
                 sizeof(struct cw_arrival) + sizeof(struct cw_controller) +                         \
-                sizeof(struct cw_report),                                                          \
-            CW_EXTENT(sender), CW_EXTENT(receiver), CW_EXTENT(in_switch)                           \
+                sizeof(struct cw_report) + sizeof(struct cw_host) + sizeof(struct cw_tuned_port),  \
+            CW_EXTENT(sender), CW_EXTENT(receiver), CW_EXTENT(in_switch), CW_EXTENT(controller),   \
+            CW_EXTENT(in_host), CW_EXTENT(tuner)                                                   \
     }
 
 struct cw_plugin {

@@ -17,7 +17,7 @@
  * - enums, struct cw_scheme, its ops, cw_param and cw_counter grow only at their ends, and zero in
  * a new member means what its absence did;
  * - so do those that the simulator fills: cw_network, cw_self, cw_qp, cw_ack, cw_probe_reply,
- *   cw_arrival, cw_reception, cw_switch, cw_controller and cw_report;
+ *   cw_arrival, cw_reception, cw_switch, cw_controller, cw_report, cw_host and cw_tuned_port;
  * - every other structure, and every function, stays as it is.
  */
 #define CW_SCHEME_ABI 1
@@ -31,7 +31,10 @@ enum cw_role {
     CW_ROLE_LB,
     CW_ROLE_CC,
     CW_ROLE_RECOVERY,
-    CW_N_ROLES,
+    CW_N_ROLES, /* every connection has those; a run may do without the rest */
+    CW_ROLE_HOST = CW_N_ROLES,
+    CW_ROLE_TUNER,
+    CW_N_ALL_ROLES,
 };
 
 enum cw_trait {
@@ -74,6 +77,8 @@ struct cw_network {
     int64_t trim_queue;     /* bytes at which a switch port trims packets; 0 if none does */
     bool switches_tag_acks; /* so their tags are not free for on_reply() */
     int64_t ack_lag;        /* packets that may arrive while a coalesced ACK waits */
+    /* 0 without the host model: a host's links together, and its PCIe credit in bytes. */
+    int64_t host_rate, host_credits;
 };
 
 /* The first argument of every hook. */
@@ -157,6 +162,7 @@ struct cw_ack {
     const struct cw_hop *hops; /* in the order of its path; valid during the call */
     uint8_t n_links;           /* that the ACK crossed, modulo 256 */
     const uint32_t *tag;       /* its three tags; valid during the call */
+    cw_time host_delay; /* in the receiver's NIC, if a host control tells it; not part of `rtt` */
 };
 
 struct cw_probe_reply {
@@ -345,6 +351,40 @@ struct cw_controller_ops {
     bool (*wants_oracle)(const void *config);
 };
 
+/* ---- Host controls: see closwork/host.h ---- */
+
+struct cw_host;
+
+struct cw_host_ops {
+    size_t (*state_size)(const void *config);
+    /*
+     * Data or a probe leaves the NIC's buffer, as its connection's last packet did at `previous`
+     * (0 if there was none). The hook may mark it.
+     */
+    void (*on_packet)(const struct cw_self *self, struct cw_host *host, struct cw_packet *packet,
+                      cw_time previous);
+    void (*on_timer)(const struct cw_self *self, struct cw_host *host);
+};
+
+/* ---- Tuners: see closwork/tuner.h ---- */
+
+struct cw_tuned_port;
+struct cw_model_shape;
+
+struct cw_tuner_ops {
+    size_t (*state_size)(const void *config);
+    size_t (*port_state_size)(const void *config);
+    /* Before its first on_interval(). `model` is NULL unless one was loaded. */
+    void (*on_start)(const struct cw_self *self, struct cw_random *random, const float *model);
+    /* Before the run, for the first thresholds. There is no `self->state` yet. */
+    void (*on_port_start)(const struct cw_self *self, struct cw_tuned_port *port);
+    /* An interval has ended. Of those in which the port stays idle, only the first is told. */
+    void (*on_interval)(const struct cw_self *self, struct cw_tuned_port *port);
+    /* Both or neither. save() writes as many values as the shape says. */
+    void (*model_shape)(const void *config, struct cw_model_shape *shape);
+    void (*save)(const struct cw_self *self, float *model);
+};
+
 /* ---- The table ---- */
 
 enum cw_counter_type {
@@ -385,6 +425,8 @@ struct cw_scheme {
     struct cw_receiver_ops receiver;
     struct cw_switch_ops in_switch;
     struct cw_controller_ops controller; /* of a load balancer */
+    struct cw_host_ops in_host;          /* of a host control */
+    struct cw_tuner_ops tuner;
 
     /* Of a congestion control: what ecn.kmin, ecn.kmax and ecn.pmax mean by auto, unless zero. */
     struct cw_marking marking;

@@ -21,8 +21,9 @@ struct cli_option {
 
 /* Those that several subcommands take. */
 extern const struct cli_option option_preset, option_topology, option_flows, option_traffic,
-    option_lb, option_cc, option_recovery, option_mode, option_seed, option_threads, option_set,
-    option_out, option_json, option_help, option_plugin, option_ports, option_scenario;
+    option_lb, option_cc, option_recovery, option_hcc, option_tuner, option_mode, option_seed,
+    option_threads, option_set, option_out, option_json, option_help, option_plugin, option_ports,
+    option_scenario;
 /* Stands for each operand of a command that takes several. */
 extern const struct cli_option option_operand;
 

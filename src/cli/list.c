@@ -43,6 +43,8 @@ static enum status list(const struct invocation *call, struct cw_error *err)
     list_schemes(&grid, &scenario.catalog, CW_ROLE_LB, "Load balancers");
     list_schemes(&grid, &scenario.catalog, CW_ROLE_CC, "Congestion controls");
     list_schemes(&grid, &scenario.catalog, CW_ROLE_RECOVERY, "Loss recoveries");
+    list_schemes(&grid, &scenario.catalog, CW_ROLE_HOST, "Host congestion controls");
+    list_schemes(&grid, &scenario.catalog, CW_ROLE_TUNER, "Tuners of ECN thresholds");
     scenario_free(&scenario);
     list_kinds(&grid, topology_kind, "Topologies (--topology KIND:KEY=VALUE,...)");
     list_kinds(&grid, traffic_kind, "Traffic (--traffic KIND:KEY=VALUE,...)");

@@ -18,6 +18,8 @@ const struct cli_option
                   "load balancer (default ecmp); several are compared side by side", true },
     option_cc = { "--cc", "NAME", "congestion control (default dcqcn)", true },
     option_recovery = { "--recovery", "NAME", "loss recovery (default irn)", true },
+    option_hcc = { "--hcc", "NAME", "host congestion control (default none)", true },
+    option_tuner = { "--tuner", "NAME", "tuner of ECN thresholds (default none)", true },
     option_mode = { "--mode", "packet", "level of detail; only packet is available", true },
     option_seed = { "--seed", "N", "decides all that is random (default 1)", true },
     option_threads = { "--threads", "N",

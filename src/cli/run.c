@@ -85,6 +85,12 @@ static enum status print_results(const struct invocation *call, const struct com
     return cut_short ? STATUS_INTERRUPTED : complete ? STATUS_DONE : STATUS_INCOMPLETE;
 }
 
+static bool check_model_is_kept(const struct comparison *comparison, struct cw_error *err)
+{
+    return !settings_find(&run_results(comparison->runs[0])->changed, "tuner.train") ||
+           cw_fail(err, "tuner.train needs a folder for the model; give --out DIR");
+}
+
 static enum status run(const struct invocation *call, struct cw_error *err)
 {
     struct scenario scenario = { 0 };
@@ -94,7 +100,9 @@ static enum status run(const struct invocation *call, struct cw_error *err)
               comparison_prepare(&comparison, &scenario, err);
     print_warnings(&comparison.warnings);
     size_t n_printed = comparison.warnings.count;
-    ok = ok && (!folder || comparison_open_folder(&comparison, folder, err)) &&
+    ok = ok &&
+         (folder ? comparison_open_folder(&comparison, folder, err)
+                 : check_model_is_kept(&comparison, err)) &&
          execute_all(&comparison, err);
 
     enum status status = STATUS_REFUSED;
@@ -109,10 +117,9 @@ static enum status run(const struct invocation *call, struct cw_error *err)
 }
 
 static const struct cli_option *const options[] = {
-    &option_preset, &option_topology, &option_flows,   &option_traffic,
-    &option_ports,  &option_lb,       &option_cc,      &option_recovery,
-    &option_mode,   &option_seed,     &option_threads, &option_set,
-    &option_plugin, &option_out,      &option_json,    NULL,
+    &option_preset,  &option_topology, &option_flows,  &option_traffic, &option_ports, &option_lb,
+    &option_cc,      &option_recovery, &option_hcc,    &option_tuner,   &option_mode,  &option_seed,
+    &option_threads, &option_set,      &option_plugin, &option_out,     &option_json,  NULL,
 };
 
 const struct command command_run = {

@@ -206,17 +206,12 @@ static enum status run(const struct invocation *call, struct cw_error *err)
 }
 
 static const struct cli_option *const options[] = {
-    &option_vary,     &option_seeds,
-    &option_baseline, &option_size,
-    &option_jobs,     &option_keep_flows,
-    &option_dry_run,  &option_preset,
-    &option_topology, &option_flows,
-    &option_traffic,  &option_ports,
-    &option_lb,       &option_cc,
-    &option_recovery, &option_mode,
-    &option_seed,     &option_set,
-    &option_plugin,   &option_out,
-    &option_json,     NULL,
+    &option_vary,     &option_seeds,      &option_baseline, &option_size,
+    &option_jobs,     &option_keep_flows, &option_dry_run,  &option_preset,
+    &option_topology, &option_flows,      &option_traffic,  &option_ports,
+    &option_lb,       &option_cc,         &option_recovery, &option_hcc,
+    &option_tuner,    &option_mode,       &option_seed,     &option_set,
+    &option_plugin,   &option_out,        &option_json,     NULL,
 };
 
 const struct command command_sweep = {

@@ -59,6 +59,15 @@ static double step_between(const struct timeline *timeline, size_t from, size_t 
     return (double)cw_max(timeline->samples[to].time - timeline->samples[from].time, 1);
 }
 
+static json_t *with_hosts(json_t *columns, const struct host_totals *from,
+                          const struct host_totals *to, double step)
+{
+    columns =
+        with_measure(columns, "nic_buffer_bytes", (to->buffer_area - from->buffer_area) / step);
+    return with_measure(columns, "cpu_lost_gbyte_s",
+                        (to->cpu_withheld - from->cpu_withheld) / step * CW_NS);
+}
+
 json_t *json_of_timeline(const struct results *results)
 {
     const struct timeline *timeline = results->sim.timeline;
@@ -70,6 +79,8 @@ json_t *json_of_timeline(const struct results *results)
         columns = with_measure(columns, "goodput_gbps",
                                to_gbps(to->bytes_delivered - from->bytes_delivered, step));
         columns = with_port(columns, &from->all_ports, &to->all_ports, step);
+        if (results->sim.hosts)
+            columns = with_hosts(columns, &from->all_hosts, &to->all_hosts, step);
         columns = with_measure(columns, "longest_queue_bytes", (double)to->longest_queue);
         for (enum queue_cause cause = 0; cause < N_QUEUE_CAUSES; cause++)
             columns = with_measure(columns, queue_cause_names[cause],

@@ -33,7 +33,7 @@ static bool copy_lines(const char *path, FILE *copy, struct cw_error *err)
     return ok && (!ferror(copy) || fail_no_memory(err));
 }
 
-static bool load_json(const char *path, json_t **value, struct cw_error *err)
+bool read_json_file(const char *path, json_t **value, struct cw_error *err)
 {
     char *content = NULL;
     size_t size = 0;
@@ -55,7 +55,7 @@ bool read_stored_json(const char *folder, const char *name, json_t **value, stru
     struct stored_path path = stored_path(folder, name);
     struct place place = { .file = path.text };
     *value = NULL;
-    if (!load_json(path.text, value, err))
+    if (!read_json_file(path.text, value, err))
         return false;
     json_int_t format = json_integer_value(json_object_get(*value, "format"));
     if (format < 1)

@@ -18,6 +18,8 @@ bool stored_file_exists(const char *folder, const char *name);
 
 /* Each output is the caller's to free, also after a failure. */
 
+/* However an editor has saved it. */
+bool read_json_file(const char *path, json_t **value, struct cw_error *err) CW_CHECKED;
 /* One of our JSON files, of a format that this version knows. */
 bool read_stored_json(const char *folder, const char *name, json_t **value, struct cw_error *err)
     CW_CHECKED;

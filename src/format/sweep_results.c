@@ -98,8 +98,9 @@ static bool load_counters(struct sweep_results *results, struct sweep_run *run,
                           json_number_value(json_object_get(summary, "simulated_ns"))) &&
               put_counters(results, run, NULL, json_object_get(summary, "counters")) &&
               put_counters(results, run, "congestion", json_object_get(summary, "congestion")) &&
-              put_counters(results, run, "fairness", json_object_get(summary, "fairness"));
-    for (enum cw_role role = 0; ok && role < CW_N_ROLES; role++) {
+              put_counters(results, run, "fairness", json_object_get(summary, "fairness")) &&
+              put_counters(results, run, "hosts", json_object_get(summary, "hosts"));
+    for (enum cw_role role = 0; ok && role < CW_N_ALL_ROLES; role++) {
         const json_t *scheme = json_object_get(json_object_get(summary, "schemes"), role_key(role));
         ok = put_counters(results, run, json_string_value(json_object_get(scheme, "name")),
                           json_object_get(scheme, "counters"));

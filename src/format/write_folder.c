@@ -14,6 +14,7 @@
 #include "format/checksum.h"
 #include "format/job_results.h"
 #include "format/page_file.h"
+#include "format/tuner_model.h"
 #include "format/write_results.h"
 #include "format/write_sweep.h"
 
@@ -30,6 +31,7 @@ static const struct result_file {
     { "scenario.yaml", write_scenario_yaml, false },
     { CHARTS_FILE, write_charts_json, true },
     { "jobs.csv", write_jobs_csv, true },
+    { TUNER_MODEL_FILE, write_tuner_model, false },
     { "summary.json", write_summary_json, false },
 };
 
@@ -215,6 +217,7 @@ static bool is_left_out(const struct result_folder *folder, const struct result_
                         const struct results *results)
 {
     return (folder->brief && file->is_bulky) ||
+           (file->write == write_tuner_model && !results->sim.tuner_model) ||
            (file->write == write_jobs_csv && !results->sim.jobs.count);
 }
 

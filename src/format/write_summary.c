@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "format/fairness.h"
+#include "format/host_results.h"
 #include "format/job_results.h"
 #include "format/write_results.h"
 
@@ -71,7 +72,7 @@ static json_t *json_of_counters(const struct cw_counter *counters, const int64_t
 static json_t *json_of_schemes(const struct results *results)
 {
     json_t *object = json_object();
-    for (enum cw_role role = 0; role < CW_N_ROLES; role++) {
+    FOR_CHOSEN_ROLES (role, results->schemes) {
         const struct cw_scheme *scheme = results->schemes->schemes[role];
         json_t *counters = json_of_counters(scheme->counters, results->sim.scheme_counters[role]);
         object = json_with(object, role_key(role),
@@ -102,6 +103,7 @@ json_t *json_of_summary(const struct results *results)
     object = json_with(object, "simulated_ns", json_of_ns(results_span(results)));
     object = with_group(object, &results->statistics.all);
     object = json_with(object, "jobs", json_of_jobs(results));
+    object = json_with(object, "hosts", json_of_hosts(results));
     object = json_with(object, "counters", json_of_counters(sim_counters, sim->counters));
     object = json_with(object, "congestion", json_of_congestion(&results->congestion));
     object = json_with(object, "fairness", json_of_fairness(results));

@@ -3,6 +3,7 @@
 
 #include "base/array.h"
 #include "report/grid.h"
+#include "report/hosts.h"
 #include "report/jobs.h"
 #include "report/parts.h"
 #include "report/summary.h"
@@ -181,6 +182,7 @@ void report_comparison(struct page *page, const struct results *const *results, 
               "Percentages are against %s. This is one seed: try others (--seed) before you trust "
               "a small gap.",
               lb_of(results[0]));
+    report_hosts_compared(page, results, count);
 
     page_heading(page, "What each did (`closwork describe NAME` explains the counters)");
     for (size_t i = 0; i < count; i++)

@@ -128,6 +128,9 @@ void report_setup(struct page *page, const struct results *const *results, size_
         phrase_add(&schemes, "", "load balancer %s", value_of(first, "lb"));
     phrase_add(&schemes, ", ", "congestion control %s, loss recovery %s", value_of(first, "cc"),
                value_of(first, "recovery"));
+    for (enum cw_role role = CW_N_ROLES; role < CW_N_ALL_ROLES; role++)
+        if (first->schemes->schemes[role])
+            phrase_add(&schemes, ", ", "%s %s", role_key(role), value_of(first, role_key(role)));
     page_field(page, "Schemes", "%s", schemes.text);
 
     struct phrase main = { "" };

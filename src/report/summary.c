@@ -5,6 +5,7 @@
 
 #include "format/fairness.h"
 #include "report/grid.h"
+#include "report/hosts.h"
 #include "report/jobs.h"
 #include "report/parts.h"
 
@@ -101,6 +102,7 @@ static const struct tally_line tally_lines[] = {
     { "Drops",
       COUNT_DROPS,
       { { COUNT_BUFFER_DROPS, "for want of buffer" },
+        { COUNT_HOST_DROPS, "in a NIC" },
         { COUNT_LINK_LOSSES, "lost on links" },
         { COUNT_UNROUTABLE, "without a route" } } },
     { "Retransmits",
@@ -154,9 +156,10 @@ void report_run(struct page *page, const struct results *results)
     report_jobs(page, results);
     report_flows(page, results);
     report_links(page, results);
+    report_hosts(page, results);
     report_counters(page, results);
     page_heading(page, "Schemes (`closwork describe NAME` explains the counters)");
-    for (enum cw_role role = 0; role < CW_N_ROLES; role++)
+    FOR_CHOSEN_ROLES (role, results->schemes)
         report_scheme(page, results, role);
 }
 

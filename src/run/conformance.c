@@ -59,7 +59,7 @@ static bool check_reads_back(const struct cw_param *param, const void *config, s
 /* Otherwise a stored scenario.yaml would be refused, or give another run. */
 static bool judge_recording(const struct attempt *attempt, struct cw_error *why)
 {
-    for (int role = 0; role < CW_N_ROLES; role++) {
+    FOR_CHOSEN_ROLES (role, &attempt->schemes) {
         const struct cw_scheme *scheme = attempt->schemes.schemes[role];
         for (const struct cw_param *param = scheme->params; param && param->name; param++)
             if (!check_reads_back(param, attempt->schemes.configs[role], why))
@@ -167,7 +167,7 @@ static void digest_totals(struct attempt *attempt)
 {
     const struct sim_result *result = &attempt->result;
     uint64_t digest = digest_of(attempt->digest, result->counters, N_SIM_COUNTERS);
-    for (int role = 0; role < CW_N_ROLES; role++)
+    for (int role = 0; role < CW_N_ALL_ROLES; role++)
         digest = digest_of(digest, result->scheme_counters[role], CW_MAX_COUNTERS);
     for (size_t i = 0; i < 2 * (size_t)attempt->inputs.topology.n_links; i++)
         digest = digest_of(digest, &result->ports[i].bytes, 1);
@@ -256,6 +256,14 @@ static bool run_once(const struct scenario *scenario, const struct test_case *te
 
 /* ---- The suite ---- */
 
+/* What gives a scheme of this role something to do within so short a run. */
+static const char *settings_of_role(enum cw_role role, const struct test_case *test)
+{
+    if (role == CW_ROLE_HOST)
+        return test->judge == judge_speed ? "host=on" : "host=on host.cpu=2x";
+    return role == CW_ROLE_TUNER ? "tuner.interval=20us" : NULL;
+}
+
 static bool run_case(const struct scenario *base, const struct cw_scheme *scheme,
                      const struct test_case *test, struct case_report *report, struct cw_error *err)
 {
@@ -264,6 +272,7 @@ static bool run_case(const struct scenario *base, const struct cw_scheme *scheme
     bool ok = scenario_copy(&scenario, base, err) &&
               scenario_set(&scenario, role_key(scheme->role), scheme->name, NO_PLACE, err) &&
               set_all(&scenario, "threads=1 stall_time=20ms topology=" LEAF_SPINE, err) &&
+              set_all(&scenario, settings_of_role(scheme->role, test), err) &&
               set_all(&scenario, test->settings, err) &&
               run_once(&scenario, test, report, &first, err);
     if (ok && report->outcome == CASE_PASSED && test->second_run) {

@@ -276,6 +276,7 @@ bool inputs_take_jobs(struct inputs *inputs, struct job_list *jobs, struct cw_er
 
 void inputs_free(struct inputs *inputs)
 {
+    free(inputs->tuner_model);
     workload_free(inputs->workload);
     free(inputs->job_facts);
     hash_model_free(&inputs->hash_model);

@@ -28,6 +28,7 @@ struct inputs {
     struct routes routes;
     struct hash_model hash_model; /* in use if `sim.hash_model` points to it */
     struct workload *workload;
+    float *tuner_model;          /* that `sim` points to, or NULL */
     struct job_facts *job_facts; /* by job */
     size_t only_job;             /* from 1: the other jobs keep their hosts but do nothing */
 

@@ -17,7 +17,7 @@ enum run_mode {
 struct run_config {
     const char *preset, *topology, *flows, *traffic, *jobs;
     const char *ports, *addresses, *hash_switches;
-    const char *lb, *cc, *recovery, *plugin;
+    const char *lb, *cc, *recovery, *hcc, *tuner, *tuner_model, *plugin;
     int mode; /* enum run_mode */
     int64_t threads;
     bool compat, alone;

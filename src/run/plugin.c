@@ -42,7 +42,7 @@ static void widen_entries(void *to, size_t to_size, size_t capacity, const void 
 
 static struct cw_extent after_hooks(const struct cw_layout *layout)
 {
-    uint32_t offset = layout->in_switch.offset + layout->in_switch.size;
+    uint32_t offset = layout->tuner.offset + layout->tuner.size;
     return (struct cw_extent){ offset, layout->scheme - offset };
 }
 
@@ -57,6 +57,9 @@ static struct cw_scheme *adopt(const void *table, const struct cw_layout *layout
         { own_layout.sender, layout->sender },
         { own_layout.receiver, layout->receiver },
         { own_layout.in_switch, layout->in_switch },
+        { own_layout.controller, layout->controller },
+        { own_layout.in_host, layout->in_host },
+        { own_layout.tuner, layout->tuner },
         { after_hooks(&own_layout), after_hooks(layout) },
     };
     struct cw_scheme *scheme = &made->scheme;

@@ -13,6 +13,7 @@
 #include "run/statistics.h"
 #include "run/steering.h"
 #include "run/tracing.h"
+#include "run/tuning.h"
 
 struct run {
     struct inputs inputs;
@@ -79,10 +80,10 @@ static bool record_changes(struct run *run, struct cw_error *err)
 {
     struct key_table table = { NULL, sim_params, sizeof(struct sim_config) };
     bool ok = key_record_changes(&run->results.changed, table, &run->inputs.sim, err);
-    for (enum cw_role role = 0; ok && role < CW_N_ROLES; role++)
-        ok = key_record_changes(&run->results.changed,
-                                key_table_of_scheme(run->schemes.schemes[role]),
-                                run->schemes.configs[role], err);
+    FOR_CHOSEN_ROLES (role, &run->schemes)
+        ok = ok && key_record_changes(&run->results.changed,
+                                      key_table_of_scheme(run->schemes.schemes[role]),
+                                      run->schemes.configs[role], err);
     return ok;
 }
 
@@ -127,8 +128,8 @@ static bool prepare(struct run *run, const struct scenario *scenario,
                        inputs->run.lb);
     if (!catalog_copy(&run->catalog, &scenario->catalog, err) ||
         !scheme_set_choose(&run->schemes, &run->catalog, &inputs->settings, warnings, err) ||
-        !record_changes(run, err) || !load_workload(inputs, source, err) ||
-        !inputs_use_ports(inputs, err))
+        !inputs_load_tuner_model(inputs, &run->schemes, err) || !record_changes(run, err) ||
+        !load_workload(inputs, source, err) || !inputs_use_ports(inputs, err))
         return false;
 
     struct sim_setup setup = { &inputs->routes, &inputs->sim, &run->schemes, inputs->workload,
@@ -224,6 +225,10 @@ bool run_execute(struct run *run, const struct run_watcher *watcher, struct cw_e
     bool ok = sim_run(run->sim, &observer, &results->sim, err);
     if (ok)
         sim_note_unused(run->sim, &results->sim, &results->warnings);
+    if (ok && run->inputs.sim.tuner_trains && !results->sim.tuner_model)
+        notes_add(&results->warnings, NO_PLACE,
+                  "tuner.train: there is no model to save, since the traffic ended within one "
+                  "tuner.interval");
     release_model(run);
     if (ok && !run->has_own_jobs)
         ok = time_jobs_alone(&run->inputs, &run->schemes, &results->sim, &observer,

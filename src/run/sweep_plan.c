@@ -7,6 +7,7 @@
 #include "format/checksum.h"
 #include "run/steering.h"
 #include "run/sweep.h"
+#include "run/tuning.h"
 
 #define PROGRAM_FILE "/proc/self/exe"
 
@@ -69,7 +70,7 @@ static bool is_in_force(const char *key, const struct scheme_catalog *catalog,
     struct key_table table;
     if (!key_find(catalog, &(struct suggestion){ .typed = key }, &table) || !table.owner)
         return strcmp(key, "seed") != 0;
-    for (enum cw_role role = 0; role < CW_N_ROLES; role++)
+    FOR_CHOSEN_ROLES (role, schemes)
         if (strcmp(schemes->schemes[role]->name, table.owner) == 0)
             return true;
     return false;
@@ -132,7 +133,8 @@ static bool plan_combination(struct sweep *sweep, size_t combination, uint64_t p
         build_scenario(sweep, combination, &scenario, err) &&
         inputs_load_fabric(&inputs, &scenario, &sweep->warnings, err) &&
         scheme_set_choose(&schemes, &scenario.catalog, &inputs.settings, &sweep->warnings, err) &&
-        inputs_load_workload(&inputs, err) && inputs_use_ports(&inputs, err) &&
+        inputs_load_tuner_model(&inputs, &schemes, err) && inputs_load_workload(&inputs, err) &&
+        inputs_use_ports(&inputs, err) &&
         name_runs(sweep, combination, &inputs,
                   program + hash_settings(&inputs, &scenario.catalog, &schemes), err);
     if (ok && sweep->results.design.n_seeds > 1)

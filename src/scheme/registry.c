@@ -36,6 +36,9 @@
     X(cc_mercury) \
     X(cc_strack) \
     X(cc_mprdma) \
+    X(host_rhcc) \
+    X(host_hostcc) \
+    X(tuner_acc) \
     X(recovery_gbn) \
     X(recovery_irn) \
     X(recovery_sack) \
@@ -52,10 +55,12 @@ static const struct cw_scheme *const builtins[] = { BUILTIN_SCHEMES(ADDRESS) };
 
 static const struct {
     const char *key, *noun, *preset;
-} roles[CW_N_ROLES] = {
+} roles[CW_N_ALL_ROLES] = {
     [CW_ROLE_LB] = { "lb", "load balancer", "ecmp" },
     [CW_ROLE_CC] = { "cc", "congestion control", "dcqcn" },
     [CW_ROLE_RECOVERY] = { "recovery", "loss recovery", "irn" },
+    [CW_ROLE_HOST] = { "hcc", "host congestion control", "none" },
+    [CW_ROLE_TUNER] = { "tuner", "tuner of ECN thresholds", "none" },
 };
 
 const struct cw_scheme *scheme_builtin(size_t index)
@@ -97,7 +102,7 @@ static void explain_unknown(const struct scheme_catalog *catalog, enum cw_role r
 {
     struct suggestion suggestion = { .typed = name };
     char names[512] = "";
-    size_t length = 0;
+    size_t length = role < CW_N_ROLES ? 0 : (size_t)snprintf(names, sizeof names, "none");
     const struct cw_scheme *scheme;
     for (size_t i = 0; (scheme = catalog_scheme(catalog, i)); i++) {
         if (strcasecmp(scheme->name, name) == 0) {
@@ -148,6 +153,8 @@ static bool choose(struct scheme_set *set, enum cw_role role, const struct schem
 {
     const struct setting *choice = settings_find(settings, roles[role].key);
     const char *name = choice ? choice->value : roles[role].preset;
+    if (role >= CW_N_ROLES && strcasecmp(name, "none") == 0)
+        return true;
     const struct cw_scheme *cc = set->schemes[CW_ROLE_CC];
     const struct cw_scheme *own = cc ? scheme_brought(cc, role) : NULL;
     if (own && !check_own_role(cc, role, choice, err))
@@ -209,7 +216,7 @@ bool scheme_set_choose(struct scheme_set *set, const struct scheme_catalog *cata
     *set = (struct scheme_set){ 0 };
     if (!choose(set, CW_ROLE_CC, catalog, settings, err))
         return false;
-    for (int role = 0; role < CW_N_ROLES; role++)
+    for (int role = 0; role < CW_N_ALL_ROLES; role++)
         if (role != CW_ROLE_CC && !choose(set, role, catalog, settings, err))
             return false;
     return check_queues(set, place_of_choice(settings, CW_ROLE_CC), err) &&
@@ -227,7 +234,7 @@ bool scheme_set_configure(struct scheme_set *set, const struct cw_network *netwo
                           struct cw_error *err)
 {
     struct cw_network seen = *network;
-    for (int role = 0; role < CW_N_ROLES; role++) {
+    FOR_CHOSEN_ROLES (role, set) {
         const struct cw_scheme *scheme = set->schemes[role];
         if ((scheme->traits & CW_NEEDS_ECN) && !network->ecn)
             return cw_fail(err, "%s needs switches that mark packets; set ecn=on or change --%s",
@@ -243,7 +250,7 @@ bool scheme_set_configure(struct scheme_set *set, const struct cw_network *netwo
 bool scheme_set_record(const struct scheme_set *set, struct settings *settings,
                        struct cw_error *err)
 {
-    for (int role = 0; role < CW_N_ROLES; role++) {
+    FOR_CHOSEN_ROLES (role, set) {
         const struct cw_scheme *scheme = set->schemes[role];
         if (!settings_put(settings, roles[role].key, scheme->name, NO_PLACE, err) ||
             (scheme->params &&
@@ -255,7 +262,7 @@ bool scheme_set_record(const struct scheme_set *set, struct settings *settings,
 
 void scheme_set_free(struct scheme_set *set)
 {
-    for (int role = 0; role < CW_N_ROLES; role++)
+    for (int role = 0; role < CW_N_ALL_ROLES; role++)
         if (set->configs[role] != set->configs[CW_ROLE_CC])
             free(set->configs[role]);
     free(set->configs[CW_ROLE_CC]);

@@ -150,6 +150,12 @@ static bool check_hooks(const struct cw_scheme *scheme, struct cw_error *err)
                        MAX_MARKING_RTTS);
     if (scheme->role != CW_ROLE_LB && (scheme->controller.on_start || scheme->controller.on_report))
         return cw_fail(err, "only a load balancer has a controller; set .role to CW_ROLE_LB");
+    if ((scheme->role == CW_ROLE_HOST) != (scheme->in_host.on_packet != NULL))
+        return cw_fail(err, "CW_ROLE_HOST and in_host.on_packet go together");
+    if ((scheme->role == CW_ROLE_TUNER) != (scheme->tuner.on_interval != NULL))
+        return cw_fail(err, "CW_ROLE_TUNER and tuner.on_interval go together");
+    if (!scheme->tuner.model_shape != !scheme->tuner.save)
+        return cw_fail(err, "tuner.model_shape and tuner.save go together");
     if (in_switch->on_packet && !in_switch->kinds)
         return cw_fail(err, "in_switch.on_packet would see no packet; set in_switch.kinds");
     return true;
@@ -159,7 +165,7 @@ static bool check_one_table(const struct cw_scheme *scheme, struct cw_error *err
 {
     if (scheme->abi != CW_SCHEME_ABI)
         return cw_fail(err, "set .abi to CW_SCHEME_ABI");
-    if ((unsigned)scheme->role >= CW_N_ROLES)
+    if ((unsigned)scheme->role >= CW_N_ALL_ROLES)
         return cw_fail(err, "its role, %d, is not one of enum cw_role", (int)scheme->role);
     if (!scheme->summary)
         return cw_fail(err, "it has no summary");

@@ -6,6 +6,7 @@
 
 #include "base/param.h"
 #include "fabric/servers.h"
+#include "sim/model/cells.h"
 
 #define SHORT_DELAY (100 * CW_NS)
 #define LONGEST_WINDOW (4 * CW_US)
@@ -51,10 +52,24 @@ double blueprint_loss(const struct blueprint *blueprint, const struct link *link
  * and crosses the link; the neighbour finishes one packet; and the link was full, of which one
  * packet had partly arrived.
  */
+int64_t blueprint_bytes_after_pause(const struct blueprint *blueprint, const struct link *link,
+                                    uint32_t node)
+{
+    const struct node *sender = &blueprint->routes->topology->nodes[link->a + link->b - node];
+    cw_time reaction = sender->is_switch ? 0 : blueprint->config.reaction_delay;
+    return bytes_in(2 * link->delay + reaction, link->rate) +
+           4 * blueprint_largest_packet(blueprint) +
+           (int64_t)PAUSE_FRAME_BYTES * (2 * blueprint->n_classes + 1);
+}
+
+/* In a switch. The worst packets are the smallest, or those just a byte into their last cell. */
 static int64_t headroom_needed(const struct blueprint *blueprint, const struct link *link)
 {
-    return bytes_in(2 * link->delay, link->rate) + 4 * blueprint_largest_packet(blueprint) +
-           (int64_t)PAUSE_FRAME_BYTES * (2 * blueprint->n_classes + 1);
+    uint32_t node = blueprint->routes->topology->nodes[link->a].is_switch ? link->a : link->b;
+    int64_t bytes = blueprint_bytes_after_pause(blueprint, link, node);
+    int64_t cell = blueprint->config.cell, smallest = blueprint->config.wire.header;
+    int64_t taken = in_whole_cells(smallest, cell);
+    return cw_max(bytes * taken / smallest, bytes * (taken + cell) / (taken + 1));
 }
 
 int64_t blueprint_headroom(const struct blueprint *blueprint, const struct link *link)
@@ -327,7 +342,8 @@ static bool check_buffer(const struct blueprint *blueprint, uint32_t node, struc
                          struct cw_error *err)
 {
     const struct topology *topology = blueprint->routes->topology;
-    int64_t least = size.headroom + blueprint_largest_packet(blueprint);
+    int64_t least =
+        size.headroom + in_whole_cells(blueprint_largest_packet(blueprint), blueprint->config.cell);
     if (size.total >= least || !topology->nodes[node].n_ports)
         return true;
     struct short_text scratch;
@@ -404,6 +420,12 @@ static bool check_needs(const struct blueprint *blueprint, struct cw_error *err)
                            "%s needs ECN marks, but ecn is off; turn it on or choose another %s",
                            scheme->name, role_key(role));
     }
+    if (blueprint->config.reaction_delay && blueprint->config.cnp_in_ack)
+        return cw_fail(err,
+                       "nic.reaction_delay needs CNPs of their own; set compat.cnp_in_ack=off");
+    if (blueprint->schemes->schemes[CW_ROLE_HOST] && !blueprint->config.host.on)
+        return cw_fail(err, "%s needs the host model; set host=on",
+                       blueprint->schemes->schemes[CW_ROLE_HOST]->name);
     return true;
 }
 
@@ -423,6 +445,7 @@ static bool parse_faults(struct blueprint *blueprint, struct cw_error *err)
 void blueprint_free(struct blueprint *blueprint)
 {
     fault_list_free(&blueprint->faults);
+    host_plan_free(&blueprint->hosts);
 }
 
 bool blueprint_derive(struct blueprint *blueprint, const struct sim_setup *setup,
@@ -437,6 +460,7 @@ bool blueprint_derive(struct blueprint *blueprint, const struct sim_setup *setup
     if (!check_needs(blueprint, err) || !parse_faults(blueprint, err) ||
         !derive_window(blueprint, err) || !derive_network(blueprint, lone, err) ||
         !derive_trimming(blueprint, warnings, err) || !derive_switches(blueprint, warnings, err) ||
+        !host_plan_derive(blueprint, warnings, err) ||
         !scheme_set_configure(setup->schemes, &blueprint->network, err))
         return false;
     *setup->config = blueprint->config;

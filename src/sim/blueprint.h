@@ -4,6 +4,7 @@
 
 #include "fabric/lone.h"
 #include "sim/fault_list.h"
+#include "sim/host_plan.h"
 #include "sim/model/port.h"
 
 #define MAX_MARKING_RULES 16
@@ -29,6 +30,7 @@ struct blueprint {
     struct marking_rule rules[MAX_MARKING_RULES];
     size_t n_rules;
     struct fault_list faults;
+    struct host_plan hosts;
 };
 
 /* Also configures the schemes, and writes derived values back to `setup->config`. */
@@ -43,6 +45,9 @@ uint32_t blueprint_telemetry_hops(const struct blueprint *blueprint);
 int64_t blueprint_largest_packet(const struct blueprint *blueprint);
 double blueprint_loss(const struct blueprint *blueprint, const struct link *link);
 struct marking blueprint_marking(const struct blueprint *blueprint, int64_t rate);
+/* The most that can reach `node` by a link after it has decided to pause it. */
+int64_t blueprint_bytes_after_pause(const struct blueprint *blueprint, const struct link *link,
+                                    uint32_t node);
 /* Of one class of one input; 0 without PFC. */
 int64_t blueprint_headroom(const struct blueprint *blueprint, const struct link *link);
 

@@ -6,6 +6,14 @@
 #include "fabric/hash_model.h"
 #include "fabric/wire.h"
 
+struct host_config {
+    bool on;
+    const char *nodes, *cpu;
+    cw_time cpu_period, latency, contention, throttle_delay;
+    int64_t pcie, memory, credits;
+    int64_t buffer, pause, resume;
+};
+
 /* See sim_params for what each means. */
 struct sim_config {
     int64_t seed;
@@ -24,6 +32,7 @@ struct sim_config {
     double fairness_tolerance;
 
     int64_t buffer;
+    int64_t cell;
     double drop_alpha;
     bool pfc;
     double pfc_alpha;
@@ -35,12 +44,17 @@ struct sim_config {
     int64_t ecn_kmin, ecn_kmax;
     double ecn_pmax;
     const char *ecn_by_rate;
+    cw_time tuner_interval;
+    bool tuner_trains;
+    const float *tuner_model; /* not a setting; NULL if none was loaded */
 
     int64_t bdp;
     int window; /* enum nic_window */
     int64_t ack_every;
     cw_time ack_delay, cnp_interval;
     int64_t retries;
+    cw_time reaction_delay;
+    struct host_config host;
 
     cw_time pause_lapse;
     bool cnp_in_ack, reordering_marks, ns3_ports;

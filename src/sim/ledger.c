@@ -229,6 +229,8 @@ static bool open_window(struct ledger *ledger, struct span span)
         return false;
     if (!record_until(ledger, span.start))
         return false;
+    if (ledger->tuner && !tuner_catch_up(ledger->tuner, span.start, ledger->err))
+        return false;
     if (ledger->faults.next <= span.start) {
         ledger->last_progress = cw_max(ledger->last_progress, span.start);
         if (!faults_apply(&ledger->faults, ledger->err))
@@ -351,6 +353,8 @@ bool ledger_close(struct ledger *ledger)
     if (abandons)
         ledger->workload->ops->abandon(ledger->workload, result->end);
     bool has_unstarted = abandons || (result->ending == END_UNTIL && !has_jobs);
+    if (ledger->tuner && !tuner_finish(ledger->tuner, result, ledger->err))
+        return false;
     check_run(ledger);
     sampler_finish(&ledger->sampler, ledger->model, result->end, (int64_t)ledger->n_open);
     return tracer_catch_up(ledger->tracer, ledger->model, result->end, ledger->observer,
@@ -373,6 +377,7 @@ void ledger_free(struct ledger *ledger)
     free(ledger->ended);
     fairness_free(&ledger->sampler.meter);
     controller_free(ledger->controller);
+    tuner_free(ledger->tuner);
     connections_free(&ledger->connections);
     faults_free(&ledger->faults);
 }

@@ -11,6 +11,7 @@
 #include "sim/faults.h"
 #include "sim/timeline.h"
 #include "sim/tracer.h"
+#include "sim/tuner.h"
 
 /* Nodes do all that is due from `start` up to, but not at, `end`. */
 struct span {
@@ -29,6 +30,7 @@ struct ledger {
     struct connections connections;
     struct faults faults;
     struct controller *controller; /* NULL if the load balancer has none */
+    struct tuner *tuner;           /* or NULL */
     struct sampler sampler;
     struct tracer *tracer;
     struct message **ended; /* in the last window */

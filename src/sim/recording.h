@@ -75,10 +75,17 @@ struct fairness {
     struct phase phases[MAX_LISTED_PHASES]; /* the first of those judged */
 };
 
+/* Of the host model, summed over the hosts. */
+struct host_totals {
+    double buffer_area;  /* bytes x picoseconds */
+    double cpu_withheld; /* bytes */
+};
+
 struct timeline_sample {
     cw_time time;
     int64_t bytes_delivered, marks, drops; /* totals too */
     struct port_totals all_ports;
+    struct host_totals all_hosts;
     double area_by_cause[N_QUEUE_CAUSES]; /* estimated from the queues at the samples */
     int64_t longest_queue;                /* at this moment, as is the next */
     int64_t open_messages;

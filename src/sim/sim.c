@@ -5,6 +5,7 @@
 #include "base/cores.h"
 #include "base/memory.h"
 #include "sim/engine/engine.h"
+#include "sim/model/nic_buffer.h"
 
 /* Below these, the barrier costs more than another thread gains. */
 #define BUSY_HOSTS_PER_THREAD 48
@@ -27,6 +28,7 @@ const struct cw_counter sim_counters[] = {
     [COUNT_UNROUTABLE] = { "unroutable", .help = "packets that had no route" },
     [COUNT_WATCHDOG_DROPS] = { "watchdog_drops", .help = "packets dropped by the PFC watchdog" },
     [COUNT_SCHEME_DROPS] = { "scheme_drops", .help = "packets dropped by a scheme in a switch" },
+    [COUNT_HOST_DROPS] = { "host_drops", .help = "packets that found no room in a NIC" },
     [COUNT_RETRANSMITS] = { "retransmits", .help = "data packets sent again" },
     [COUNT_NEEDLESS_RETRANSMITS] = { "needless_retransmits",
                                      .help = "data packets that the receiver already had" },
@@ -131,14 +133,14 @@ static void collect_counters(const struct sim *sim, struct sim_result *result)
     for (unsigned i = 0; i < sim->model.n_workers; i++) {
         const struct worker *worker = sim->model.workers[i];
         add_counters(sim_counters, result->counters, worker->counters);
-        for (int role = 0; role < CW_N_ROLES; role++)
+        FOR_CHOSEN_ROLES (role, sim->blueprint.schemes)
             add_counters(sim->blueprint.schemes->schemes[role]->counters,
                          result->scheme_counters[role], worker->scheme_counters[role]);
     }
     int64_t *counters = result->counters;
     counters[COUNT_DROPS] = counters[COUNT_BUFFER_DROPS] + counters[COUNT_LINK_LOSSES] +
                             counters[COUNT_UNROUTABLE] + counters[COUNT_WATCHDOG_DROPS] +
-                            counters[COUNT_SCHEME_DROPS];
+                            counters[COUNT_SCHEME_DROPS] + counters[COUNT_HOST_DROPS];
     result->threads = sim->model.n_workers;
 }
 
@@ -192,8 +194,10 @@ bool sim_run_driven(struct sim *sim, const struct driver *driver,
                fail_no_memory(err)) &&
               driver->start(&sim->model, sim->threads, &state, err) &&
               controller_new(&sim->model, &sim->blueprint, &ledger.controller, err) &&
+              tuner_new(&sim->model, sim->blueprint.schemes, &ledger.tuner, err) &&
               driver->run(state, &ledger, err) && !ledger.failed && ledger_close(&ledger) &&
-              collect_ports(&sim->model, result, err);
+              collect_ports(&sim->model, result, err) &&
+              (nic_buffer_collect(&sim->model, result) || fail_no_memory(err));
     if (ok)
         collect_counters(sim, result);
     ledger_free(&ledger);
@@ -228,6 +232,8 @@ void sim_free(struct sim *sim)
 void sim_result_free(struct sim_result *result)
 {
     free(result->ports);
+    free(result->hosts);
+    free(result->tuner_model);
     timeline_free(result->timeline);
     notes_free(&result->failed_checks);
     notes_free(&result->diagnosis);

@@ -34,14 +34,25 @@ struct port_record {
     cw_time paused; /* summed over the classes */
 };
 
+/* A host of the host model that was sent data. */
+struct host_record {
+    int64_t node;
+    int64_t bytes; /* that left its NIC's buffer, headers included */
+    int64_t peak_buffer, drops;
+    cw_time paused, throttled;
+    double buffer_area;              /* bytes x picoseconds */
+    double cpu_wanted, cpu_withheld; /* bytes of memory traffic */
+};
+
 enum sim_counter {
     COUNT_DATA_PACKET_HOPS,
-    COUNT_DROPS, /* all of the next five */
+    COUNT_DROPS, /* all of the next six */
     COUNT_BUFFER_DROPS,
     COUNT_LINK_LOSSES,
     COUNT_UNROUTABLE,
     COUNT_WATCHDOG_DROPS,
     COUNT_SCHEME_DROPS,
+    COUNT_HOST_DROPS,
     COUNT_RETRANSMITS,
     COUNT_NEEDLESS_RETRANSMITS,
     COUNT_TIMEOUTS,
@@ -73,12 +84,15 @@ struct sim_result {
     enum sim_ending ending;
     cw_time first_start, end; /* the span that utilisation and mean queues refer to */
     int64_t counters[N_SIM_COUNTERS];
-    int64_t scheme_counters[CW_N_ROLES][CW_MAX_COUNTERS];
+    int64_t scheme_counters[CW_N_ALL_ROLES][CW_MAX_COUNTERS];
     struct port_record *ports;  /* as `topology->ports` */
     struct notes failed_checks; /* empty, unless the run contradicts itself */
     struct notes diagnosis;     /* if flows are left: who waits for what */
     struct timeline *timeline;  /* if the observer wanted it */
     struct job_outcomes jobs;
+    struct host_record *hosts; /* NULL without the host model */
+    size_t n_hosts;
+    float *tuner_model; /* with tuner.train=on, if there was anything to learn from */
     unsigned threads;
 };
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "sim/causes.h"
+#include "sim/model/nic_buffer.h"
 
 /* Reading every port of a large fabric costs as much as a light window. */
 #define LARGE_FABRIC_WINDOWS 8
@@ -109,6 +110,7 @@ static void take_sample(const struct sampler *sampler, const struct model *model
     }
     if (sampler->meter.result)
         sample.fairness = fairness_totals_at(&sampler->meter, now);
+    sample.all_hosts = nic_buffer_totals(model, now);
     timeline->samples[timeline->count++] = sample;
 }
 

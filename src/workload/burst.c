@@ -55,8 +55,8 @@ static bool make_permutation(struct traffic_request *request, struct workload **
     return true;
 }
 
-static bool find_receiver(const struct traffic_request *request, uint32_t *receiver,
-                          struct cw_error *err)
+bool traffic_find_receiver(const struct traffic_request *request, uint32_t *receiver,
+                           struct cw_error *err)
 {
     const struct routes *routes = request->context->routes;
     const char *name = request->config.to;
@@ -73,7 +73,7 @@ static bool make_incast(struct traffic_request *request, struct workload **workl
                         struct cw_error *err)
 {
     uint32_t receiver, n_left = request->n_hosts - 1;
-    if (!find_receiver(request, &receiver, err))
+    if (!traffic_find_receiver(request, &receiver, err))
         return false;
     if (request->config.senders > n_left)
         return cw_fail(err, "too many senders for a topology with %s linked hosts; give at most %s",

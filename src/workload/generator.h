@@ -6,8 +6,8 @@
 
 /* Each generator uses some of these. */
 struct traffic_config {
-    cw_time start, duration;
-    int64_t traffic_class, size, senders, rounds, pairs;
+    cw_time start, duration, phase, probe;
+    int64_t traffic_class, size, senders, rounds, pairs, phases, n_long;
     const char *sizes, *to;
     double load;
     int of;
@@ -43,7 +43,7 @@ struct traffic_generator {
 };
 
 extern const struct traffic_generator traffic_poisson, traffic_permutation, traffic_incast,
-    traffic_rounds;
+    traffic_phases, traffic_rounds;
 
 /* A flow with the request's start, size and class. */
 static inline struct flow traffic_flow(const struct traffic_request *request)
@@ -53,6 +53,9 @@ static inline struct flow traffic_flow(const struct traffic_request *request)
                           .traffic_class = (uint8_t)request->config.traffic_class };
 }
 
+/* The host that `to` names. */
+bool traffic_find_receiver(const struct traffic_request *request, uint32_t *receiver,
+                           struct cw_error *err) CW_CHECKED;
 /* A copy of the request's hosts, for the caller to free. NULL without memory. */
 uint32_t *traffic_copy_hosts(const struct traffic_request *request);
 

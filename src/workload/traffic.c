@@ -9,10 +9,7 @@
 #include "workload/generator.h"
 
 static const struct traffic_generator *const generators[] = {
-    &traffic_poisson,
-    &traffic_permutation,
-    &traffic_incast,
-    &traffic_rounds,
+    &traffic_poisson, &traffic_permutation, &traffic_incast, &traffic_rounds, &traffic_phases,
 };
 
 const struct spec_kind *traffic_kind(size_t index)

@@ -215,6 +215,8 @@ const char *trial_difference(const struct trial *a, const struct trial *b)
         return "scheme counters";
     if (!same_bytes(x->ports, y->ports, a->n_ports * sizeof *x->ports))
         return "ports";
+    if (x->n_hosts != y->n_hosts || !same_bytes(x->hosts, y->hosts, x->n_hosts * sizeof *x->hosts))
+        return "hosts";
     if (!same_notes(&x->diagnosis, &y->diagnosis) ||
         !same_notes(&x->failed_checks, &y->failed_checks))
         return "notes";

@@ -32,7 +32,7 @@ struct trial {
     size_t n_ports;
     struct cw_network network;
     struct notes warnings;
-    const struct cw_scheme *schemes[CW_N_ROLES];
+    const struct cw_scheme *schemes[CW_N_ALL_ROLES];
 };
 
 /* The caller frees the trial, also after a failure. */

@@ -22,7 +22,8 @@ struct ingress {
 struct buffer {
     int64_t free; /* of the pool */
     int64_t alpha;
-    int64_t guaranteed; /* what an input may hold whatever the threshold */
+    int64_t roomy_alpha; /* the same, or 0 to send every packet the plain way */
+    int64_t guaranteed;  /* what an input may hold whatever the threshold */
     int64_t hysteresis;
     bool lossless;
 };
@@ -40,7 +41,7 @@ static inline bool buffer_is_roomy(const struct buffer *buffer, const struct ing
                                    int64_t queue, int64_t bytes)
 {
     int64_t level = buffer->lossless ? ingress->bytes : queue;
-    return level + bytes <= buffer_threshold(buffer, buffer->free - bytes);
+    return level + bytes <= ((buffer->free - bytes) * buffer->roomy_alpha) >> ALPHA_BITS;
 }
 
 /* False if the packet must be dropped. */

@@ -52,6 +52,8 @@ struct sender {
     struct message *unposted, *newest;
     struct fifo probes; /* waiting until their `sent_at` */
     uint32_t retransmits, timeouts, path_moves;
+    int64_t host_rate; /* a receiver's cap, or 0 */
+    cw_time host_rate_until;
     int64_t last_traced[TRACE_SOURCE_PORT + 1];
 };
 
@@ -66,6 +68,7 @@ struct receiver {
     uint32_t routes_epoch;
     uint16_t nic_port, nic_port_for; /* by which replies to one source port leave */
     struct cw_packet late_ack;
+    cw_time last_drained; /* from the NIC's buffer; kept only for a host control */
 };
 
 /* The ledger's part. The receiver, the sender and their schemes' states follow it in memory. */
@@ -96,6 +99,12 @@ static inline struct connection *connection_at(const struct connection_table *ta
 static inline struct receiver *receiver_of(struct connection *connection)
 {
     return (void *)(connection + 1);
+}
+
+static ALWAYS_INLINE bool receiver_is_open(const struct receiver *receiver,
+                                           const struct cw_packet *packet, cw_time now)
+{
+    return receiver->generation == packet->generation && now < receiver->closes_at;
 }
 
 static inline struct sender *sender_of(const struct connection_table *table,

@@ -1,5 +1,6 @@
 #include "sim/model/host.h"
 
+#include "sim/model/intake.h"
 #include "sim/model/model.h"
 
 uint16_t host_pick_port(const struct host *host, struct five_tuple tuple)
@@ -96,10 +97,12 @@ static void fire_timer(struct host *host)
 {
     struct timer *timer = timers_first(&host->timers);
     cw_time now = host->timers.next;
-    if (timer->order & RECEIVER_TIMER)
-        receiver_fire_timer(host, CONTAINER_OF(timer, struct receiver, timer), now);
-    else
+    if (!(timer->order & RECEIVER_TIMER))
         sender_fire_timer(host, CONTAINER_OF(timer, struct sender, timer), now);
+    else if (host->intake && timer == &host->intake->timer)
+        intake_fire_timer(host, now);
+    else
+        receiver_fire_timer(host, CONTAINER_OF(timer, struct receiver, timer), now);
 }
 
 static ALWAYS_INLINE void advance(struct host *host, cw_time until)
@@ -115,18 +118,32 @@ static ALWAYS_INLINE void advance(struct host *host, cw_time until)
     }
 }
 
-static ALWAYS_INLINE void receive(struct host *host, const struct cw_packet *packet, cw_time now)
+static ALWAYS_INLINE void deliver(struct host *host, const struct cw_packet *packet, cw_time now)
 {
-    if (UNLIKELY(is_pause_frame(packet)))
-        port_obey(host->model, &host->ports[packet->in_port], packet, now);
-    else if (UNLIKELY(packet->dst != host->node))
-        drop_unroutable(host->worker, packet);
-    else if (packet->kind <= CW_PACKET_PROBE)
+    if (packet->kind <= CW_PACKET_PROBE)
         receiver_receive(host, packet, now);
     else if (LIKELY(packet->kind >= CW_PACKET_ACK && packet->kind <= CW_PACKET_PROBE_REPLY))
         sender_receive(host, packet, now);
     else if (packet->kind == CW_PACKET_TRIMMED)
         receiver_take_trimmed(host, packet, now);
+}
+
+void host_handle(struct host *host, const struct cw_packet *packet, cw_time now)
+{
+    if (is_pause_frame(packet))
+        port_obey(host->model, &host->ports[packet->in_port], packet, now);
+    else if (packet->dst != host->node)
+        drop_unroutable(host->worker, packet);
+    else
+        deliver(host, packet, now);
+}
+
+static ALWAYS_INLINE void receive(struct host *host, const struct cw_packet *packet, cw_time now)
+{
+    if (LIKELY(!is_pause_frame(packet) && packet->dst == host->plain_dst))
+        deliver(host, packet, now);
+    else if (!host->intake || !intake_takes(host, packet, now))
+        host_handle(host, packet, now);
 }
 
 void host_run(struct host *host, const struct parcel *const *arrivals, size_t n_arrivals,
@@ -145,16 +162,22 @@ cw_time host_next_event(const struct host *host)
     return cw_min(host->timers.next, first_to_send(host)->next_at);
 }
 
+void host_send_pauses(struct host *host, bool pauses, cw_time now)
+{
+    for (uint32_t i = 0; i < host->n_ports * host->model->n_classes; i++) {
+        struct cw_packet frame = pause_frame(host->worker, pauses, i % host->model->n_classes);
+        struct parcel *parcel = parcel_new(&host->worker->parcels, &frame);
+        if (parcel)
+            port_push_control(&host->ports[i / host->model->n_classes], parcel, now);
+    }
+}
+
 void host_set_storming(struct host *host, bool is_storming, cw_time now)
 {
     if (host->is_storming == is_storming)
         return;
     host->is_storming = is_storming;
-    for (uint32_t i = 0; i < host->n_ports * host->model->n_classes; i++) {
-        struct cw_packet frame = pause_frame(host->worker, is_storming, i % host->model->n_classes);
-        struct parcel *parcel = parcel_new(&host->worker->parcels, &frame);
-        if (parcel)
-            port_push_control(&host->ports[i / host->model->n_classes], parcel, now);
-    }
+    if (!host->intake || !host->intake->buffer.is_pausing)
+        host_send_pauses(host, is_storming, now);
     host->worker->driver->wake(host->worker, host->node);
 }

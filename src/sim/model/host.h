@@ -28,6 +28,8 @@ struct host {
     uint32_t n_ends; /* of connections */
     uint16_t next_sport, next_dport;
     bool is_storming;
+    uint32_t plain_dst;    /* `node`, or NO_NODE so that the intake sees every packet */
+    struct intake *intake; /* or NULL */
 };
 
 /* Takes arrivals in order, and does all else that is due up to and including `until`. */
@@ -38,6 +40,11 @@ cw_time host_next_event(const struct host *host);
 void host_set_storming(struct host *host, bool is_storming, cw_time now);
 
 /* ---- Between the parts of the NIC ---- */
+
+/* A packet that is past the intake. */
+void host_handle(struct host *host, const struct cw_packet *packet, cw_time now);
+/* Pauses or resumes all classes on all ports. */
+void host_send_pauses(struct host *host, bool pauses, cw_time now);
 
 /* The port by which a five-tuple leaves. */
 uint16_t host_pick_port(const struct host *host, struct five_tuple tuple);
@@ -72,6 +79,9 @@ void receiver_take_trimmed(struct host *host, const struct cw_packet *header, cw
 /* In answer to a data packet, unless its connection is closed. */
 void receiver_send_nack(struct host *host, const struct cw_packet *packet, uint8_t flags,
                         cw_time now);
+/* As receiver_receive(), and the reply carries the news. */
+void receiver_receive_with_news(struct host *host, const struct cw_packet *packet,
+                                const struct host_news *news, cw_time now);
 void receiver_fire_timer(struct host *host, struct receiver *receiver, cw_time now);
 
 #endif

@@ -4,6 +4,8 @@
 
 #include "base/random.h"
 #include "sim/blueprint.h"
+#include "sim/model/cells.h"
+#include "sim/model/intake.h"
 #include "sim/model/telemetry.h"
 
 static size_t round_up(size_t size, size_t step)
@@ -30,6 +32,9 @@ static void adopt_schemes(struct model *model, const struct scheme_set *schemes)
     model->in_switch = schemes->schemes[CW_ROLE_LB]->in_switch;
     model->cc_in_switch = schemes->schemes[CW_ROLE_CC]->in_switch;
     model->takes_reports = schemes->schemes[CW_ROLE_LB]->controller.on_report;
+    if (schemes->schemes[CW_ROLE_HOST])
+        model->in_host = schemes->schemes[CW_ROLE_HOST]->in_host;
+    model->host_config = schemes->configs[CW_ROLE_HOST];
     model->traits = schemes->traits;
     model->plain_acks = model->config.ack_every == 1 && !model->at_receiver.on_reply;
     model->marks_are_cnps = (model->traits & CW_NEEDS_CNP) && model->config.cnp_in_ack;
@@ -62,13 +67,11 @@ static void build_ports(struct model *model, const struct blueprint *blueprint, 
             .delay = link->delay,
             .peer_port = end->peer_port,
             .classes = &queues[(size_t)i * model->n_classes],
-            .marking = blueprint_marking(blueprint, link->rate),
             .marking_random = random_stream(seed, RANDOM_MARKING, index),
             .loss_random = random_stream(seed, RANDOM_LOSS, index),
             .short_link = link->delay < blueprint->short_delay,
         };
-        for (unsigned c = 0; c < model->n_classes; c++)
-            model->ports[index].classes[c].kmin = model->ports[index].marking.kmin;
+        port_set_marking(model, &model->ports[index], blueprint_marking(blueprint, link->rate));
         port_set_loss(&model->ports[index], blueprint_loss(blueprint, link));
         model->port_facts[index] = (struct cw_port_facts){ link->rate, link->delay,
                                                            !topology->nodes[end->peer].is_switch };
@@ -82,6 +85,7 @@ static void build_host(struct model *model, uint32_t node, struct ready_list *re
                                               .ports = &model->ports[facts->first_port],
                                               .ready = ready,
                                               .node = node,
+                                              .plain_dst = node,
                                               .n_ports = facts->n_ports,
                                               .timers = TIMERS_EMPTY };
 }
@@ -108,7 +112,9 @@ static void build_switch(struct model *model, const struct blueprint *blueprint,
         .backlogged = (uint64_t *)(ingress + n_queues),
         .buffer = { .free = size.total - size.headroom,
                     .alpha = (int64_t)(alpha * (1 << ALPHA_BITS)),
-                    .guaranteed = 2 * blueprint_largest_packet(blueprint),
+                    .roomy_alpha = config->cell > 1 ? 0 : (int64_t)(alpha * (1 << ALPHA_BITS)),
+                    .guaranteed =
+                        2 * in_whole_cells(blueprint_largest_packet(blueprint), config->cell),
                     .hysteresis = config->pfc_hysteresis,
                     .lossless = config->pfc },
         .n_classes = model->n_classes,
@@ -199,7 +205,8 @@ bool model_build(struct model *model, const struct blueprint *blueprint, struct 
         CACHE_LINE);
     model->reception_states = array_aligned(topology->n_hosts * model->reception_size, 1);
     if (!model->reception_states || !model->hosts || !model->switches || !model->ports ||
-        !model->port_facts || !model->edge_of_host || !build_nodes(model, blueprint))
+        !model->port_facts || !model->edge_of_host || !build_nodes(model, blueprint) ||
+        !intakes_build(model, blueprint))
         return fail_no_memory(err);
     number_edges(model);
     model_set_forwarding(model, blueprint->routes, sim_hashing(&model->config));
@@ -252,7 +259,8 @@ bool model_attach(struct model *model, struct worker **workers, unsigned n_worke
         workers[i]->whole_ns = model->config.wire.whole_ns;
         workers[i]->detour = workers[i]->driver->detour;
     }
-    if (model->traits & CW_NEEDS_TELEMETRY && !telemetry_attach(model))
+    if ((model->traits & CW_NEEDS_TELEMETRY || model->in_host.on_packet) &&
+        !telemetry_attach(model))
         return fail_no_memory(err);
     for (uint32_t i = 0; i < topology->n_hosts; i++)
         model->hosts[i].worker = workers[owners ? owners[topology->hosts[i]] : 0];
@@ -275,6 +283,7 @@ void model_free(struct model *model)
         free(model->switches[i].scheme_state);
         free(model->switches[i].cc_state);
     }
+    intakes_free(model);
     free(model->hosts);
     free(model->switches);
     free(model->ports);

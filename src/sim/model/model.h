@@ -3,6 +3,7 @@
 #define SIM_MODEL_MODEL_H
 
 #include "sim/model/host.h"
+#include "sim/model/memory_path.h"
 #include "sim/model/switch.h"
 
 struct role {
@@ -44,6 +45,11 @@ struct model {
 
     struct worker **workers;
     unsigned n_workers;
+
+    struct intake *intakes; /* by ordinal; NULL if no host needs one */
+    const struct memory_path *memory;
+    struct cw_host_ops in_host; /* zero without a host control */
+    const void *host_config;
 };
 
 static inline bool model_is_switch(const struct model *model, uint32_t node)

@@ -1,5 +1,6 @@
 #include "sim/model/port.h"
 
+#include "sim/model/cells.h"
 #include "sim/model/model.h"
 #include "sim/model/telemetry.h"
 
@@ -51,6 +52,13 @@ void port_set_loss(struct port *port, double loss)
     port->detours &= DETOUR_TELEMETRY;
     if (port->short_link || loss > 0)
         port->detours |= DETOUR_LINK;
+}
+
+void port_set_marking(const struct model *model, struct port *port, struct marking marking)
+{
+    port->marking = marking;
+    for (unsigned i = 0; i < model->n_classes; i++)
+        port->classes[i].kmin = model->config.cell > 1 ? KMIN_WITH_CELLS : marking.kmin;
 }
 
 double port_queue_area(const struct port *port, cw_time now)

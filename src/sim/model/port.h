@@ -19,8 +19,10 @@ struct class_queue {
     int64_t bytes;
     int64_t waiting; /* packets and, in a NIC, queue pairs that are ready */
     cw_time paused_since, paused_until;
-    int64_t kmin;  /* a copy, so that a short queue need not touch the port's `marking` */
-    bool given_up; /* by the watchdog, until it is resumed */
+    int64_t
+        kmin; /* a copy, so that a short queue need not touch the port's `marking`; see cells.h */
+    bool given_up;  /* by the watchdog, until it is resumed */
+    uint32_t cells; /* that its packets take, if the switch has cells */
 };
 
 struct marking {
@@ -59,7 +61,7 @@ struct port {
     struct marking marking;
     struct cw_random marking_random, loss_random;
     double loss;
-    int64_t marks, drops;
+    int64_t marks, marked_bytes, drops;
     cw_time time_paused;
     cw_time trimmed_until; /* see sim/model/trim.h */
     bool short_link;       /* its two nodes must run together */
@@ -207,6 +209,7 @@ void port_obey(const struct model *model, struct port *port, const struct cw_pac
 bool port_loses(struct worker *worker, struct port *port, const struct cw_packet *packet);
 void drop_unroutable(struct worker *worker, const struct cw_packet *packet);
 void port_set_loss(struct port *port, double loss);
+void port_set_marking(const struct model *model, struct port *port, struct marking marking);
 
 /* Totals from the start of the run until `now`. All departures before `now` are done. */
 double port_queue_area(const struct port *port, cw_time now);

@@ -215,25 +215,33 @@ static void deliver_trail(struct host *host, struct receiver *receiver, struct c
     }
 }
 
-static ALWAYS_INLINE bool is_open(const struct receiver *receiver, const struct cw_packet *packet,
-                                  cw_time now)
+/* Returns the trail that carries it: `echo`, or else a new one. */
+static uint32_t add_news(struct host *host, uint32_t echo, const struct host_news *news)
 {
-    return receiver->generation == packet->generation && now < receiver->closes_at;
+    uint32_t number = echo == NO_TRAIL ? telemetry_new_trail(host->worker) : echo;
+    if (number != NO_TRAIL)
+        trail_at(&host->model->trails, number)->news = *news;
+    return number;
 }
 
+/* `news` may be NULL. */
 static NOT_INLINED void receive_special(struct host *host, struct receiver *receiver,
-                                        const struct cw_packet *arrived, cw_time now)
+                                        const struct cw_packet *arrived,
+                                        const struct host_news *news, cw_time now)
 {
     struct cw_packet packet = *arrived;
     uint32_t echo = NO_TRAIL;
     bool answered = false;
-    if (is_open(receiver, &packet, now)) {
+    if (receiver_is_open(receiver, &packet, now)) {
         if (packet.flags & CW_FLAG_TELEMETRY && packet.cumulative != NO_TRAIL) {
             deliver_trail(host, receiver, &packet, now);
             echo = host->model->traits & CW_NEEDS_ECHO ? packet.cumulative : NO_TRAIL;
         }
-        answered = packet.kind == CW_PACKET_PROBE ? take_probe(host, receiver, &packet, echo, now)
-                                                  : take_data(host, receiver, &packet, echo, now);
+        uint32_t trail = news ? add_news(host, echo, news) : echo;
+        answered = packet.kind == CW_PACKET_PROBE ? take_probe(host, receiver, &packet, trail, now)
+                                                  : take_data(host, receiver, &packet, trail, now);
+        if (!answered && trail != echo)
+            trail_release(&host->model->trails, &host->worker->trails, trail);
     }
     if (!answered || echo == NO_TRAIL)
         telemetry_discard(host->worker, &packet);
@@ -243,10 +251,17 @@ void receiver_receive(struct host *host, const struct cw_packet *packet, cw_time
 {
     struct receiver *receiver =
         receiver_of(connection_at(&host->model->connections, packet->connection));
-    if (LIKELY(is_plain(packet, CW_PACKET_DATA) && is_open(receiver, packet, now)))
+    if (LIKELY(is_plain(packet, CW_PACKET_DATA) && receiver_is_open(receiver, packet, now)))
         take_data(host, receiver, packet, NO_TRAIL, now);
     else
-        receive_special(host, receiver, packet, now);
+        receive_special(host, receiver, packet, NULL, now);
+}
+
+void receiver_receive_with_news(struct host *host, const struct cw_packet *packet,
+                                const struct host_news *news, cw_time now)
+{
+    struct connection *connection = connection_at(&host->model->connections, packet->connection);
+    receive_special(host, receiver_of(connection), packet, news, now);
 }
 
 void receiver_send_nack(struct host *host, const struct cw_packet *packet, uint8_t flags,
@@ -254,7 +269,7 @@ void receiver_send_nack(struct host *host, const struct cw_packet *packet, uint8
 {
     struct receiver *receiver =
         receiver_of(connection_at(&host->model->connections, packet->connection));
-    if (!is_open(receiver, packet, now))
+    if (!receiver_is_open(receiver, packet, now))
         return;
     struct cw_packet nack = reply_to(host->model, packet, CW_PACKET_ACK);
     nack.cumulative = (uint32_t)receiver->expected;

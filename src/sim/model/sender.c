@@ -64,6 +64,13 @@ static void note_other_events(struct sender *sender)
     sender->other_at = sender->unposted ? sender->unposted->record.start : CW_NEVER;
     if (sender->probes.head)
         sender->other_at = cw_min(sender->other_at, sender->probes.head->packet.sent_at);
+    if (sender->host_rate)
+        sender->other_at = cw_min(sender->other_at, sender->host_rate_until);
+}
+
+static int64_t rate_in_force(const struct sender *sender)
+{
+    return sender->host_rate ? cw_min(sender->qp.rate, sender->host_rate) : sender->qp.rate;
 }
 
 /* ---- Tracing. A connection's events belong to its oldest message. ---- */
@@ -78,7 +85,7 @@ static ALWAYS_INLINE void trace(struct host *host, const struct sender *sender, 
 static NOT_INLINED void trace_changes(struct host *host, struct sender *sender, cw_time now)
 {
     const struct cw_qp *qp = &sender->qp;
-    const int64_t values[] = { [TRACE_RATE] = qp->rate,
+    const int64_t values[] = { [TRACE_RATE] = rate_in_force(sender),
                                [TRACE_WINDOW] = qp->window == INT64_MAX ? -1 : qp->window,
                                [TRACE_IN_FLIGHT] = qp->in_flight * host->model->config.wire.payload,
                                [TRACE_SOURCE_PORT] = qp->port };
@@ -160,7 +167,7 @@ static NOT_INLINED void follow_rate(const struct model *model, struct sender *se
 {
     struct cw_qp *qp = &sender->qp;
     sender->paced_rate = qp->rate;
-    sender->paced_byte_time = wire_byte_time(cw_max(qp->rate, MIN_LINK_RATE));
+    sender->paced_byte_time = wire_byte_time(cw_max(rate_in_force(sender), MIN_LINK_RATE));
     if (model->traits & CW_REPACES && qp->sent) {
         const struct wire_format *wire = &model->config.wire;
         uint32_t bytes = (uint32_t)(wire->payload + wire->header);
@@ -169,6 +176,18 @@ static NOT_INLINED void follow_rate(const struct model *model, struct sender *se
     if (model->config.window == WINDOW_SCALED && !(model->traits & CW_SETS_WINDOW))
         qp->window =
             (int64_t)((double)model->config.bdp * (double)qp->rate / (double)qp->line_rate);
+}
+
+/* A rate of 0 lifts the cap. */
+static NOT_INLINED void obey_host(const struct model *model, struct sender *sender, int64_t rate,
+                                  cw_time until)
+{
+    bool changes = rate != sender->host_rate;
+    sender->host_rate = rate;
+    sender->host_rate_until = until;
+    note_other_events(sender);
+    if (changes)
+        follow_rate(model, sender);
 }
 
 static ALWAYS_INLINE bool window_is_open(const struct cw_qp *qp, int64_t payload)
@@ -357,7 +376,8 @@ static ALWAYS_INLINE bool take_ack(struct host *host, struct sender *sender,
     struct cw_ack ack = { .psn = widen_psn(packet->psn, qp->acked),
                           .cumulative = widen_psn(cumulative, qp->acked),
                           .sent_at = packet->sent_at,
-                          .rtt = now - packet->sent_at,
+                          .rtt = now - packet->sent_at - (echo ? echo->news.delay : 0),
+                          .host_delay = echo ? echo->news.delay : 0,
                           .port = port_answered(host, packet),
                           .flags = packet->flags,
                           .tag = packet->tag,
@@ -395,7 +415,7 @@ static void take_probe_reply(struct host *host, struct sender *sender,
                              const struct cw_packet *packet, const struct trail *echo, cw_time now)
 {
     struct cw_probe_reply reply = { .sent_at = packet->sent_at,
-                                    .rtt = now - packet->sent_at,
+                                    .rtt = now - packet->sent_at - (echo ? echo->news.delay : 0),
                                     .port = port_answered(host, packet),
                                     .marked = packet->flags & CW_FLAG_MARKED,
                                     .n_hops = echo ? echo->n_hops : 0,
@@ -417,6 +437,8 @@ static NOT_INLINED bool take_special(struct host *host, struct sender *sender,
                                    ? trail_at(&host->model->trails, packet->cumulative)
                                    : NULL;
     if (is_open(sender, packet)) {
+        if (echo && echo->news.lifetime)
+            obey_host(host->model, sender, cw_max(echo->news.rate, 0), now + echo->news.lifetime);
         if (packet->kind == CW_PACKET_ACK)
             take_ack(host, sender, packet, echo, now);
         else if (packet->kind == CW_PACKET_CNP && packet->flags & CW_FLAG_FROM_SWITCH)
@@ -478,6 +500,8 @@ static bool time_out(struct host *host, struct sender *sender, cw_time now)
 void sender_fire_timer(struct host *host, struct sender *sender, cw_time now)
 {
     if (sender->other_at <= now) {
+        if (UNLIKELY(sender->host_rate) && sender->host_rate_until <= now)
+            obey_host(host->model, sender, 0, CW_NEVER);
         post_messages(host, sender, now);
         launch_probes(host, sender, now);
         note_other_events(sender);

@@ -7,6 +7,7 @@
 #include "sim/model/switch.h"
 
 #include "fabric/hash.h"
+#include "sim/model/cells.h"
 #include "sim/model/model.h"
 #include "sim/model/telemetry.h"
 #include "sim/model/trim.h"
@@ -72,16 +73,37 @@ static NOT_INLINED void consider_resume(struct switch_node *sw, const struct cw_
 
 /* ---- Departures ---- */
 
+static inline int64_t cell_size(const struct switch_node *sw)
+{
+    return sw->worker->model->config.cell;
+}
+
+/* Gives back what its cells hold beyond the packet itself. */
+static void refund_slack(struct switch_node *sw, const struct cw_packet *packet)
+{
+    buffer_release(&sw->buffer, ingress_of(sw, packet),
+                   in_whole_cells(packet->bytes, cell_size(sw)) - packet->bytes);
+}
+
 static NOT_INLINED void consider_mark(struct switch_node *sw, struct port *port,
-                                      struct cw_packet *packet, int64_t behind)
+                                      struct cw_packet *packet, struct class_queue *queue)
 {
     const struct marking *marking = &port->marking;
+    int64_t behind = queue->bytes;
+    if (UNLIKELY(queue->kmin == KMIN_WITH_CELLS)) {
+        refund_slack(sw, packet);
+        queue->cells -= (uint32_t)cells_for(packet->bytes, cell_size(sw));
+        behind = queue_stored(queue, cell_size(sw));
+        if (behind <= marking->kmin)
+            return;
+    }
     if (behind <= marking->kmax &&
         cw_random_unit(&port->marking_random) * (double)(marking->kmax - marking->kmin) >=
             marking->pmax * (double)(behind - marking->kmin))
         return;
     packet->flags |= CW_FLAG_MARKED;
     port->marks++;
+    port->marked_bytes += packet->bytes;
     sw->worker->counters[COUNT_ECN_MARKS]++;
 }
 
@@ -107,7 +129,7 @@ static ALWAYS_INLINE void depart(struct switch_node *sw, struct port *port)
         struct class_queue *queue = &port->classes[port_next_class(port, sw->n_classes, now)];
         parcel = port_pop_data(port, queue, now);
         if (queue->bytes > queue->kmin)
-            consider_mark(sw, port, &parcel->packet, queue->bytes);
+            consider_mark(sw, port, &parcel->packet, queue);
         port_transmit(worker, port, &parcel->packet, now);
         refund(sw, &parcel->packet, now);
     }
@@ -175,7 +197,9 @@ static bool charge(struct switch_node *sw, const struct cw_packet *packet, int64
                    cw_time now)
 {
     struct ingress *ingress = ingress_of(sw, packet);
-    if (!buffer_admit(&sw->buffer, ingress, queue, packet->bytes)) {
+    int64_t bytes =
+        cell_size(sw) > 1 ? in_whole_cells(packet->bytes, cell_size(sw)) : packet->bytes;
+    if (!buffer_admit(&sw->buffer, ingress, queue, bytes)) {
         sw->worker->counters[COUNT_BUFFER_DROPS]++;
         sw->worker->lossless_drops += sw->buffer.lossless;
         return false;
@@ -192,7 +216,8 @@ static NOT_INLINED void enqueue(struct switch_node *sw, const struct cw_packet *
                                 struct port *port, cw_time now)
 {
     bool is_data = is_data_class(packet);
-    if (is_data && port->classes[packet->traffic_class].given_up) {
+    struct class_queue *queue = &port->classes[packet->traffic_class];
+    if (is_data && queue->given_up) {
         watchdog_count_drop(sw, port);
         telemetry_discard(sw->worker, packet);
         return;
@@ -204,7 +229,7 @@ static NOT_INLINED void enqueue(struct switch_node *sw, const struct cw_packet *
         packet = &header;
         is_data = false;
     }
-    if (is_data && !charge(sw, packet, port->classes[packet->traffic_class].bytes, now)) {
+    if (is_data && !charge(sw, packet, queue_stored(queue, cell_size(sw)), now)) {
         port->drops++;
         telemetry_discard(sw->worker, packet);
         return;
@@ -212,6 +237,8 @@ static NOT_INLINED void enqueue(struct switch_node *sw, const struct cw_packet *
     struct parcel *parcel = parcel_new(&sw->worker->parcels, packet);
     if (!parcel)
         return;
+    if (is_data && queue->kmin == KMIN_WITH_CELLS)
+        queue->cells += (uint32_t)cells_for(packet->bytes, cell_size(sw));
     if (is_data)
         port_push_data(port, parcel, now);
     else
@@ -491,6 +518,8 @@ void switch_refund(struct switch_node *sw, const struct cw_packet *packet, cw_ti
 {
     if (sw->n_pausing)
         settle_all(sw, now);
+    if (UNLIKELY(cell_size(sw) > 1))
+        refund_slack(sw, packet);
     refund(sw, packet, now);
 }
 

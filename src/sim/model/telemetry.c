@@ -21,19 +21,20 @@ static NOT_INLINED bool add_page(const struct trail_table *table, struct trail_p
     return true;
 }
 
-static void begin_trail(struct worker *worker, struct cw_packet *packet)
+uint32_t telemetry_new_trail(struct worker *worker)
 {
     const struct trail_table *table = &worker->model->trails;
     struct trail_pool *pool = &worker->trails;
-    packet->cumulative = NO_TRAIL;
     if (UNLIKELY(!pool->free) && !add_page(table, pool)) {
         worker->parcels.exhausted = true;
-        return;
+        return NO_TRAIL;
     }
-    struct trail *trail = trail_at(table, pool->free);
-    packet->cumulative = pool->free;
+    uint32_t number = pool->free;
+    struct trail *trail = trail_at(table, number);
     pool->free = trail->next;
     trail->n_hops = 0;
+    trail->news = (struct host_news){ 0 };
+    return number;
 }
 
 /* The port has just counted the packet at its former size. */
@@ -72,7 +73,7 @@ static NOT_INLINED void pass_on_with_trail(struct worker *worker, struct port *p
 {
     struct cw_packet copy = *packet;
     if (port->detours & DETOUR_IN_HOST)
-        begin_trail(worker, &copy);
+        copy.cumulative = telemetry_new_trail(worker);
     else if (LIKELY(copy.cumulative != NO_TRAIL))
         append_record(worker, port, &copy);
     pass_on(worker, port, &copy);
@@ -94,10 +95,12 @@ bool telemetry_attach(struct model *model)
     size_t size = sizeof(struct trail) + table->max_hops * sizeof(struct cw_hop);
     table->trail_size = (size + CACHE_LINE - 1) / CACHE_LINE * CACHE_LINE;
     table->pages = calloc((size_t)model->n_workers * TRAIL_PAGES_PER_THREAD, sizeof *table->pages);
-    for (unsigned i = 0; i < model->n_workers; i++) {
-        model->workers[i]->detour = telemetry_detour;
+    for (unsigned i = 0; i < model->n_workers; i++)
         model->workers[i]->trails.thread = i;
-    }
+    if (!(model->traits & CW_NEEDS_TELEMETRY))
+        return table->pages;
+    for (unsigned i = 0; i < model->n_workers; i++)
+        model->workers[i]->detour = telemetry_detour;
     for (size_t i = 0; i < 2 * (size_t)model->topology->n_links; i++) {
         bool in_switch = model_is_switch(model, topology_owner(model->topology, i));
         model->ports[i].detours |= in_switch ? DETOUR_IN_SWITCH : DETOUR_IN_HOST;

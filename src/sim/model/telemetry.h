@@ -15,6 +15,8 @@ static ALWAYS_INLINE bool is_plain(const struct cw_packet *packet, enum cw_packe
 
 /* Once the model has its workers. False without memory. */
 bool telemetry_attach(struct model *model) CW_CHECKED;
+/* An empty trail, or NO_TRAIL without memory. */
+uint32_t telemetry_new_trail(struct worker *worker);
 /* Between windows: gives free trails back to the threads that made them. */
 void telemetry_return_trails(const struct model *model);
 /* The packet ends here, so its trail is free, if it has one. */

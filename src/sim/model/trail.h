@@ -15,17 +15,24 @@
 #define TRAIL_PAGES_PER_THREAD (1U << (TRAIL_THREAD_SHIFT - TRAIL_PAGE_BITS))
 #define NO_TRAIL 0
 
+/* What a host control tells a sender. Zero is nothing. */
+struct host_news {
+    int64_t rate;
+    cw_time delay, lifetime;
+};
+
 struct trail {
     uint32_t n_hops;
     union {
         uint32_t cumulative; /* of the ACK that carries it back */
         uint32_t next;       /* in a list of free ones */
     };
+    struct host_news news; /* on the way back */
     struct cw_hop hops[];
 };
 
 struct trail_table {
-    char **pages; /* NULL if no scheme needs telemetry */
+    char **pages; /* NULL without telemetry or a host control */
     size_t trail_size;
     uint32_t max_hops;
 };

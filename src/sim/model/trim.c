@@ -1,23 +1,33 @@
 #include "sim/model/trim.h"
 
+#include "sim/model/cells.h"
 #include "sim/model/model.h"
 #include "sim/model/telemetry.h"
 
 #define RATE_OVER_HEADER_RATE 2
 #define BURST_QUEUES 2
 
+static int64_t stored_size(const struct switch_node *sw, const struct cw_packet *packet)
+{
+    return in_whole_cells(packet->bytes, sw->worker->model->config.cell);
+}
+
 /* Whether the pool and the port's limit both allow so many more bytes. */
 static bool may_grow(struct switch_node *sw, const struct port *port,
                      const struct cw_packet *packet, int64_t bytes)
 {
-    return port->queued + bytes <= sw->worker->model->config.trim_queue &&
-           buffer_is_roomy(&sw->buffer, ingress_of(sw, packet), port->queued, packet->bytes);
+    const struct sim_config *config = &sw->worker->model->config;
+    int64_t stored = stored_size(sw, packet), level = stored;
+    for (unsigned i = 0; i < sw->n_classes; i++)
+        level += queue_stored(&port->classes[i], config->cell);
+    return port->queued + bytes <= config->trim_queue &&
+           level <= buffer_threshold(&sw->buffer, sw->buffer.free - stored);
 }
 
 bool trim_has_room(struct switch_node *sw, const struct port *port, const struct cw_packet *packet)
 {
     return port->queued ? may_grow(sw, port, packet, packet->bytes)
-                        : packet->bytes <= sw->buffer.free;
+                        : stored_size(sw, packet) <= sw->buffer.free;
 }
 
 static void count_drop(struct switch_node *sw, struct port *port)
@@ -55,9 +65,13 @@ static void replace(struct switch_node *sw, struct port *port, struct parcel *vi
                     const struct cw_packet *packet, cw_time now)
 {
     int64_t growth = packet->bytes - victim->packet.bytes;
-    ingress_of(sw, &victim->packet)->bytes -= victim->packet.bytes;
-    ingress_of(sw, packet)->bytes += packet->bytes;
-    sw->buffer.free -= growth;
+    int64_t freed = stored_size(sw, &victim->packet), taken = stored_size(sw, packet);
+    int64_t cell = sw->worker->model->config.cell;
+    ingress_of(sw, &victim->packet)->bytes -= freed;
+    ingress_of(sw, packet)->bytes += taken;
+    sw->buffer.free -= taken - freed;
+    if (cell > 1)
+        port->classes[packet->traffic_class].cells += (uint32_t)((taken - freed) / cell);
     port->classes[packet->traffic_class].bytes += growth;
     port->queued += growth;
     port->queue_area -= (byte_picoseconds)now * growth;

@@ -20,6 +20,7 @@ static void give_up(struct switch_node *sw, struct port *port, struct class_queu
                     cw_time now)
 {
     queue->given_up = true;
+    queue->cells = 0;
     sw->worker->counters[COUNT_WATCHDOG_TRIPS]++;
     while (queue->packets.head) {
         struct parcel *parcel = port_pop_data(port, queue, now);

@@ -53,7 +53,7 @@ struct worker {
     int64_t packets_delivered, bytes_delivered;
     int64_t lossless_drops;
     int64_t counters[N_SIM_COUNTERS];
-    int64_t scheme_counters[CW_N_ROLES][CW_MAX_COUNTERS];
+    int64_t scheme_counters[CW_N_ALL_ROLES][CW_MAX_COUNTERS];
     struct cw_probe_list probes;
     struct trail_pool trails;
     struct trace_buffer trace; /* of this window */
