@@ -211,6 +211,25 @@ static void draw_faults(struct draw *draw)
     add_text(draw, " trace.flows=0-2 trace.links=%u-%u", traced->b, traced->a);
 }
 
+/* The host model with its controls, tuners, and the settings that match a lab's devices. */
+static void draw_devices(struct draw *draw)
+{
+    add_text(draw, " ");
+    if (!strstr(draw->settings, "lapse") && below(draw, 3) == 0) {
+        ADD_ONE_OF(draw, "host=on", "host=on host.nodes=0-1 host.pause=20KB",
+                   strstr(draw->settings, "pfc=off") ? "host=on host.buffer=40KB"
+                                                     : "host=on host.pause=3KB");
+        ADD_ONE_OF(draw, "host.cpu=3x", "host.cpu=3x,0@7us,2x@20us host.cpu_period=33us");
+        ADD_ONE_OF(draw, "", "hcc=rhcc", "hcc=rhcc rhcc.release=9us rhcc.lifetime=5us",
+                   "hcc=hostcc");
+    }
+    ADD_ONE_OF(draw, "", "", "", "", "tuner=acc tuner.interval=7us",
+               "tuner=acc tuner.interval=3us tuner.train=on acc.decay=0.9");
+    if (!strstr(draw->settings, "cnp_in_ack"))
+        ADD_ONE_OF(draw, "", "", "", "nic.reaction_delay=1500ns");
+    ADD_ONE_OF(draw, "", "", "", "switch.cell=208B");
+}
+
 static void check_sound(const struct draw *draw, const struct trial *trial, uint64_t seed)
 {
     const struct sim_result *result = &trial->result;
@@ -236,6 +255,7 @@ static void try_seed(uint64_t seed, int64_t *counters)
     draw_flows(&draw);
     draw_settings(&draw);
     draw_faults(&draw);
+    draw_devices(&draw);
     struct trial_setup setup = { .topology = &draw.topology,
                                  .flows = draw.flows,
                                  .n_flows = draw.n_flows,
