@@ -9,7 +9,7 @@
 #define FOUR_FLOWS(size)                                                                           \
     FLOWS({ .id = 0, .bytes = (size), .src = 1 }, { .id = 1, .bytes = (size), .src = 2 },          \
           { .id = 2, .bytes = (size), .src = 3 }, { .id = 3, .bytes = (size), .src = 4 })
-#define LOADED "host=on host.cpu=3x cc=none "
+#define LOADED "host=on host.cpu=3x cc=none recovery=gbn "
 
 static struct memory_path usual_path(void)
 {
@@ -137,19 +137,19 @@ TEST(the_defaults_scale_with_the_links)
 /* A fluid model of the same rules gives 100, 51.6 and 100 Gb/s, with the CPU at level 3. */
 TEST(rhccs_loops_agree_with_the_fluid_model)
 {
-    struct trial first =
-        RUN_TO_END(STAR, FOUR_FLOWS(8000000), .settings = LOADED "hcc=rhcc rhcc.pace=off");
+#define STEPPED "host=on host.cpu=3x@60us cc=none recovery=gbn hcc=rhcc "
+    struct trial first = RUN_TO_END(STAR, FOUR_FLOWS(8000000), .settings = STEPPED "rhcc.pace=off");
     struct trial second =
-        RUN_TO_END(STAR, FOUR_FLOWS(4000000), .settings = LOADED "hcc=rhcc rhcc.throttle=off");
-    struct trial both = RUN_TO_END(STAR, FOUR_FLOWS(8000000), .settings = LOADED "hcc=rhcc");
+        RUN_TO_END(STAR, FOUR_FLOWS(4000000), .settings = STEPPED "rhcc.throttle=off");
+    struct trial both = RUN_TO_END(STAR, FOUR_FLOWS(8000000), .settings = STEPPED);
     assert_near(drained_gbps(&first), 100, 0.01);
-    assert_near(first.result.hosts->peak_buffer, 264000, 0.15);
+    assert_near(first.result.hosts->peak_buffer, 264000, 0.03);
     assert_near(drained_gbps(&second), 51.6, 0.03);
     assert_near(drained_gbps(&both), 100, 0.03);
     assert_true(cpu_lost(&second) == 0);
     assert_near(cpu_lost(&both), 0.6, 0.04);
     assert_int_equal(trial_counter(&both, CW_ROLE_HOST, "peak_level"), 3);
-    assert_int_equal(both.result.hosts->paused, 0);
+    assert_int_equal(second.result.hosts->paused + both.result.hosts->paused, 0);
     trial_free(&first);
     trial_free(&second);
     trial_free(&both);
@@ -161,8 +161,10 @@ TEST(rhcc_gives_the_cpu_its_bandwidth_back_and_then_sleeps)
         RUN_TO_END(STAR, .settings = LOADED "hcc=rhcc",
                    FLOWS({ .bytes = 5000000, .src = 1 },
                          { .id = 1, .start = 1000 * CW_SECOND, .bytes = 1, .src = 1 }));
-    assert_int_equal(trial_counter(&trial, CW_ROLE_HOST, "releases"), 3);
-    assert_in_range(trial.result.hosts->throttled, 800 * CW_US, CW_MS);
+    assert_int_equal(trial_counter(&trial, CW_ROLE_HOST, "releases"),
+                     trial_counter(&trial, CW_ROLE_HOST, "throttles"));
+    /* After the flow, three levels take 150 us each. */
+    assert_near(trial.result.hosts->throttled, trial.records->fct + 450 * CW_US, 0.05);
     trial_free(&trial);
 }
 
@@ -201,7 +203,7 @@ TEST(the_time_in_the_host_is_taken_off_the_rtt)
 
 TEST(hostccs_marks_slow_dcqcn)
 {
-#define MARKING "host=on host.cpu=3x hcc=hostcc hostcc.throttle=off "
+#define MARKING "recovery=gbn host=on host.cpu=3x hcc=hostcc hostcc.throttle=off "
     struct trial quiet = RUN_TO_END(STAR, ONE_FLOW(1000000), .settings = MARKING "hostcc.mark=off");
     struct trial marking = RUN_TO_END(STAR, ONE_FLOW(1000000), .settings = MARKING);
     assert_int_equal(trial_counter(&quiet, CW_ROLE_CC, "cuts"), 0);

@@ -31,7 +31,7 @@ TEST(a_slow_nic_cuts_its_rate_that_much_later)
 
 TEST(a_slow_nic_obeys_a_pause_that_much_later_and_the_headroom_covers_it)
 {
-#define STORM "cc=none pfc.alpha=1/200 faults=pause-storm:host=0,at=0,for=200us "
+#define STORM "cc=none recovery=gbn pfc.alpha=1/200 faults=pause-storm:host=0,at=0,for=200us "
     struct trial prompt =
         RUN_TO_END(.spec = "star:hosts=3", FLOWS({ .bytes = 500000, .src = 1 }), .settings = STORM);
     struct trial slow = RUN_TO_END(.spec = "star:hosts=3", FLOWS({ .bytes = 500000, .src = 1 }),
