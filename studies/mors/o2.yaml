@@ -1,5 +1,6 @@
 # O2 against a PLB that acts. By default it never moves here, since DCQCN's marks stay far below its
-# threshold. eager moves at any mark; step marks all packets above 50 KB of queue, as for DCTCP.
+# threshold. dctcp is the kind of control that PLB was made for; eager moves at any mark; step marks
+# all packets above 50 KB of queue.
 topology: leaf-spine:leaves=8,spines=8,hosts=8
 packet.payload: 4096B
 nccl.channels: 1    # one queue pair from each host, at the line rate
@@ -12,6 +13,7 @@ jobs:               # each host sends 25 MB in an iteration, to a host on anothe
 sweep:
   vary:
     variant:
+      dctcp: {cc: dctcp}
       eager: {plb.threshold: 0.01, plb.rounds: 1, plb.idle_rounds: 1}
       step: {cc: none, ecn.kmin: 50KB, ecn.kmax: 50KB}
     lb: [plb, mors]
