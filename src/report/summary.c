@@ -93,7 +93,7 @@ struct tally_line {
     struct {
         enum sim_counter counter;
         const char *words;
-    } parts[4];
+    } parts[5];
 };
 
 static const struct tally_line tally_lines[] = {
@@ -108,6 +108,7 @@ static const struct tally_line tally_lines[] = {
     { "Retransmits",
       COUNT_RETRANSMITS,
       { { COUNT_NEEDLESS_RETRANSMITS, "needless" },
+        { COUNT_TRIMS, "trims" },
         { COUNT_NACKS, "NACKs" },
         { COUNT_TIMEOUTS, "timeouts" },
         { COUNT_FAILED_QPS, "queue pairs failed" } } },
@@ -140,7 +141,7 @@ static void report_counters(struct page *page, const struct results *results)
     for (size_t i = 0; i < sizeof tally_lines / sizeof *tally_lines; i++) {
         const struct tally_line *line = &tally_lines[i];
         struct phrase parts = { "" };
-        for (size_t j = 0; j < 4 && line->parts[j].words; j++)
+        for (size_t j = 0; j < 5 && line->parts[j].words; j++)
             if (counters[line->parts[j].counter])
                 phrase_add(&parts, ", ", "%s %s",
                            show_count((uint64_t)counters[line->parts[j].counter]).text,

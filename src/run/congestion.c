@@ -31,7 +31,7 @@ static bool did_harm(const struct results *results, double wait)
     const int64_t *counters = results->sim.counters;
     bool slowed = results->statistics.all.slowdown.avg >= NOTABLE_SLOWDOWN * SLOWDOWN_UNIT;
     return wait >= NEGLIGIBLE_WAIT * (double)results->network.base_rtt ||
-           counters[COUNT_PFC_PAUSES] || counters[COUNT_BUFFER_DROPS] ||
+           counters[COUNT_PFC_PAUSES] || counters[COUNT_BUFFER_DROPS] || counters[COUNT_TRIMS] ||
            (counters[COUNT_ECN_MARKS] && slowed);
 }
 

@@ -279,10 +279,15 @@ static ALWAYS_INLINE void enqueue_lazily(struct switch_node *sw, const struct cw
     } else if (port->free_at <= now) {
         port->last_class = packet->traffic_class;
         port_transmit(sw->worker, port, packet, now);
-    } else if (UNLIKELY(port->queued + packet->bytes > port->peak_queue)) {
-        /* Only a queue longer than ever before can pass the port's limit. */
-        enqueue(sw, packet, port, now);
     } else {
+        if (UNLIKELY(port->queued + packet->bytes > port->peak_queue)) {
+            /* Only a queue longer than ever before can need trimming. */
+            if (sw->worker->model->config.trim) {
+                enqueue(sw, packet, port, now);
+                return;
+            }
+            port->peak_queue = port->queued + packet->bytes;
+        }
         struct parcel *parcel = parcel_new(&sw->worker->parcels, packet);
         if (UNLIKELY(!parcel))
             return;
