@@ -151,7 +151,8 @@ class Bench:
             case.mkdir()
             for file in ["net.topo", "flows.cm", "args.txt"]:
                 shutil.copyfile(self.options.htsim_cases / name / file, case / file)
-            commands = [[*shlex.split(self.options.htsim), *(case / "args.txt").read_text().split()],
+            commands = [[*shlex.split(self.options.htsim),
+                         *(case / "args.txt").read_text().split()],
                         [str(self.options.build.resolve() / "closwork"), "run", "--preset", "uet",
                          "--lb", "reps", "--topology", "net.topo", "--flows", "flows.cm",
                          "--threads", "1", "--out", "out"]]
@@ -210,7 +211,8 @@ class Bench:
         def ring(servers: int, size: str) -> list[str]:
             return ["--topology", f"rail:servers={servers}", "--set", "packet.payload=4KiB",
                     "--traffic", f"all-reduce:size={size},algo=ring"]
-        _, summary = timed([str(self.options.build / "closwork"), "run", *ring(4, "1GiB"), "--json"])
+        _, summary = timed([str(self.options.build / "closwork"), "run", *ring(4, "1GiB"),
+                            "--json"])
         # Each of a server's 8 NICs sends its share, and an ACK for each packet that it receives.
         packets = 2 * 2**30 * 31 / 32 / 8 / 4096
         analytic_ns = packets * (4096 + 82 + 86) * 8 / 400

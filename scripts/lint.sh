@@ -4,7 +4,7 @@ set -eu
 build=$1 jobs=$2
 
 sources() {
-    for folder in src include tests bench examples scripts studies/hopper; do
+    for folder in src include tests bench examples scripts studies; do
         [ ! -d $folder ] || find $folder -name "$1"
     done | sort
 }
@@ -12,7 +12,7 @@ sources() {
 sources '*.[ch]' | xargs clang-format --dry-run -Werror
 
 sources '*.py' | xargs -r flake8 --max-line-length 100
-sources '*.py' | grep -v '^tests/' | xargs -r mypy --strict
+sources '*.py' | grep -v '^tests/' | xargs -r -n 1 mypy --strict
 
 # Each file's findings are printed in one piece, and only if it has any.
 # shellcheck disable=SC2016 # the inner shell expands these

@@ -133,7 +133,7 @@ static int64_t widest_path_rate(const struct span *span)
 {
     int64_t best = INT64_MAX;
     for (size_t path = 0; path < span->n_paths; path++) {
-        int64_t slowest = 0;
+        int64_t slowest = 1;
         for (size_t hop = 0; hop < span->n_links; hop++)
             slowest = cw_max(slowest, (int64_t)span->byte_times[path * span->n_links + hop]);
         best = cw_min(best, slowest);

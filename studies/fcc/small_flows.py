@@ -53,7 +53,7 @@ def main() -> None:
     try:
         show(Path(sys.argv[1]))
     except OSError as error:
-        sys.exit(f"{error.filename}: {error.strerror}; give the folder of a sweep with --keep-flows")
+        sys.exit(f"{error.filename}: {error.strerror}; give a sweep made with --keep-flows")
 
 
 if __name__ == "__main__":
