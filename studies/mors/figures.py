@@ -17,14 +17,14 @@ FIRST_ITERATIONS = 5
 
 def communication_ms(summaries: list[Summary], iterations: slice) -> float:
     """An iteration less its computation, as the mean over jobs and seeds."""
-    return mean(mean(job["each_iteration_ns"][iterations]) - job["compute_ns"]
+    return mean(float(mean(job["each_iteration_ns"][iterations]) - job["compute_ns"])
                 for summary in summaries for job in summary["jobs"]) / 1e6
 
 
 def describe_planner(summaries: list[Summary]) -> str:
     def ratio(part: str, whole: str) -> float:
         counters = [summary["schemes"]["lb"]["counters"] for summary in summaries]
-        return sum(c[part] for c in counters) / max(sum(c[whole] for c in counters), 1)
+        return sum(int(c[part]) for c in counters) / max(sum(int(c[whole]) for c in counters), 1)
 
     return (f"telemetry {ratio('telemetry_bytes', 'data_bytes'):.3%} and signals "
             f"{ratio('signal_bytes', 'data_bytes'):.3%} of data; "
