@@ -53,6 +53,7 @@ enum cw_trait {
     CW_REPACES = 1 << 12,           /* a new rate also moves the time of the packet that waits */
     CW_READS_QUEUES = 1 << 13,      /* refused if data waits elsewhere than at output ports */
     CW_TAKES_TRIMS = 1 << 14,       /* a recovery that resends what a CW_FLAG_TRIMMED NACK names */
+    CW_NEEDS_HOST_DELAY = 1 << 15,  /* with the host model, every ACK tells its `host_delay` */
 };
 
 /* What an operator knows before a run. Defaults are derived from it. */
@@ -162,7 +163,7 @@ struct cw_ack {
     const struct cw_hop *hops; /* in the order of its path; valid during the call */
     uint8_t n_links;           /* that the ACK crossed, modulo 256 */
     const uint32_t *tag;       /* its three tags; valid during the call */
-    cw_time host_delay; /* in the receiver's NIC, if a host control tells it; not part of `rtt` */
+    cw_time host_delay;        /* in the receiver's NIC, if the ACK tells it; not part of `rtt` */
 };
 
 struct cw_probe_reply {

@@ -154,6 +154,20 @@ TEST(hpcc_finds_the_bottleneck_of_flows_that_move_or_are_sprayed)
     }
 }
 
+/* The host drains at half the line rate. Left alone, its buffer would fill and pause the switch. */
+TEST(swift_keeps_a_slow_host_near_its_own_target)
+{
+    struct trial trial =
+        RUN_TO_END(.spec = "star:hosts=9", .traffic = "incast:senders=8,size=2MB",
+                   .settings = "cc=swift swift.first_cwnd=8 host=on host.pcie=50G");
+    int64_t cuts = trial_counter(&trial, CW_ROLE_CC, "cuts");
+    assert_true(cuts > 50);
+    assert_int_equal(trial_counter(&trial, CW_ROLE_CC, "host_cuts"), cuts);
+    assert_int_equal(COUNT(trial, PFC_PAUSES), 0);
+    assert_near(trial_longest_fct(&trial), 16000 * 2 * PACKET_TIME, 0.1);
+    trial_free(&trial);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -162,6 +176,7 @@ int main(void)
         cmocka_unit_test(each_part_of_bolt_refills_a_link_sooner),
         cmocka_unit_test(long_flows_fill_the_link_at_the_queue_that_each_aims_for),
         cmocka_unit_test(hpcc_finds_the_bottleneck_of_flows_that_move_or_are_sprayed),
+        cmocka_unit_test(swift_keeps_a_slow_host_near_its_own_target),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

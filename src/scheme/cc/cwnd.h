@@ -27,11 +27,16 @@ static inline bool cwnd_configure(struct cwnd_limits *limits, const char *owner,
                    owner, limits->max);
 }
 
+static inline double cwnd_within(const struct cwnd_limits *limits, double cwnd)
+{
+    return cwnd < limits->min ? limits->min : cwnd > limits->max ? limits->max : cwnd;
+}
+
 /* Returns `cwnd` within its limits. Below one packet, the pacer sends one every `rtt` / cwnd. */
 static inline double cwnd_apply(struct cw_qp *qp, const struct cwnd_limits *limits, double cwnd,
                                 cw_time rtt)
 {
-    cwnd = cwnd < limits->min ? limits->min : cwnd > limits->max ? limits->max : cwnd;
+    cwnd = cwnd_within(limits, cwnd);
     qp->window = cw_max((int64_t)cwnd, 1) * limits->payload;
     qp->rate = qp->line_rate;
     if (cwnd < 1) {

@@ -259,7 +259,8 @@ bool model_attach(struct model *model, struct worker **workers, unsigned n_worke
         workers[i]->whole_ns = model->config.wire.whole_ns;
         workers[i]->detour = workers[i]->driver->detour;
     }
-    if ((model->traits & CW_NEEDS_TELEMETRY || model->in_host.on_packet) &&
+    bool tells_delay = model->traits & CW_NEEDS_HOST_DELAY && model->config.host.on;
+    if ((model->traits & CW_NEEDS_TELEMETRY || model->in_host.on_packet || tells_delay) &&
         !telemetry_attach(model))
         return fail_no_memory(err);
     for (uint32_t i = 0; i < topology->n_hosts; i++)

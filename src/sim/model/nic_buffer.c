@@ -202,7 +202,7 @@ static void end_crossing(struct host *host, cw_time now)
     struct host_news news = { .rate = buffer->view.flow_rate,
                               .delay = now - head.time,
                               .lifetime = cw_min(buffer->view.news_lifetime, TIME_LIMIT) };
-    if (news.lifetime > 0)
+    if (news.lifetime > 0 || model->traits & CW_NEEDS_HOST_DELAY)
         receiver_receive_with_news(host, &head.packet, &news, now);
     else
         receiver_receive(host, &head.packet, now);

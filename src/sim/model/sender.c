@@ -437,7 +437,7 @@ static NOT_INLINED bool take_special(struct host *host, struct sender *sender,
                                    ? trail_at(&host->model->trails, packet->cumulative)
                                    : NULL;
     if (is_open(sender, packet)) {
-        if (echo && echo->news.lifetime)
+        if (echo && echo->news.lifetime > 0)
             obey_host(host->model, sender, cw_max(echo->news.rate, 0), now + echo->news.lifetime);
         if (packet->kind == CW_PACKET_ACK)
             take_ack(host, sender, packet, echo, now);
