@@ -25,4 +25,4 @@ sweep:
   baseline: scheme=fcc
   sizes:
     quick: {seeds: 5, traffic.size: 2MB}
-    full: {seeds: 20, traffic.size: 20MB}
+    full: {seeds: 10, traffic.size: 20MB}

@@ -26,4 +26,4 @@ sweep:
   baseline: scheme=fcc
   sizes:
     quick: {seeds: 5, traffic.duration: 4ms}
-    full: {seeds: 5, traffic.duration: 50ms}
+    full: {seeds: 5, traffic.duration: 30ms}

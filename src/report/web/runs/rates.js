@@ -6,9 +6,10 @@ const showIndex = orNone(index => index.toFixed(3));
 
 function fairnessRow({ label, summary: { fairness, congestion } }) {
   const { phases, converged } = fairness;
+  const showMean = orNone(time => (converged < phases ? '≥ ' : '') + showTime(time));
   return [
     label, showIndex(fairness.jain_index), showPercent(fairness.efficiency), phases ? `${converged} of ${phases}` : NONE,
-    showTime(fairness.join_convergence_ns), showTime(fairness.leave_convergence_ns),
+    showMean(fairness.join_convergence_ns), showMean(fairness.leave_convergence_ns),
     showBytes(congestion.mean_queue_bytes), showBytes(congestion.peak_queue_bytes),
   ];
 }
