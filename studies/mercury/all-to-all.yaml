@@ -36,12 +36,14 @@ sweep:
       rps-unlimited: {lb: rps, recovery: reorder, reorder.drop: arriving, reorder.buffer: 100GB,
                       reorder.gap_timeout: 4ms}
       rps-nscc: {lb: rps, cc: nscc, recovery: reorder, reorder.drop: arriving}
+      least-nscc: {lb: rps, rps.pick: least-queue, cc: nscc, recovery: reorder,
+                   reorder.drop: arriving}
       reps-nscc: {lb: reps, cc: nscc, recovery: sack}
   baseline: scheme=mercury
   sizes:
-    quick: {seeds: 3}
+    quick: {seeds: 5}
     full:
-      seeds: 5
+      seeds: 10
       topology.hosts: 16
       jobs:
         - all-to-all:ranks=8,placement=spread
