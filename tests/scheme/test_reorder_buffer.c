@@ -148,6 +148,18 @@ TEST(only_a_gap_that_stands_is_reported)
     close_nic(&nic);
 }
 
+TEST(a_dropped_last_packet_is_asked_for_again)
+{
+    struct nic nic;
+    open_nic(&nic, "recovery=reorder reorder.buffer=0");
+    arrive(&nic, 0, 1, 0);
+    arrive(&nic, 0, 0, 0);
+    fire_timer(&nic);
+    assert_int_equal(fire_timer(&nic), CW_NACK_MISSING);
+    assert_int_equal(nic.reception.nacked.psn, 1);
+    close_nic(&nic);
+}
+
 /* ---- Against a list ---- */
 
 #define N_SLOTS 20
@@ -240,6 +252,7 @@ int main(void)
         cmocka_unit_test(or_the_one_that_comes),
         cmocka_unit_test(a_closed_flow_gives_its_room_back),
         cmocka_unit_test(only_a_gap_that_stands_is_reported),
+        cmocka_unit_test(a_dropped_last_packet_is_asked_for_again),
         cmocka_unit_test(it_drops_what_a_search_of_all_packets_would),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

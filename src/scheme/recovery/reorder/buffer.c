@@ -167,6 +167,12 @@ static bool evict(const struct cw_self *self, struct cw_reception *reception,
 
 /* ---- The hooks ---- */
 
+/* Even if all that came early was dropped: the notice of that may have been lost or overtaken. */
+static bool has_gap(const struct flow *flow)
+{
+    return flow->highest && flow->highest >= flow->expected;
+}
+
 static struct cw_verdict take_early(const struct cw_self *self, struct cw_reception *reception,
                                     const struct cw_packet *packet, uint64_t psn)
 {
@@ -177,7 +183,7 @@ static struct cw_verdict take_early(const struct cw_self *self, struct cw_recept
     if (arriving.distance >= (uint64_t)config->board.range) /* no sender of ours is so far ahead */
         return (struct cw_verdict){ .reply = CW_REPLY_NONE };
 
-    if (flow->highest <= flow->expected)
+    if (!has_gap(flow))
         flow->waiting_since = self->now;
     if (*self->timer == CW_NEVER)
         *self->timer = self->now + config->gap_timeout;
@@ -245,7 +251,7 @@ void reorder_on_gap_timer(const struct cw_self *self, struct cw_reception *recep
 {
     const struct reorder_config *config = self->config;
     struct flow *flow = self->state;
-    if (flow->highest <= flow->expected)
+    if (!has_gap(flow))
         return;
     if (self->now - flow->waiting_since >= config->gap_timeout) {
         send_nack(reception, flow, flow->expected, CW_NACK_MISSING, self->now);
