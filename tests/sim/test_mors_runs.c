@@ -183,6 +183,15 @@ TEST(a_flow_leaves_a_link_that_died_silently)
     trial_free(&trial);
 }
 
+TEST(a_probe_is_not_lost_before_it_could_have_returned)
+{
+    struct trial trial = RUN_TO_END(TWO_PATHS, FLOWS(flow_from(0, 0, 4000000)),
+                                    .settings = "lb=mors mors.slot=5us cc=none");
+    assert_true(SEEN(trial, PROBES) > 0);
+    assert_int_equal(SEEN(trial, EXCLUSIONS), 0);
+    trial_free(&trial);
+}
+
 /* Replies are hashed on their own, so a dead cable can stop them and leave the data alone. */
 TEST(every_flow_gets_round_a_cable_that_died_silently)
 {
@@ -266,6 +275,7 @@ int main(void)
         cmocka_unit_test(a_periodic_background_is_avoided_but_not_by_a_snapshot),
         cmocka_unit_test(it_knows_only_what_telemetry_brings_unless_it_has_the_oracle),
         cmocka_unit_test(a_flow_leaves_a_link_that_died_silently),
+        cmocka_unit_test(a_probe_is_not_lost_before_it_could_have_returned),
         cmocka_unit_test(every_flow_gets_round_a_cable_that_died_silently),
         cmocka_unit_test(tables_are_rebuilt_after_a_rehash),
         cmocka_unit_test(it_never_reorders_and_agrees_with_the_twin),

@@ -210,12 +210,15 @@ static void add_probe(const struct mors_planner *planner, const struct mors_flow
 /* True if one of the path's links is due for a probe; it then counts as probed. */
 static bool claim_due_links(struct mors_planner *planner, const struct mors_path *path)
 {
+    const struct mors_config *config = planner->config;
     bool any = false;
     for (uint32_t i = 1; i < path->n_links; i++) {
         struct mors_link *link = path->links[i];
-        if (planner->now - cw_max(link->seen_at, link->probed_at) < planner->config->probe_gap)
+        bool is_unanswered = link->probed_at > link->seen_at;
+        cw_time wait = cw_max(config->probe_gap, is_unanswered ? config->probe_trip : 0);
+        if (planner->now - cw_max(link->seen_at, link->probed_at) < wait)
             continue;
-        if (link->probed_at > link->seen_at && !mors_link_is_excluded(link)) {
+        if (is_unanswered && !mors_link_is_excluded(link)) {
             link->probes_lost++;
             planner->counters[MORS_EXCLUSIONS] += mors_link_is_excluded(link);
         }

@@ -77,6 +77,7 @@ bool mors_configure(void *untyped, const struct cw_network *network, struct cw_e
         config->burst_gap = 2 * config->slot;
     config->report_lag = cw_max(config->t_report, network->signal_delay);
     config->order_lag = cw_max(config->t_ctl, network->signal_delay);
+    config->probe_trip = config->order_lag + network->base_rtt + config->report_lag;
     config->payload = network->payload;
     config->header = network->header;
     config->record_bytes = network->record_bytes;

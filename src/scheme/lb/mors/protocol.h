@@ -18,6 +18,7 @@ struct mors_config {
     bool predict, learn, oracle;
 
     cw_time report_lag, order_lag; /* t_report and t_ctl, but at least the signal delay */
+    cw_time probe_trip;            /* from the order for a probe to its report, without queues */
     int64_t payload, header, record_bytes;
 };
 
