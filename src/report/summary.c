@@ -193,6 +193,10 @@ void report_problems(struct page *page, const struct results *results)
             page_text(page, 2,
                       "The figures count only the flows that finished, so they leave out the "
                       "slowest.");
+    } else if (sim->diagnosis.count) {
+        page_heading(page, "WARNINGS with %s", lb);
+        for (size_t i = 0; i < sim->diagnosis.count; i++)
+            page_text(page, 2, "%s", sim->diagnosis.lines[i]);
     }
     if (sim->failed_checks.count)
         page_heading(page, "FAILED CHECKS with %s: do not trust these results", lb);

@@ -150,7 +150,8 @@ TEST(pxn_keeps_traffic_on_its_rail)
     trial = RUN_TO_END(.spec = RAILS, .jobs = "all-to-all:size=160KB", .settings = "nccl.pxn=off");
     assert_int_equal(JOB(trial)->relayed_bytes[0], 0);
     trial_free(&trial);
-    REFUSED("job1", .spec = RAIL_ONLY, .jobs = "all-to-all:size=1KB", .settings = "nccl.pxn=off");
+    REFUSED("or set nccl.pxn=on", .spec = RAIL_ONLY, .jobs = "all-to-all:size=1KB",
+            .settings = "nccl.pxn=off");
 }
 
 TEST(a_window_limits_a_connection)
@@ -210,9 +211,19 @@ TEST(sends_match_receives_by_tag_and_wait_if_large)
                                   "e: recv 1000b from 0 tag -1\nf: calc 7000\ng: calc 3000\n"
                                   "d requires c\ne requires d\nf requires e\ng irequires f\n}\n");
     assert_int_equal(trial.result.ending, END_WORKLOAD);
+    assert_int_equal(trial.result.diagnosis.count, 0);
     assert_int_equal(trial.records[0].start, 0);
     assert_int_equal(trial.records[1].start, 51 * CW_US);
     assert_int_equal(JOB(trial)->end, 51 * CW_US + trial.records[1].ideal + CW_US + 10 * CW_US);
+    trial_free(&trial);
+}
+
+TEST(a_send_that_nobody_receives_is_named)
+{
+    struct trial trial = run_goal("num_ranks 2\nrank 0 {\nsend 8b to 1 tag 1\nsend 9b to 1 tag 2\n"
+                                  "}\nrank 1 {\nrecv 8b from 0 tag 1\n}\n");
+    assert_int_equal(trial.result.ending, END_WORKLOAD);
+    expect_note(&trial, "1 send has no receive: rank 0 (trace.goal, line 4) sent a message of 9 B");
     trial_free(&trial);
 }
 
@@ -427,6 +438,7 @@ int main(void)
         cmocka_unit_test(all_wait_for_a_straggler),
         cmocka_unit_test(training_sends_the_closed_forms_bytes),
         cmocka_unit_test(sends_match_receives_by_tag_and_wait_if_large),
+        cmocka_unit_test(a_send_that_nobody_receives_is_named),
         cmocka_unit_test(a_deadlock_says_who_waits_for_what),
         cmocka_unit_test(members_that_disagree_are_named),
         cmocka_unit_test(a_job_outlives_a_fault_or_says_why_not),

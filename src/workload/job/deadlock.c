@@ -115,3 +115,15 @@ void explain_unfinished(const struct job_state *job, bool is_stuck, struct notes
     if (is_stuck)
         follow_waits(job, first, diagnosis);
 }
+
+void explain_unreceived(const struct job_state *job, struct notes *diagnosis)
+{
+    struct unreceived sends = exchange_count_unreceived(job);
+    if (sends.count)
+        notes_add(diagnosis, NO_PLACE,
+                  "%s: %" PRIu64 " send%s no receive: %s sent a %s to rank %" PRIu32
+                  "; check the peers and tags",
+                  job->job->name, sends.count, sends.count == 1 ? " has" : "s have",
+                  name_op(sends.rank, sends.op).text, describe_op(sends.op).text,
+                  exchange_peer(sends.rank, sends.op));
+}

@@ -176,3 +176,13 @@ void exchange_list_waits(const struct rank *rank, struct wait *waits)
             note_wait(&waits[send->rank->number],
                       (struct wait){ WAIT_FOR_RECEIVE, rank->number, send->op, NULL });
 }
+
+struct unreceived exchange_count_unreceived(const struct job_state *job)
+{
+    struct unreceived found = { 0 };
+    for (const struct rank *rank = job->ranks; rank < job->ranks + job->job->n_ranks; rank++)
+        for (const struct envelope *send = rank->sends.first; send; send = send->next)
+            if (found.count++ == 0)
+                found = (struct unreceived){ 1, send->rank, send->op };
+    return found;
+}

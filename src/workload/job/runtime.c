@@ -190,5 +190,9 @@ bool job_workload_close(struct workload *workload, cw_time end, bool is_stuck,
         outcomes->items[outcomes->count] = job->outcome;
         job->outcome = (struct job_outcome){ 0 };
     }
+    /* These come last, since a sweep gives the first line as the cause of a failure. */
+    for (size_t i = 0; i < outcomes->count; i++)
+        if (outcomes->items[i].end != CW_NEVER)
+            explain_unreceived(&runtime->states[i], diagnosis);
     return true;
 }

@@ -58,7 +58,8 @@ struct flow_timing {
 void job_workload_weigh(struct workload *workload, const struct flow_timing *timing);
 /*
  * Once, when the run ends at `end`. For each job that is unfinished it says how far it got and,
- * if `is_stuck`, who waits for what. The caller frees `outcomes`.
+ * if `is_stuck`, who waits for what; for one that finished, what it sent and never received.
+ * The caller frees `outcomes`.
  */
 bool job_workload_close(struct workload *workload, cw_time end, bool is_stuck,
                         struct job_outcomes *outcomes, struct notes *diagnosis,

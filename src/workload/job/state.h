@@ -207,6 +207,15 @@ void exchange_start(struct runtime *runtime, struct rank *rank, uint32_t index);
 void exchange_on_envelope(struct runtime *runtime, struct event event);
 void exchange_list_waits(const struct rank *rank, struct wait *waits);
 
+/* The sends that no receive has matched, and one of them. */
+struct unreceived {
+    uint64_t count;
+    const struct rank *rank;
+    const struct op *op;
+};
+
+struct unreceived exchange_count_unreceived(const struct job_state *job);
+
 /* ---- survey.c ---- */
 
 /* Sets the expected bytes and flows, and checks that the fabric joins all who talk. */
@@ -222,5 +231,7 @@ struct op_words {
 struct op_words name_op(const struct rank *rank, const struct op *op);
 /* Of a job that did not finish. `is_stuck`: it never would have. */
 void explain_unfinished(const struct job_state *job, bool is_stuck, struct notes *diagnosis);
+/* Of a job that did: an eager send ends without its receive. */
+void explain_unreceived(const struct job_state *job, struct notes *diagnosis);
 
 #endif

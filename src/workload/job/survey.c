@@ -171,13 +171,26 @@ static int64_t count_queue_pairs(const struct wiring *wiring, const struct job_s
                              : cw_min(wiring->nccl.qps, use->n_messages * job->outcome.iterations);
 }
 
+static bool check_way(const struct wiring *wiring, struct address address, struct cw_error *err)
+{
+    struct way way = wiring_way(wiring, address);
+    if (routes_check_pair(wiring->routes, way.nic, way.dst, err))
+        return true;
+    struct wiring with_pxn = *wiring;
+    with_pxn.nccl.pxn = true;
+    if (!routes_distance(wiring->routes, wiring_way(&with_pxn, address).nic, way.dst))
+        return false;
+    struct cw_error cause = *err;
+    return cw_fail(err, "%s, or set nccl.pxn=on: PXN crosses rails over NVLink", cause.message);
+}
+
 static bool add_connections(struct survey *survey, const struct job_state *job,
                             const struct use *use, struct cw_error *err)
 {
     const struct wiring *wiring = &survey->runtime->wiring;
-    struct way way = wiring_way(wiring, use->address);
     if (!survey->lists)
-        return routes_check_pair(wiring->routes, way.nic, way.dst, err);
+        return check_way(wiring, use->address, err);
+    struct way way = wiring_way(wiring, use->address);
     int64_t n_qps = count_queue_pairs(wiring, job, use);
     if (survey->count + (size_t)n_qps > MAX_LISTED_CONNECTIONS)
         return cw_fail(err, "the jobs open more than the limit of %s queue pairs for a list",
