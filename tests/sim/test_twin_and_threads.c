@@ -1,7 +1,9 @@
 /*
- * Random fabrics, schemes and settings give the same results on the twin and on 1, 2 and 5
- * threads, and pass the run's own checks. `sim_twin_and_threads FIRST COUNT` replays seeds.
+ * Random fabrics, schemes, settings and faults: every run ends, delivers each byte once, and gives
+ * the same results on the twin, on one thread and on several.
+ * `sim_twin_and_threads FIRST COUNT` runs other seeds.
  */
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,7 +12,9 @@
 #include "support/check.h"
 #include "support/trial.h"
 
-#define MAX_FLOWS 60
+#define MAX_FLOWS 40
+#define MAX_SCHEMES 64
+#define USUAL_SEEDS 110
 #define PICK(draw, ...)                                                                            \
     ((const int64_t[]){ __VA_ARGS__ })[cw_random_below(                                            \
         &(draw)->random, ARRAY_COUNT(((const int64_t[]){ __VA_ARGS__ })))]
@@ -93,7 +97,7 @@ static void draw_flows(struct draw *draw)
         draw->flows[i] = (struct flow){
             .id = i,
             .start = below(draw, spread) * CW_NS,
-            .bytes = below(draw, (uint32_t)PICK(draw, 2, 3000, 40000, 300000, 600000)),
+            .bytes = below(draw, (uint32_t)PICK(draw, 2, 3000, 40000, 100000, 400000)),
             .src = (dst + 1 + below(draw, n_hosts - 1)) % n_hosts,
             .dst = dst,
             .queue_pair = below(draw, 4) == 0,
@@ -102,55 +106,69 @@ static void draw_flows(struct draw *draw)
     }
 }
 
-/* In place of what was drawn so far. */
-static void draw_spraying(struct draw *draw)
+static bool has(const struct draw *draw, const char *part)
 {
-    draw->settings[0] = '\0';
-    ADD_ONE_OF(draw, "lb=ecmp", "lb=spray", "lb=reps", "lb=bitmap bitmap.paths=8", "lb=adaptive",
-               draw->multi_homed ? "lb=hopper" : "lb=conga");
-    ADD_ONE_OF(draw, "cc=none", "cc=dcqcn", "cc=nscc", "cc=nscc");
-    ADD_ONE_OF(draw, "recovery=sack", "recovery=sack sack.range=70");
-    ADD_ONE_OF(draw, "", "pfc=off switch.buffer=200KB", "pfc=off trim=on",
-               "pfc=off trim=on trim.queue=10KB", "pfc=off trim=on switch.buffer=50KB");
+    return strstr(draw->settings, part) != NULL;
 }
 
-static void draw_shared_buffer(struct draw *draw)
+static void draw_balancer(struct draw *draw)
 {
-    draw->settings[0] = '\0';
-    ADD_ONE_OF(draw, "cc=mercury", "cc=mercury", "cc=strack", "cc=mprdma",
-               "cc=mprdma mprdma.bitmap=8", "lb=rps recovery=reorder",
-               "lb=spray cc=hpcc recovery=reorder reorder.range=70");
-    if (strstr(draw->settings, "mercury") || strstr(draw->settings, "reorder"))
-        ADD_ONE_OF(draw, "", "reorder.buffer=20KB", "reorder.buffer=5KB", "reorder.buffer=0",
-                   "reorder.buffer=20KB reorder.drop=arriving");
-    ADD_ONE_OF(draw, "", "pfc.alpha=1/200", "pfc=off switch.buffer=200KB");
+    uint32_t kind = below(draw, draw->multi_homed ? 8 : 11);
+    if (kind < 3)
+        ADD_ONE_OF(draw, "lb=ecmp", "lb=flowbender", "lb=flowbender flowbender.signal=rtt",
+                   "lb=plb", "lb=hopper",
+                   "lb=hopper hopper.th_probe=1.1 hopper.th_cong=1.2 hopper.qp_setup=2us",
+                   "lb=hopper hopper.chunk=50KB hopper.ports=profiled hopper.map_repair=on",
+                   ("lb=mors mors.slot=8us mors.history=32 mors.t_report=0 mors.t_ctl=0 "
+                    "mors.min_bytes=2KB"));
+    else if (kind < 5)
+        ADD_ONE_OF(draw, "lb=spray", "lb=reps", "lb=bitmap bitmap.paths=8");
+    else if (kind < 8)
+        ADD_ONE_OF(draw, "lb=letflow", "lb=letflow letflow.gap=1us letflow.slots=2", "lb=drill",
+                   "lb=adaptive", "lb=rps", "lb=rps rps.pick=round-robin",
+                   "lb=rps rps.pick=least-queue");
+    else
+        ADD_ONE_OF(
+            draw, "lb=cell", "lb=cell", "lb=conga conga.gap=1us conga.reports=2",
+            "lb=conweave conweave.reply=500ns",
+            "lb=conweave conweave.reply=0 conweave.slots=1 conweave.queues=1 conweave.flush=1us");
+}
+
+/* Any mix but those that are refused. */
+static void draw_schemes(struct draw *draw)
+{
+    if (below(draw, 5) == 0) {
+        ADD_ONE_OF(draw, "cc=mercury", "cc=mercury", "cc=strack", "cc=mprdma",
+                   "cc=mprdma mprdma.bitmap=8");
+        return;
+    }
+    draw_balancer(draw);
+    if (!has(draw, "lb=cell") && below(draw, 5) == 0)
+        ADD_ONE_OF(draw, "cc=hpcc", "cc=bolt");
+    else
+        ADD_ONE_OF(draw, "cc=none", "cc=dcqcn", "cc=dcqcn compat.cnp_in_ack=on", "cc=dctcp",
+                   "cc=timely timely.t_low=0", "cc=swift", "cc=fcc", "cc=nscc");
+    bool any_order = has(draw, "lb=adaptive") || has(draw, "lb=spray") || has(draw, "lb=reps") ||
+                     has(draw, "lb=bitmap");
+    const char *plain = any_order ? "recovery=irn" : "recovery=gbn";
+    ADD_ONE_OF(draw, plain, plain, "recovery=irn", "recovery=irn compat.irn_resend_all=on",
+               "recovery=sack", "recovery=sack", "recovery=sack sack.range=70", "recovery=reorder",
+               "recovery=reorder reorder.range=70");
 }
 
 static void draw_settings(struct draw *draw)
 {
-    ADD_ONE_OF(
-        draw, "lb=ecmp", "lb=flowbender", "lb=flowbender flowbender.signal=rtt", "lb=plb",
-        "lb=hopper", "lb=hopper hopper.th_probe=1.1 hopper.th_cong=1.2 hopper.qp_setup=2us",
-        "lb=hopper hopper.chunk=50KB hopper.ports=profiled hopper.map_repair=on",
-        "lb=letflow letflow.gap=1us letflow.slots=2", "lb=drill", "lb=adaptive",
-        "lb=rps rps.pick=round-robin",
-        "lb=mors mors.slot=8us mors.history=32 mors.t_report=0 mors.t_ctl=0 mors.min_bytes=2KB",
-        draw->multi_homed ? "lb=rps" : "lb=conga conga.gap=1us conga.reports=2",
-        draw->multi_homed ? "lb=rps rps.pick=least-queue" : "lb=conweave conweave.reply=500ns",
-        draw->multi_homed
-            ? "lb=letflow"
-            : "lb=conweave conweave.reply=0 conweave.slots=1 conweave.queues=1 conweave.flush=1us");
-    ADD_ONE_OF(draw, "cc=none", "cc=dcqcn", "cc=dcqcn compat.cnp_in_ack=on", "cc=dctcp",
-               "cc=timely timely.t_low=0", "cc=hpcc", "cc=swift", "cc=bolt", "cc=fcc");
-    ADD_ONE_OF(draw, strstr(draw->settings, "lb=adaptive") ? "recovery=irn" : "recovery=gbn",
-               "recovery=irn", "recovery=irn compat.irn_resend_all=on");
-    ADD_ONE_OF(draw, "", "pfc.alpha=1/200", "pfc.alpha=1/64 pfc.hysteresis=1B",
-               "pfc.alpha=1/200 compat.pause_lapse=3us switch.buffer=200MB", "pfc=off",
-               "pfc=off switch.buffer=200KB", "pfc=off switch.alpha=1/64");
-    if (below(draw, 4) == 0)
-        draw_spraying(draw);
-    else if (below(draw, 4) == 0)
-        draw_shared_buffer(draw);
+    draw_schemes(draw);
+    if (has(draw, "cc=mercury") || has(draw, "recovery=reorder"))
+        ADD_ONE_OF(draw, "", "reorder.buffer=20KB", "reorder.buffer=5KB", "reorder.buffer=0",
+                   "reorder.buffer=20KB reorder.drop=arriving");
+    if (has(draw, "recovery=sack") && !has(draw, "lb=cell") && below(draw, 2))
+        ADD_ONE_OF(draw, "pfc=off trim=on", "pfc=off trim=on trim.queue=10KB",
+                   "pfc=off trim=on switch.buffer=50KB");
+    else
+        ADD_ONE_OF(draw, "", "pfc.alpha=1/200", "pfc.alpha=1/64 pfc.hysteresis=1B",
+                   "pfc.alpha=1/200 compat.pause_lapse=3us switch.buffer=200MB", "pfc=off",
+                   "pfc=off switch.buffer=200KB", "pfc=off switch.alpha=1/64");
     ADD_ONE_OF(draw, "", "ecn.kmin=5KB", "ecn.kmin=20KB ecn.kmax=20KB");
     ADD_ONE_OF(draw, "", "", "link.loss=0.001", "link.loss=0.01");
     ADD_ONE_OF(draw, "", "", "nic.ack_every=4", "nic.window=bdp", "nic.window=scaled",
@@ -159,7 +177,7 @@ static void draw_settings(struct draw *draw)
     draw->may_leave_flows =
         *ADD_ONE_OF(draw, "", "", "", "", "", "until=77777ns", "nic.retries=0", "stall_time=30us");
     /* Go-back-N that never slows down can lose the one packet that counts, for ever. */
-    if (!draw->may_leave_flows && strstr(draw->settings, "cc=none recovery=gbn pfc=off"))
+    if (!draw->may_leave_flows && has(draw, "cc=none recovery=gbn pfc=off"))
         draw->may_leave_flows = *ADD_ONE_OF(draw, "stall_time=2ms");
 }
 
@@ -183,9 +201,9 @@ static const struct link *any_link(struct draw *draw)
 static void draw_faults(struct draw *draw)
 {
     const struct topology *topology = &draw->topology;
-    bool pauses_hold = !strstr(draw->settings, "pfc=off") && !strstr(draw->settings, "lapse");
+    bool pauses_hold = !has(draw, "pfc=off") && !has(draw, "lapse");
     /* With PFC the IRN of ns-3 has no timeout, so it cannot repair what a watchdog drops. */
-    if (pauses_hold && below(draw, 2) == 0 && !strstr(draw->settings, "irn_resend_all"))
+    if (pauses_hold && below(draw, 2) == 0 && !has(draw, "irn_resend_all"))
         add_text(draw, "pfc.watchdog=20us ");
     add_text(draw, "convergence=%uus faults=", below(draw, 50));
     for (uint32_t n = below(draw, 2) * below(draw, 5); n; n--) {
@@ -215,40 +233,65 @@ static void draw_faults(struct draw *draw)
 static void draw_devices(struct draw *draw)
 {
     add_text(draw, " ");
-    if (!strstr(draw->settings, "lapse") && below(draw, 3) == 0) {
+    if (!has(draw, "lapse") && below(draw, 3) == 0) {
         ADD_ONE_OF(draw, "host=on", "host=on host.nodes=0-1 host.pause=20KB",
-                   strstr(draw->settings, "pfc=off") ? "host=on host.buffer=40KB"
-                                                     : "host=on host.pause=3KB");
+                   has(draw, "pfc=off") ? "host=on host.buffer=40KB" : "host=on host.pause=3KB");
         ADD_ONE_OF(draw, "host.cpu=3x", "host.cpu=3x,0@7us,2x@20us host.cpu_period=33us");
         ADD_ONE_OF(draw, "", "hcc=rhcc", "hcc=rhcc rhcc.release=9us rhcc.lifetime=5us",
                    "hcc=hostcc");
     }
     ADD_ONE_OF(draw, "", "", "", "", "tuner=acc tuner.interval=7us",
                "tuner=acc tuner.interval=3us tuner.train=on acc.decay=0.9");
-    if (!strstr(draw->settings, "cnp_in_ack"))
+    if (!has(draw, "cnp_in_ack"))
         ADD_ONE_OF(draw, "", "", "", "nic.reaction_delay=1500ns");
     ADD_ONE_OF(draw, "", "", "", "switch.cell=208B");
 }
 
-static void check_sound(const struct draw *draw, const struct trial *trial, uint64_t seed)
+static void check_sound(const struct draw *draw, const struct trial *trial)
 {
     const struct sim_result *result = &trial->result;
     if (result->failed_checks.count)
-        fail_msg("seed %llu (%s): %s", (unsigned long long)seed, draw->settings,
-                 result->failed_checks.lines[0]);
+        fail_msg("%s", result->failed_checks.lines[0]);
     assert_int_equal(trial->n_records, draw->n_flows);
     if (trial->n_finished == draw->n_flows || draw->may_leave_flows)
         return;
     /* Shortest paths through an arbitrary graph can deadlock under PFC. */
     assert_true(result->diagnosis.count > 0);
     if (!strstr(result->diagnosis.lines[result->diagnosis.count - 1], "cycle of pauses"))
-        fail_msg("seed %llu (%s): %s", (unsigned long long)seed, draw->settings,
-                 result->diagnosis.lines[0]);
+        fail_msg("%s", result->diagnosis.lines[0]);
 }
 
-static void try_seed(uint64_t seed, int64_t *counters)
+struct coverage {
+    int64_t counters[N_SIM_COUNTERS];
+    bool schemes[MAX_SCHEMES]; /* by scheme_builtin()'s index */
+};
+
+static void note_coverage(struct coverage *coverage, const struct trial *trial)
 {
-    static const unsigned threads[] = { 1, 2, 5 };
+    for (int i = 0; i < N_SIM_COUNTERS; i++)
+        coverage->counters[i] += trial->result.counters[i];
+    for (size_t i = 0; i < MAX_SCHEMES && scheme_builtin(i); i++)
+        coverage->schemes[i] |= trial->schemes[scheme_builtin(i)->role] == scheme_builtin(i);
+}
+
+/* The draws must reach every scheme, and what is hard to get right. */
+static void check_coverage(const struct coverage *coverage)
+{
+    static const enum sim_counter reached[] = { COUNT_BUFFER_DROPS, COUNT_LINK_LOSSES,
+                                                COUNT_TIMEOUTS,     COUNT_ECN_MARKS,
+                                                COUNT_PFC_RESUMES,  COUNT_PATH_MOVES,
+                                                COUNT_UNROUTABLE,   COUNT_WATCHDOG_DROPS,
+                                                COUNT_TRIMS };
+    for (size_t i = 0; i < ARRAY_COUNT(reached); i++)
+        if (!coverage->counters[reached[i]])
+            fail_msg("no seed raised counter %d", reached[i]);
+    for (size_t i = 0; scheme_builtin(i); i++)
+        if (i >= MAX_SCHEMES || !coverage->schemes[i])
+            fail_msg("no seed drew %s", scheme_builtin(i)->name);
+}
+
+static void try_seed(uint64_t seed, struct coverage *coverage)
+{
     struct cw_error err;
     struct draw draw = { .random = { cw_mix64(seed) } };
     draw_topology(&draw);
@@ -256,6 +299,9 @@ static void try_seed(uint64_t seed, int64_t *counters)
     draw_settings(&draw);
     draw_faults(&draw);
     draw_devices(&draw);
+    /* Beforehand, so that a crash or a hang has it too. */
+    printf(BUILD_DIR "/tests/sim_twin_and_threads %" PRIu64 " 1  # %s\n", seed, draw.settings);
+    fflush(stdout);
     struct trial_setup setup = { .topology = &draw.topology,
                                  .flows = draw.flows,
                                  .n_flows = draw.n_flows,
@@ -264,20 +310,20 @@ static void try_seed(uint64_t seed, int64_t *counters)
                                  .records = true };
     struct trial twin, engine;
     assert_ok(trial_run(&twin, &setup, &err));
-    check_sound(&draw, &twin, seed);
+    check_sound(&draw, &twin);
     setup.on_twin = false;
+    /* Threads beyond the cores wait long at every window, so five are rare. */
+    const unsigned threads[] = { 1, (unsigned)PICK(&draw, 2, 2, 2, 3, 5) };
     for (size_t i = 0; i < ARRAY_COUNT(threads); i++) {
         setup.threads = threads[i];
         setup.records = (seed + i) % 2;
         assert_ok(trial_run(&engine, &setup, &err));
         const char *difference = trial_difference(&twin, &engine);
         if (difference)
-            fail_msg("seed %llu (%s): %s differ on %u threads", (unsigned long long)seed,
-                     draw.settings, difference, threads[i]);
+            fail_msg("%s differ on %u threads", difference, threads[i]);
         trial_free(&engine);
     }
-    for (int i = 0; i < N_SIM_COUNTERS; i++)
-        counters[i] += twin.result.counters[i];
+    note_coverage(coverage, &twin);
     trial_free(&twin);
     topology_free(&draw.topology);
 }
@@ -285,17 +331,11 @@ static void try_seed(uint64_t seed, int64_t *counters)
 static void random_runs_agree(void **state)
 {
     const struct seeds *seeds = *state;
-    int64_t counters[N_SIM_COUNTERS] = { 0 };
+    struct coverage coverage = { 0 };
     for (uint64_t i = 0; i < seeds->count; i++)
-        try_seed(seeds->first + i, counters);
-    /* The draws must reach what is hard to get right. */
-    static const enum sim_counter reached[] = { COUNT_BUFFER_DROPS, COUNT_LINK_LOSSES,
-                                                COUNT_TIMEOUTS,     COUNT_ECN_MARKS,
-                                                COUNT_PFC_RESUMES,  COUNT_PATH_MOVES,
-                                                COUNT_UNROUTABLE,   COUNT_WATCHDOG_DROPS,
-                                                COUNT_TRIMS };
-    for (size_t i = 0; seeds->count >= 50 && i < ARRAY_COUNT(reached); i++)
-        assert_true(counters[reached[i]] > 0);
+        try_seed(seeds->first + i, &coverage);
+    if (seeds->first == 1 && seeds->count >= USUAL_SEEDS)
+        check_coverage(&coverage);
 }
 
 /* Equal start times and sizes make nearly every arrival a tie. */
@@ -324,12 +364,14 @@ TEST(a_synchronous_fat_tree_agrees)
 
 int main(int argc, char **argv)
 {
-    struct seeds seeds = { 1, 100 };
+    struct seeds seeds = { 1, USUAL_SEEDS };
     if (argc == 3)
         seeds = (struct seeds){ strtoull(argv[1], NULL, 10), strtoull(argv[2], NULL, 10) };
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_prestate(random_runs_agree, &seeds),
         cmocka_unit_test(a_synchronous_fat_tree_agrees),
     };
+    if (argc == 3)
+        cmocka_set_test_filter("random_runs_agree");
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
