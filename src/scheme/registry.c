@@ -117,8 +117,13 @@ static void explain_unknown(const struct scheme_catalog *catalog, enum cw_role r
             length += (size_t)snprintf(names + length, sizeof names - length, "%s%s",
                                        length ? ", " : "", scheme->name);
     }
-    fail_at(err, place, "no %s is named '%.60s'%s; choose from %s", roles[role].noun, name,
-            suggestion.hint, names);
+    if (role != CW_ROLE_LB && strchr(name, ','))
+        fail_at(err, place,
+                "a run has one %s; compare several with `closwork sweep --vary %s=%.60s`",
+                roles[role].noun, roles[role].key, name);
+    else
+        fail_at(err, place, "no %s is named '%.60s'%s; choose from %s", roles[role].noun, name,
+                suggestion.hint, names);
 }
 
 const struct cw_scheme *scheme_brought(const struct cw_scheme *cc, enum cw_role role)
@@ -209,6 +214,15 @@ static bool check_queues(const struct scheme_set *set, struct place place, struc
                    cc->name, lb->name);
 }
 
+static void check_tuner(const struct scheme_set *set, struct place place, struct notes *warnings)
+{
+    const struct cw_scheme *cc = set->schemes[CW_ROLE_CC], *tuner = set->schemes[CW_ROLE_TUNER];
+    if (tuner && !(cc->traits & (CW_NEEDS_ECN | CW_NEEDS_CNP)))
+        notes_add(warnings, place,
+                  "%s tunes ECN marks, and %s does not slow down for them; consider --cc dcqcn",
+                  tuner->name, cc->name);
+}
+
 bool scheme_set_choose(struct scheme_set *set, const struct scheme_catalog *catalog,
                        const struct settings *settings, struct notes *warnings,
                        struct cw_error *err)
@@ -219,6 +233,7 @@ bool scheme_set_choose(struct scheme_set *set, const struct scheme_catalog *cata
     for (int role = 0; role < CW_N_ALL_ROLES; role++)
         if (role != CW_ROLE_CC && !choose(set, role, catalog, settings, err))
             return false;
+    check_tuner(set, place_of_choice(settings, CW_ROLE_TUNER), warnings);
     return check_queues(set, place_of_choice(settings, CW_ROLE_CC), err) &&
            check_ordering(set, place_of_choice(settings, CW_ROLE_RECOVERY), warnings, err);
 }

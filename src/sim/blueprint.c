@@ -300,11 +300,11 @@ static bool derive_trimming(struct blueprint *blueprint, struct notes *warnings,
     if (config->pfc)
         return cw_fail(err, "trim: with PFC a switch pauses before its queue is full; set pfc=off "
                             "or trim=off");
+    bool is_own = set->schemes[CW_ROLE_CC]->own_recovery != NULL;
     if (!(set->traits & CW_TAKES_TRIMS))
         return cw_fail(err, "trim: %s cannot use a trimmed packet; %s, or set trim=off",
-                       set->schemes[CW_ROLE_RECOVERY]->name,
-                       set->schemes[CW_ROLE_CC]->own_recovery ? "change --cc"
-                                                              : "use --recovery sack");
+                       set->schemes[is_own ? CW_ROLE_CC : CW_ROLE_RECOVERY]->name,
+                       is_own ? "change --cc" : "use --recovery sack");
     if (set->traits & CW_CUTS_PACKETS)
         return cw_fail(err, "trim: %s cuts packets into pieces without a header; set trim=off",
                        set->schemes[CW_ROLE_LB]->name);

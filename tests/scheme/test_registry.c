@@ -58,6 +58,7 @@ TEST(mistakes_are_explained)
     struct cw_network network = rig_network();
     assert_not_opened(network, "lb=hoper", "did you mean 'hopper'");
     assert_not_opened(network, "recovery=x", "choose from gbn, irn");
+    assert_not_opened(network, "cc=dcqcn,hpcc", "sweep --vary cc=dcqcn,hpcc");
     assert_not_opened(network, "lb=dcqcn", "choose it with --cc");
     assert_not_opened(network, "lb=hopper hopper.probes=9", "hopper.probes");
     assert_not_opened(network, "lb=hopper hopper.map_repair=on", "hopper.ports=profiled");
@@ -75,6 +76,17 @@ TEST(schemes_that_read_marks_need_them)
     struct rig rig;
     struct cw_error err;
     assert_ok(rig_try_open(&rig, network, "cc=none lb=flowbender flowbender.signal=rtt", &err));
+    rig_close(&rig);
+}
+
+TEST(a_tuner_of_marks_that_nobody_heeds_is_warned_of)
+{
+    struct rig rig;
+    rig_open(&rig, "tuner=acc cc=dctcp");
+    assert_int_equal(rig.warnings.count, 0);
+    rig_close(&rig);
+    rig_open(&rig, "tuner=acc cc=hpcc");
+    assert_int_equal(rig.warnings.count, 1);
     rig_close(&rig);
 }
 
@@ -105,6 +117,7 @@ int main(void)
         cmocka_unit_test(recorded_settings_give_the_same_configuration),
         cmocka_unit_test(mistakes_are_explained),
         cmocka_unit_test(schemes_that_read_marks_need_them),
+        cmocka_unit_test(a_tuner_of_marks_that_nobody_heeds_is_warned_of),
         cmocka_unit_test(reordering_over_gbn_is_warned_of_or_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -84,6 +84,7 @@ TEST(trimming_is_refused_where_it_cannot_work)
 #define STAR .spec = "star:hosts=2", .traffic = "permutation:size=1KB"
     REFUSED("set pfc=off", STAR, .settings = "trim=on recovery=sack");
     REFUSED("use --recovery sack", STAR, .settings = "trim=on pfc=off");
+    REFUSED("mercury cannot", STAR, .settings = "trim=on pfc=off cc=mercury");
     REFUSED("set trim=off", STAR, .settings = TRIMMING "lb=cell");
     REFUSED("at least 1.082KB", STAR, .settings = TRIMMING "trim.queue=1KB");
 }
