@@ -45,16 +45,18 @@ bool write_tuner_model(FILE *file, const struct results *results, struct cw_erro
 static bool check_head(const json_t *model, const char *name, struct cw_model_shape shape,
                        struct cw_error *err)
 {
-    json_int_t format = json_integer_value(json_object_get(model, "format"));
+    double format = json_number_value(json_object_get(model, "format"));
     const char *tuner = json_string_value(json_object_get(model, "tuner"));
     const char *kind = json_string_value(json_object_get(model, "kind"));
     size_t count = json_array_size(json_object_get(model, "values"));
     if (format > TUNER_MODEL_FORMAT)
-        return cw_fail(err, "it has format %lld, and this closwork reads up to %d; use a newer one",
-                       (long long)format, TUNER_MODEL_FORMAT);
-    if (format < 1 || !tuner || !kind)
+        return cw_fail(err, "it has format %g, and this closwork reads up to %d; use a newer one",
+                       format, TUNER_MODEL_FORMAT);
+    if (!tuner || !kind)
         return cw_fail(err, "this is not a tuner's model; give the " TUNER_MODEL_FILE
                             " of a run with tuner.train=on");
+    if (format != TUNER_MODEL_FORMAT)
+        return cw_fail(err, "its \"format\" must be the number %d", TUNER_MODEL_FORMAT);
     if (strcmp(tuner, name) != 0 || strcmp(kind, shape.kind) != 0)
         return cw_fail(
             err,

@@ -89,8 +89,9 @@ static bool make_phases(struct traffic_request *request, struct workload **workl
     const struct routes *routes = request->context->routes;
     const struct traffic_config *config = &request->config;
     struct phases all = { .request = request, .senders = traffic_copy_hosts(request) };
-    bool ok =
-        all.senders ? traffic_find_receiver(request, &all.receiver, err) : fail_no_memory(err);
+    if (!all.senders)
+        return fail_no_memory(err);
+    bool ok = traffic_find_receiver(request, &all.receiver, err);
     for (uint32_t i = 0; ok && i < request->n_hosts; i++) {
         if (request->hosts[i] == all.receiver)
             continue;
