@@ -114,6 +114,17 @@ static bool check_counters(const struct cw_scheme *scheme, struct cw_error *err)
     return true;
 }
 
+static bool check_optional_roles(const struct cw_scheme *scheme, struct cw_error *err)
+{
+    if ((scheme->role == CW_ROLE_HOST) != (scheme->in_host.on_packet != NULL))
+        return cw_fail(err, "CW_ROLE_HOST and in_host.on_packet go together");
+    if ((scheme->role == CW_ROLE_TUNER) != (scheme->tuner.on_interval != NULL))
+        return cw_fail(err, "CW_ROLE_TUNER and tuner.on_interval go together");
+    if (!scheme->tuner.model_shape != !scheme->tuner.save)
+        return cw_fail(err, "tuner.model_shape and tuner.save go together");
+    return true;
+}
+
 static bool check_hooks(const struct cw_scheme *scheme, struct cw_error *err)
 {
     const struct cw_switch_ops *in_switch = &scheme->in_switch;
@@ -150,12 +161,6 @@ static bool check_hooks(const struct cw_scheme *scheme, struct cw_error *err)
                        MAX_MARKING_RTTS);
     if (scheme->role != CW_ROLE_LB && (scheme->controller.on_start || scheme->controller.on_report))
         return cw_fail(err, "only a load balancer has a controller; set .role to CW_ROLE_LB");
-    if ((scheme->role == CW_ROLE_HOST) != (scheme->in_host.on_packet != NULL))
-        return cw_fail(err, "CW_ROLE_HOST and in_host.on_packet go together");
-    if ((scheme->role == CW_ROLE_TUNER) != (scheme->tuner.on_interval != NULL))
-        return cw_fail(err, "CW_ROLE_TUNER and tuner.on_interval go together");
-    if (!scheme->tuner.model_shape != !scheme->tuner.save)
-        return cw_fail(err, "tuner.model_shape and tuner.save go together");
     if (in_switch->on_packet && !in_switch->kinds)
         return cw_fail(err, "in_switch.on_packet would see no packet; set in_switch.kinds");
     return true;
@@ -170,7 +175,8 @@ static bool check_one_table(const struct cw_scheme *scheme, struct cw_error *err
     if (!scheme->summary)
         return cw_fail(err, "it has no summary");
     return check_name(scheme->name, "_-", err) && check_params(scheme, err) &&
-           check_counters(scheme, err) && check_hooks(scheme, err);
+           check_counters(scheme, err) && check_hooks(scheme, err) &&
+           check_optional_roles(scheme, err);
 }
 
 static bool check_brought(const struct cw_scheme *cc, enum cw_role role, struct cw_error *err)
