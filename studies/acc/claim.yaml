@@ -1,5 +1,6 @@
 # ACC: low completion times for small and large flows alike, up to 30% lower than with well-tuned fixed
-# thresholds. The paper measured production storage; this traffic is ours. The models are from train.yaml.
+# thresholds. The paper measured production storage; this traffic is ours.
+# The models are from examples/acc-training.yaml.
 topology: star:hosts=17,delay=2us
 recovery: gbn   # as in commodity NICs
 # Flows under one BDP end before any mark reaches their sender, so those of the incast are larger.
