@@ -123,6 +123,20 @@ TEST(the_round_after_a_cut_changes_nothing)
     rig_close(&rig);
 }
 
+TEST(a_full_buffer_slows_only_a_flow_that_needs_room)
+{
+    for (int is_early = 0; is_early < 2; is_early++) {
+        struct rig rig;
+        uint16_t port = open_mercury(&rig)->first_port;
+        ANSWER(&rig, .cumulative = 1, .port = port, .rtt_us = 10);
+        rig_advance(&rig, rig.now + 10 * CW_US);
+        ANSWER(&rig, .psn = 1 + is_early, .cumulative = 2 - is_early, .port = port, .rtt_us = 10,
+               .flags = is_early ? CW_FLAG_SELECTIVE : 0, .fill = REORDER_FULL);
+        assert_int_equal(rig.qp.window, is_early ? 75000 : 110250);
+        rig_close(&rig);
+    }
+}
+
 TEST(a_window_below_one_packet_paces)
 {
     struct rig rig;
@@ -306,6 +320,7 @@ int main(void)
         cmocka_unit_test(a_lost_packet_blames_its_path_and_takes_the_newest_good_one),
         cmocka_unit_test(each_rule_of_the_window),
         cmocka_unit_test(the_round_after_a_cut_changes_nothing),
+        cmocka_unit_test(a_full_buffer_slows_only_a_flow_that_needs_room),
         cmocka_unit_test(a_window_below_one_packet_paces),
         cmocka_unit_test(a_dropped_packet_waits_for_progress_or_a_round_trip),
         cmocka_unit_test(strack_cuts_only_for_a_mark_with_delay),

@@ -108,7 +108,9 @@ static void mercury_on_ack(const struct cw_self *self, struct cw_qp *qp, const s
     sender->n_acks++;
     sender->n_marked += (ack->flags & CW_FLAG_MARKED) != 0;
     sender->queueing += sprayer_queueing(qp, ack);
-    sender->highest_fill = (uint32_t)cw_max(sender->highest_fill, ack->tag[REORDER_TAG_FILL]);
+    /* A packet in order takes no room. Slowing those would only keep the buffer full for longer. */
+    if (ack->flags & CW_FLAG_SELECTIVE)
+        sender->highest_fill = (uint32_t)cw_max(sender->highest_fill, ack->tag[REORDER_TAG_FILL]);
     if (ack->sent_at >= sender->round_began)
         end_round(self, qp);
     sender->last_ack_at = self->now;
