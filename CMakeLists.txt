@@ -40,6 +40,7 @@ target_link_libraries(libcloswork PUBLIC PkgConfig::YAML PkgConfig::JANSSON Thre
 # Plug-ins call the cw_ functions. Any other exported name could replace one of a plug-in's own.
 target_link_options(libcloswork INTERFACE "LINKER:--export-dynamic-symbol=cw_*")
 include(cmake/page.cmake)
+include(cmake/solver.cmake)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(closwork ${cli_sources})

@@ -48,6 +48,7 @@ for purpose in "$@"; do
         need libjansson-dev jansson-devel pkg-config --exists jansson
         need zlib1g-dev zlib-devel pkg-config --exists zlib
         want libjs-vega has_vega
+        want coinor-libcbc-dev pkg-config --exists cbc
         ;;
     test)
         need libcmocka-dev libcmocka-devel pkg-config --exists cmocka
@@ -74,7 +75,7 @@ done
 [ -n "$apt$optional" ] || exit 0
 
 go_without() {
-    echo "Going on without:$optional. See docs/report.md for what that leaves out." >&2
+    echo "Going on without:$optional. See docs/report.md and docs/aggregation.md for what that leaves out." >&2
     exit 0
 }
 

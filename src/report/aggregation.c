@@ -1,0 +1,127 @@
+#include "report/aggregation.h"
+
+#include "format/aggregation.h"
+#include "report/grid.h"
+#include "report/html.h"
+
+#define MOST_ROWS 64
+
+static void add_time(struct grid *grid, double seconds)
+{
+    if (seconds < 1e6)
+        grid_cell(grid, "%s", format_rounded((cw_time)(seconds * 1e12 + 0.5), DIM_TIME).text);
+    else
+        grid_cell(grid, "%.3g s", seconds);
+}
+
+static void add_job(struct grid *grid, const struct agg_problem *problem,
+                    const struct agg_plan *plan, uint32_t j)
+{
+    const struct topology *topology = problem->topology;
+    const struct agg_job_score *score = &plan->score.jobs[j];
+    uint32_t resource = score->bottleneck, load = plan->score.load[resource];
+    struct short_text one, other;
+    grid_cell(grid, "%s", problem->jobs[j].name);
+    grid_cell(grid, "%u", problem->jobs[j].n_workers);
+    grid_cell(grid, "%u", score->n_adders);
+    grid_cell(grid, "%.4g", score->equal_share);
+    grid_cell(grid, "%.4g", score->water_filling);
+    add_time(grid, score->completion_s);
+    if (resource >= problem->n_ports)
+        grid_cell(grid, "adder of %s, %u job%s",
+                  topology_name(topology, resource - problem->n_ports, &one), load, plural(load));
+    else
+        grid_cell(grid, "link %s-%s, %u stream%s",
+                  topology_name(topology, topology_owner(topology, resource), &one),
+                  topology_name(topology, topology->ports[resource].peer, &other), load,
+                  plural(load));
+}
+
+static void report_changes(struct page *page, const struct agg_problem *problem,
+                           const struct agg_plan *plan)
+{
+    uint32_t counts[AGG_MOVED + 1] = { 0 };
+    struct phrase moved = { 0 };
+    for (uint32_t j = 0; j < problem->n_jobs; j++) {
+        counts[plan->changes[j]]++;
+        if (plan->changes[j] == AGG_MOVED)
+            phrase_add(&moved, ", ", "%s", problem->jobs[j].name);
+    }
+    page_field(page, "Jobs", "%u kept, %u new, %u moved%s%s", counts[AGG_KEPT], counts[AGG_NEW],
+               counts[AGG_MOVED], *moved.text ? ": " : "", moved.text);
+}
+
+void report_aggregation(struct page *page, const struct agg_problem *problem,
+                        const struct agg_plan *plan)
+{
+    const struct agg_score *score = &plan->score;
+    page_heading(page, "%u job%s, planned by %s%s", problem->n_jobs, plural(problem->n_jobs),
+                 agg_method_name(plan->method).text,
+                 plan->improved && plan->method > AGG_OPT ? " and local search" : "");
+    page_field(page, "Total", "%.6g Gb/s by equal shares, %.6g Gb/s by water-filling",
+               score->equal_share, score->water_filling);
+    if (plan->optimal)
+        page_field(page, "Bound", "optimal: no merging trees have a higher equal-share total");
+    else if (plan->bound > 0)
+        page_field(page, "Bound", "%.6g Gb/s by equal shares, a gap of %.3g%%", plan->bound,
+                   100 * (1 - score->equal_share / plan->bound));
+    if (plan->slowest_bound > 0)
+        page_field(page, "LP bound", "no merging trees give every job more than %.6g Gb/s",
+                   plan->slowest_bound);
+    if (plan->changes)
+        report_changes(page, problem, plan);
+    page_gap(page);
+    struct grid grid = { .page = page, .layout = "lrrrrrw" };
+    grid_cells(&grid, "Job|Workers|Adders|Equal Gb/s|Filled Gb/s|Completion|Bottleneck");
+    for (uint32_t j = 0; j < problem->n_jobs && j < MOST_ROWS; j++)
+        add_job(&grid, problem, plan, j);
+    grid_print(&grid);
+    if (problem->n_jobs > MOST_ROWS)
+        page_text(page, 2, "These are the first %d jobs; --json has all.", MOST_ROWS);
+}
+
+static double utilisation(const json_t *load)
+{
+    return json_real_value(json_object_get(load, "carried_gbps")) /
+           json_real_value(json_object_get(load, "capacity_gbps"));
+}
+
+/* Drops the least loaded until the rest fit. False without memory. */
+static bool keep_busiest(json_t *data, const char *key, size_t most_bytes)
+{
+    for (int twentieths = 1; html_data_size(json_object_get(data, key)) > most_bytes;
+         twentieths++) {
+        const json_t *loads = json_object_get(data, key);
+        size_t most = twentieths < 20 ? SIZE_MAX : json_array_size(loads) / 2;
+        json_t *kept = json_array();
+        for (size_t i = 0; i < json_array_size(loads) && json_array_size(kept) < most; i++)
+            if (utilisation(json_array_get(loads, i)) >= agg_least(twentieths, 19) / 20)
+                json_array_append(kept, json_array_get(loads, i));
+        if (json_object_set_new(data, key, kept) ||
+            json_object_set_new(data, "only_busiest", json_true()))
+            return false;
+    }
+    return true;
+}
+
+bool write_aggregation_page(const char *path, const struct agg_problem *problem,
+                            const struct agg_plan *plan, struct cw_error *err)
+{
+    json_t *data = json_of_aggregation(problem, plan);
+    size_t tree_bytes = 0;
+    if (!data)
+        return fail_no_memory(err);
+    json_object_del(data, "tables");
+    for (uint32_t j = 0; j < problem->n_jobs; j++) {
+        json_t *job = json_array_get(json_object_get(data, "jobs"), j);
+        json_object_del(job, "workers");
+        if ((tree_bytes += html_data_size(json_object_get(job, "streams"))) > HTML_MAX_DATA / 3)
+            json_object_del(job, "streams");
+    }
+    bool ok = ((keep_busiest(data, "links", HTML_MAX_DATA / 4) &&
+                keep_busiest(data, "adders", HTML_MAX_DATA / 8)) ||
+               fail_no_memory(err)) &&
+              html_write(path, "aggregation", data, err);
+    json_decref(data);
+    return ok;
+}

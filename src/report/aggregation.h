@@ -1,0 +1,13 @@
+/* An aggregation plan, for the terminal and as a page. */
+#ifndef REPORT_AGGREGATION_H
+#define REPORT_AGGREGATION_H
+
+#include "plan/aggregate/aggregate.h"
+#include "report/page.h"
+
+void report_aggregation(struct page *page, const struct agg_problem *problem,
+                        const struct agg_plan *plan);
+bool write_aggregation_page(const char *path, const struct agg_problem *problem,
+                            const struct agg_plan *plan, struct cw_error *err) CW_CHECKED;
+
+#endif
