@@ -241,10 +241,37 @@ class Bench:
             self.show(f"{name}, time", seconds, "s", most=2)
             self.show(f"{name}, most on a link", busiest["most_connections"], "", most=1)
 
+    def aggregate(self) -> None:
+        """Planning aggregation trees"""
+        def plan(jobs: str, topology: str, method: str) -> list[str]:
+            return [str(self.options.build / "closwork"), "aggregate", jobs, "--topology", topology,
+                    "--method", method, "--json"]
+
+        studies = Path(__file__).resolve().parent.parent / "studies" / "aggregation"
+        for name, shape, limit_s in [("leaf-spine", "leaves=8,spines=8,hosts=8", 10),
+                                     ("fat-tree", "k=4,oversubscription=4", 60)]:
+            case = (str(studies / f"{name}.yaml"), f"{name}:{shape},rate=200G")
+            runs = {method: min(timed(plan(*case, method)) for _ in range(self.options.repeats))
+                    for method in ["opt", "fast", "relax"]}
+            best, fast = json.loads(runs["opt"][1]), json.loads(runs["fast"][1])
+            total = best["total_gbps"]["equal_share"]
+            self.show(f"{name}, opt's total", total, "Gb/s")
+            self.show(f"{name}, opt's proven gap", 100 * best["gap"], "%", most=0)
+            self.show(f"{name}, opt's time", runs["opt"][0], "s", most=limit_s)
+            self.show(f"{name}, fast's shortfall",
+                      100 * (1 - fast["total_gbps"]["equal_share"] / total), "%", most=3)
+            self.show(f"{name}, fast's time", runs["fast"][0], "s", most=0.1)
+            self.show(f"{name}, opt's time over relax's", runs["opt"][0] / runs["relax"][0], "x",
+                      least=5 if runs["opt"][0] > 1 else None)
+        large = plan("random:jobs=64,workers=64", "fat-tree:k=32", "fast")
+        usage = min(usage_of(large, self.scratch) for _ in range(self.options.repeats))
+        self.show("64 jobs of 64 on 8,192 hosts, time", usage.wall_s, "s", most=5)
+        self.show("64 jobs of 64 on 8,192 hosts, memory", usage.memory_mb, "MB", most=500)
+
 
 def main() -> int:
     parts = ["peer", "htsim", "twin", "threads", "size", "length", "schemes", "collective", "sweep",
-             "steer"]
+             "steer", "aggregate"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"some of: {' '.join(parts)}")
     parser.add_argument("--build", type=Path, default=Path(__file__).parent.parent / "build")

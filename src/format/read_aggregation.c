@@ -28,7 +28,7 @@ enum {
 static const struct column job_columns[] = {
     [NAME] = { "name", .aliases = "job|id", .optional = true },
     [PS] = { "ps", .aliases = "parameter_server" },
-    [WORKERS] = { "workers" },
+    [WORKERS] = { "workers", .aliases = "hosts" },
     [SIZE] = { "size", .dimension = DIM_BYTES, .optional = true },
     [ITERATIONS] = { "iterations", .optional = true },
     [COMPUTE] = { "compute", .dimension = DIM_TIME, .optional = true },

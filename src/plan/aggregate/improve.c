@@ -17,7 +17,7 @@
 #define MOVES_PER_KICKED 2
 #define MOVES_PER_JOB 1000
 #define FIRST_MOVES_PER_JOB 30
-#define MOST_WORK 150000000
+#define MOST_WORK 50000000
 
 struct climb {
     struct agg_forest *forest, best;
@@ -25,6 +25,7 @@ struct climb {
     struct cw_random random;
     double *harm;     /* by resource; zero between moves */
     double *ceilings; /* by job: a rate that it cannot pass */
+    bool *gives_way;  /* by job: its losses do not count, during a kick */
     double total, mean_rate, aim;
     uint64_t salt, end_of_work;
     int64_t moves_left, may_free;
@@ -52,7 +53,8 @@ static void regrow(struct climb *climb, uint32_t job, double wide_enough)
     forest_clear(forest, job);
     for (uint32_t j = 0; j < problem->n_jobs; j++) {
         const struct agg_tree *tree = &forest->trees[j];
-        double other = agg_least(forest_rate(forest, j), climb->ceilings[j]);
+        double other =
+            climb->gives_way[j] ? 0 : agg_least(forest_rate(forest, j), climb->ceilings[j]);
         for (const uint32_t *use = tree->uses; use < tree->uses + tree->n_uses; use++)
             climb->harm[*use] += other - agg_least(other, forest_share(forest, *use));
         forest->work += tree->n_uses;
@@ -113,8 +115,13 @@ static uint32_t kick(struct climb *climb)
         if (forest->trees[job].n_uses && !(climb->pinned && climb->pinned[job]))
             forest_clear(forest, jobs[count++] = job);
     }
-    for (uint32_t i = 0; i < count; i++)
+    uint32_t n_favoured = 1 + cw_random_below(&climb->random, count);
+    for (uint32_t i = 0; i < count; i++) {
         regrow(climb, jobs[i], i ? 0 : INFINITY);
+        climb->gives_way[jobs[i]] = i >= n_favoured;
+    }
+    for (uint32_t i = 0; i < count; i++)
+        climb->gives_way[jobs[i]] = false;
     climb->moves_left -= count;
     climb->total = forest_total(climb->forest);
     return count;
@@ -126,6 +133,7 @@ static bool start_climb(struct climb *climb)
     struct cw_error ignored;
     if (!AGG_TAKE(problem, climb->harm, problem->n_resources) ||
         !AGG_TAKE(problem, climb->ceilings, problem->n_jobs) ||
+        !AGG_TAKE(problem, climb->gives_way, problem->n_jobs) ||
         !forest_init(&climb->best, problem) || !forest_spare_tree(problem, &climb->saved))
         return false;
     bool all_merge = plant_necessities(&climb->best, &ignored);

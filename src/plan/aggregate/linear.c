@@ -7,8 +7,9 @@
 
 uint32_t lp_add_column(struct lp *lp, struct lp_column column)
 {
-    if (lp->too_large |= lp->n_columns == LP_MAX_TERMS ||
-                         !ARRAY_RESERVE(lp->columns, lp->column_capacity, lp->n_columns + 1))
+    lp->too_large |= lp->n_columns == LP_MAX_TERMS ||
+                     !ARRAY_RESERVE(lp->columns, lp->column_capacity, lp->n_columns + 1);
+    if (lp->too_large)
         return 0;
     lp->columns[lp->n_columns] = column;
     return lp->n_columns++;
@@ -16,8 +17,9 @@ uint32_t lp_add_column(struct lp *lp, struct lp_column column)
 
 uint32_t lp_add_row(struct lp *lp, char sense, double limit)
 {
-    if (lp->too_large |=
-        lp->n_rows == LP_MAX_TERMS || !ARRAY_RESERVE(lp->rows, lp->row_capacity, lp->n_rows + 1))
+    lp->too_large |=
+        lp->n_rows == LP_MAX_TERMS || !ARRAY_RESERVE(lp->rows, lp->row_capacity, lp->n_rows + 1);
+    if (lp->too_large)
         return 0;
     lp->rows[lp->n_rows] = (struct lp_row){ sense, limit };
     return lp->n_rows++;

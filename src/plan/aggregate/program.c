@@ -189,8 +189,10 @@ static bool build(struct program *program, struct cw_error *err)
     if (!AGG_TAKE(problem, program->first_column, problem->n_jobs) ||
         !AGG_TAKE(problem, program->contests, problem->n_resources) ||
         !AGG_TAKE(problem, program->first_row, problem->topology->n_nodes) ||
-        !forest_init(&needed, problem))
-        return fail_no_memory(err);
+        !forest_init(&needed, problem)) {
+        fail_no_memory(err);
+        return false;
+    }
     if (!plant_necessities(&needed, err))
         return false;
     for (uint32_t j = 0; j < problem->n_jobs; j++)
