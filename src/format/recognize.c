@@ -42,6 +42,8 @@ static const struct kind_facts {
     [INPUT_OBSERVATIONS] = { "a file of observations", "to 'closwork hash calibrate'",
                              observation_columns, 0, "",
                              "the CSV header 'switch,sip,dip,proto,sport,dport,in_port,out_port'" },
+    [INPUT_PROBES] = { "a file of probes", "by its folder to 'closwork probe'", probe_columns, 0,
+                       "", "the CSV header 'id,src,dst,src_ip,dst_ip,sport,dport,dscp'" },
 };
 
 struct search {

@@ -1,0 +1,51 @@
+/* The files of probing: a plan's folder, and what its probes measured. */
+#ifndef FORMAT_PROBING_H
+#define FORMAT_PROBING_H
+
+#include "base/settings.h"
+#include "format/write_text.h"
+#include "plan/probe/coverage.h"
+
+#define PROBING_FORMAT 1
+#define PLAN_FILE "plan.json"
+#define PROBES_FILE "probes.csv"
+
+/* ---- Edges ---- */
+
+struct edge_name {
+    char text[600];
+};
+
+/* "leaf1-spine2", or "leaf1>spine2" if it is directed. "leaf1:7" picks one of parallel cables. */
+struct edge_name name_of_edge(const struct probe_fabric *fabric, uint32_t edge);
+/* The names of the edges in a class, from its leader. */
+json_t *json_of_class(const struct probe_fabric *fabric, const struct probe_columns *columns,
+                      uint32_t leader);
+
+/* ---- The plan ---- */
+
+struct short_text format_digest(struct probe_digest digest);
+/* `fabric_settings` are those that make the fabric and its hashes again. */
+json_t *json_of_probe_plan(const struct probe_plan *plan, const struct settings *fabric_settings);
+
+/* Fails if writing there would replace a file that is not of a plan. */
+bool check_plan_folder(const char *folder, struct cw_error *err) CW_CHECKED;
+/* Both files are whole before either gets its name. */
+bool write_probe_plan(const char *folder, const struct probe_plan *plan,
+                      const struct settings *fabric_settings, struct cw_error *err) CW_CHECKED;
+
+/* Zero is empty. */
+struct stored_plan {
+    struct settings fabric_settings, probe_settings;
+    struct probe_digest digest;
+};
+
+/* The caller frees it, also after a failure. */
+bool read_stored_plan(const char *folder, struct stored_plan *stored, struct cw_error *err)
+    CW_CHECKED;
+void stored_plan_free(struct stored_plan *stored);
+/* In order of their ids. A probe whose hosts are gone, or have no route, is left out. */
+bool read_probes(const char *folder, const struct probe_fabric *fabric, struct probe_set *set,
+                 struct notes *warnings, struct cw_error *err) CW_CHECKED;
+
+#endif

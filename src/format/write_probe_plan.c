@@ -1,0 +1,172 @@
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/param.h"
+#include "fabric/link_name.h"
+#include "format/charts.h"
+#include "format/probing.h"
+#include "format/read_stored.h"
+#include "format/steering.h"
+
+#define STAGED ".closwork-new-"
+
+struct edge_name name_of_edge(const struct probe_fabric *fabric, uint32_t edge)
+{
+    const struct topology *topology = fabric->topology;
+    uint32_t port = fabric->port_of_edge[edge];
+    uint32_t from = topology_owner(topology, port), to = topology->ports[port].peer;
+    struct short_text from_scratch, to_scratch, cable = { "" };
+    struct edge_name name;
+    if (cables_between(topology, from, to) > 1)
+        snprintf(cable.text, sizeof cable.text, ":%" PRIu32,
+                 port - topology->nodes[from].first_port);
+    snprintf(name.text, sizeof name.text, "%.255s%s%c%.255s",
+             topology_name(topology, from, &from_scratch), cable.text,
+             fabric->mode == PROBE_DIRECTED ? '>' : '-', topology_name(topology, to, &to_scratch));
+    return name;
+}
+
+json_t *json_of_class(const struct probe_fabric *fabric, const struct probe_columns *columns,
+                      uint32_t leader)
+{
+    json_t *names = json_array();
+    for (uint32_t edge = leader; edge != NO_EDGE; edge = columns->next_alike[edge])
+        names = json_with_item(names, json_of_text(name_of_edge(fabric, edge).text));
+    return names;
+}
+
+struct short_text format_digest(struct probe_digest digest)
+{
+    struct short_text text;
+    snprintf(text.text, sizeof text.text, "%08" PRIx32 "-%08" PRIx32 "-%08" PRIx32, digest.fabric,
+             digest.tuples, digest.paths);
+    return text;
+}
+
+static json_t *json_of_links(const struct probe_plan *plan)
+{
+    const struct probe_fabric *fabric = &plan->fabric;
+    const struct probe_coverage *coverage = &plan->coverage;
+    json_t *unreachable = json_array(), *alike = json_array();
+    for (uint32_t edge = 0; edge < fabric->n_edges; edge++) {
+        if (!probe_column(&plan->columns, edge).count && !edge_is_excluded(fabric, edge))
+            unreachable =
+                json_with_item(unreachable, json_of_text(name_of_edge(fabric, edge).text));
+        if (plan->columns.leader[edge] == edge && plan->columns.next_alike[edge] != NO_EDGE)
+            alike = json_with_item(alike, json_of_class(fabric, &plan->columns, edge));
+    }
+    return json_pack("{si si si si si so so}", "total", (int)fabric->n_edges, "covered",
+                     (int)coverage->n_covered, "told_apart", (int)coverage->n_distinct,
+                     "below_redundancy", (int)coverage->n_thin, "excluded",
+                     (int)coverage->n_excluded, "unreachable", unreachable, "indistinguishable",
+                     alike);
+}
+
+json_t *json_of_probe_plan(const struct probe_plan *plan, const struct settings *fabric_settings)
+{
+    const struct probe_coverage *coverage = &plan->coverage;
+    json_t *settings = json_object();
+    for (const struct cw_param *param = probe_plan_params; param->name; param++) {
+        struct short_text scratch;
+        settings = json_with(settings, param->name,
+                             json_of_text(param_get(param, &plan->config, &scratch)));
+    }
+    return json_pack(
+        "{si si si si ss ss so so so}", "format", PROBING_FORMAT, "probes", (int)plan->set.count,
+        "lower_bound", (int)cw_max(coverage->to_cover, coverage->to_identify), "most_per_host",
+        (int)coverage->most_per_host, "hash", hash_certainty_name(coverage->certainty), "digest",
+        format_digest(probe_digest_of(&plan->fabric, &plan->set)).text, "settings", settings,
+        "fabric", json_of_settings(fabric_settings), "links", json_of_links(plan));
+}
+
+static void put_address(struct csv_writer *csv, const struct probe_fabric *fabric, uint32_t host)
+{
+    size_t size;
+    struct address address = probe_address(fabric, host, &size);
+    csv_put_text(csv, format_address(address, size).text);
+}
+
+static void write_probes(FILE *file, const struct probe_plan *plan)
+{
+    struct csv_writer csv = { .file = file };
+    fputs("id,src,dst,src_ip,dst_ip,sport,dport,dscp\n", file);
+    for (uint32_t i = 0; i < plan->set.count; i++) {
+        struct five_tuple tuple = plan->set.probes[i].tuple;
+        csv_put_count(&csv, plan->set.probes[i].id);
+        csv_put_node(&csv, plan->fabric.topology, tuple.src);
+        csv_put_node(&csv, plan->fabric.topology, tuple.dst);
+        put_address(&csv, &plan->fabric, tuple.src);
+        put_address(&csv, &plan->fabric, tuple.dst);
+        csv_put_count(&csv, tuple.sport);
+        csv_put_count(&csv, tuple.dport);
+        csv_put_count(&csv, (uint64_t)plan->config.dscp);
+        csv_end_row(&csv);
+    }
+    csv_flush(&csv);
+}
+
+static bool fail_writing(const char *folder, struct cw_error *err)
+{
+    return fail_at(err, (struct place){ .file = folder },
+                   "cannot write the plan: %s; choose another --out", strerror(errno));
+}
+
+bool check_plan_folder(const char *folder, struct cw_error *err)
+{
+    struct stat status;
+    struct stored_plan stored = { 0 };
+    struct cw_error ignored;
+    bool is_free = lstat(stored_path(folder, PLAN_FILE).text, &status) != 0 &&
+                   lstat(stored_path(folder, PROBES_FILE).text, &status) != 0;
+    bool ok = is_free || read_stored_plan(folder, &stored, &ignored);
+    stored_plan_free(&stored);
+    if (!*folder)
+        return cw_fail(err, "--out needs the name of a folder");
+    return ok || fail_at(err, (struct place){ .file = folder },
+                         "its " PLAN_FILE " or " PROBES_FILE " is not of a plan that this closwork "
+                         "reads, so it will not be replaced; move it, or choose another --out");
+}
+
+/* The probes, or else the summary. */
+static bool stage(const char *folder, const char *name, const struct probe_plan *plan,
+                  const struct settings *fabric_settings, struct cw_error *err)
+{
+    struct stored_path path = stored_path(folder, name);
+    unlink(path.text); /* A killed process may have left one. */
+    FILE *file = fopen(path.text, "wbxe");
+    if (!file)
+        return fail_writing(folder, err);
+    if (!fabric_settings)
+        write_probes(file, plan);
+    bool ok = !fabric_settings || write_json(file, json_of_probe_plan(plan, fabric_settings), err);
+    bool is_whole = !ferror(file);
+    return ((fclose(file) == 0 && is_whole) || fail_writing(folder, err)) && ok;
+}
+
+static bool name_staged(const char *folder, const char *staged, struct cw_error *err)
+{
+    return rename(stored_path(folder, staged).text,
+                  stored_path(folder, staged + strlen(STAGED)).text) == 0 ||
+           fail_writing(folder, err);
+}
+
+bool write_probe_plan(const char *folder, const struct probe_plan *plan,
+                      const struct settings *fabric_settings, struct cw_error *err)
+{
+    if (!check_plan_folder(folder, err))
+        return false;
+    if (mkdir(folder, 0777) != 0 && errno != EEXIST)
+        return fail_writing(folder, err);
+    bool ok = stage(folder, STAGED PROBES_FILE, plan, NULL, err) &&
+              stage(folder, STAGED PLAN_FILE, plan, fabric_settings, err) &&
+              name_staged(folder, STAGED PLAN_FILE, err) &&
+              name_staged(folder, STAGED PROBES_FILE, err);
+    if (!ok) {
+        unlink(stored_path(folder, STAGED PROBES_FILE).text);
+        unlink(stored_path(folder, STAGED PLAN_FILE).text);
+    }
+    return ok;
+}
