@@ -79,7 +79,9 @@ static void charge(struct run_cost *cost, struct clocks start, unsigned threads)
 static bool record_changes(struct run *run, struct cw_error *err)
 {
     struct key_table table = { NULL, sim_params, sizeof(struct sim_config) };
-    bool ok = key_record_changes(&run->results.changed, table, &run->inputs.sim, err);
+    struct key_table nccl = { NULL, nccl_params, sizeof(struct nccl_config) };
+    bool ok = key_record_changes(&run->results.changed, table, &run->inputs.sim, err) &&
+              key_record_changes(&run->results.changed, nccl, &run->inputs.nccl, err);
     FOR_CHOSEN_ROLES (role, &run->schemes)
         ok = ok && key_record_changes(&run->results.changed,
                                       key_table_of_scheme(run->schemes.schemes[role]),
@@ -100,6 +102,8 @@ static bool record_settings(struct run *run, struct cw_error *err)
            (!*inputs->run.plugin ||
             settings_put(settings, "plugin", inputs->run.plugin, NO_PLACE, err)) &&
            scheme_set_record(&run->schemes, settings, err) &&
+           (!workload_has_jobs(inputs->workload) ||
+            settings_record(settings, NULL, nccl_params, &inputs->nccl, err)) &&
            settings_record(settings, NULL, sim_params, &inputs->sim, err);
 }
 

@@ -42,13 +42,14 @@ TEST(slowdown_is_against_the_job_alone)
 TEST(every_output_has_the_jobs)
 {
     temp_file("two.yaml", TWO_JOBS);
-    struct outcome outcome = shell("closwork run two.yaml --lb ecmp,rps --out both");
+    struct outcome outcome =
+        shell("closwork run two.yaml --lb ecmp,rps --set nccl.chunk=64KB --out both");
     assert_contains(outcome.out, "Job  Balancer");
     assert_string_equal(
         shell("cut -d, -f1,2,4,17 both/ecmp/jobs.csv").out,
         "name,gpus,iterations_done,fabric_bytes\na,2,2,4000000\n\"'=b\",2,2,4000000\n");
     assert_runs("closwork run both/rps/scenario.yaml --threads 2 --out again && "
-                "cmp again/jobs.csv both/rps/jobs.csv");
+                "cmp again/jobs.csv both/rps/jobs.csv && grep 'chunk: 64KB' again/scenario.yaml");
     assert_runs("closwork run --traffic incast:senders=1,size=1B --out again && "
                 "test ! -e again/jobs.csv");
 
