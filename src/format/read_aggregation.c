@@ -265,6 +265,8 @@ static bool read_file(const char *path, const struct column *columns, struct agg
               (!is_yaml || read_yaml(&table.text, problem, err));
     while (ok && !is_yaml && (ok = table_next(&table, err)) && table.row.count)
         ok = read_record(&(struct record){ columns, &table, NULL, table.row.place }, problem, err);
+    ok = ok && (is_yaml || table.n_rows ||
+                fail_at(err, text_file(&table.text), "the file has a header and no rows"));
     table_close(&table);
     return ok;
 }

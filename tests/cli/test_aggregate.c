@@ -42,7 +42,7 @@ TEST(errors_name_the_job_host_or_switch)
         { "jobs:\n- {name: x, ps: 8, workers: [8]}\n", "job x: 8 is both" },
         { "jobs:\n- {ps: 8, worker: [1]}\n", "did you mean 'workers'" },
         { "jobs:\n- {ps: 8}\n", "job 0: workers: give a node" },
-        { "ps,workers\n", "no jobs" },
+        { "ps,workers\n", "no rows" },
         { "src,dst\n1,2\n", "the columns ps and workers" },
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
