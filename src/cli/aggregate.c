@@ -175,6 +175,7 @@ static enum status aggregate(const struct invocation *call, struct cw_error *err
     bool ok = load_problem(call, &planning, err) &&
               (exports ? agg_write_program(&planning.problem, call->out->file, err)
                        : plan_and_print(call, &planning, err));
+    page_flush(call->out);
     print_warnings(&planning.warnings);
     agg_free(&planning.problem);
     routes_free(&planning.surviving);
