@@ -17,8 +17,8 @@ enum {
 };
 
 const struct column probe_columns[] = {
-    [ID] = { "id" },       [SRC] = { "src" },     [DST] = { "dst" },
-    [SPORT] = { "sport" }, [DPORT] = { "dport" }, { 0 },
+    [ID] = { .name = "id" },       [SRC] = { .name = "src" },     [DST] = { .name = "dst" },
+    [SPORT] = { .name = "sport" }, [DPORT] = { .name = "dport" }, { 0 },
 };
 
 static bool parse_digest(const char *text, struct probe_digest *digest)

@@ -1,6 +1,6 @@
 #include "plan/probe/config.h"
 
-#define FIELD(key, kind) .name = #key, .type = kind, .offset = offsetof(struct probe_config, key)
+#define FIELD(key, kind) .name = #key, .type = (kind), .offset = offsetof(struct probe_config, key)
 
 /* clang-format off */
 const struct cw_param probe_plan_params[] = {
