@@ -6,6 +6,7 @@
 #include "cli/terminal.h"
 #include "format/header.h"
 #include "report/probing.h"
+#include "run/hashing.h"
 #include "run/probing.h"
 
 /* clang-format off */
@@ -14,7 +15,10 @@ static const struct cli_option
     option_keep = { "--keep", "DIR", "plan: start from that plan's probes and settings", false },
     option_job_flows = { "--flows", "FILE", "plan: probe the five-tuples of these flows", true },
     option_job_traffic = { "--traffic", "SPEC", "plan: or those of this traffic", true },
-    option_job_ports = { "--ports", "FILE|auto", "plan: with the ports of `closwork steer`", true };
+    option_job_ports = { "--ports", "FILE|auto", "plan: with the ports of `closwork steer`", true },
+    option_follow_ups = { "--follow-ups", "DIR",
+                          "locate: write the plan there, with probes for what is in doubt", false },
+    option_prometheus = { "--prometheus", NULL, "locate: print Prometheus's text format", false };
 /* clang-format on */
 
 struct action {
@@ -118,8 +122,89 @@ static enum status run_plan(const struct invocation *call, size_t at, struct pro
     return ok ? STATUS_DONE : STATUS_REFUSED;
 }
 
+static bool print_diagnosis(const struct invocation *call, const struct probe_outcome *outcome,
+                            struct cw_error *err)
+{
+    const struct probe_set *set = &outcome->plan->set;
+    const char *folder = option_value(call, &option_follow_ups);
+    if (option_value(call, &option_json))
+        return write_json(call->out->file, json_of_diagnosis(outcome), err);
+    if (option_value(call, &option_prometheus)) {
+        write_diagnosis_metrics(call->out->file, outcome);
+        return true;
+    }
+    report_diagnosis(call->out, outcome);
+    if (folder)
+        page_field(call->out, "Follow-ups", "%u, at the end of " PROBES_FILE " in %s",
+                   (unsigned)(set->count - outcome->n_probes), folder);
+    return true;
+}
+
+/* The plan's columns must stay those that were measured until the diagnosis is printed. */
+static bool write_follow_ups(const char *folder, struct probing *probing,
+                             const struct diagnosis *diagnosis, struct cw_error *err)
+{
+    if (!add_follow_ups(&probing->plan, diagnosis, err))
+        return false;
+    struct probe_plan longer = probing->plan;
+    longer.columns = (struct probe_columns){ 0 };
+    bool ok = probe_plan_verify(&longer, err) &&
+              write_probe_plan(folder, &longer, &probing->fabric_settings, err);
+    probe_columns_free(&longer.columns);
+    return ok;
+}
+
+static enum status run_locate(const struct invocation *call, size_t at, struct probing *probing,
+                              struct cw_error *err)
+{
+    const struct probe_plan *plan = &probing->plan;
+    const char *folder = next_operand(call, &at), *path = next_operand(call, &at);
+    const char *follow_ups = option_value(call, &option_follow_ups);
+    struct probe_readings readings = { 0 };
+    struct diagnosis diagnosis = { 0 };
+    bool ok = (path || cw_fail(err, "locate needs the plan's folder and a file of results, as in "
+                                    "`closwork probe locate plan results.csv`")) &&
+              (!option_value(call, &option_json) || !option_value(call, &option_prometheus) ||
+               cw_fail(err, "--prometheus and --json both go to standard output; give one")) &&
+              load(call, folder, probing, err) && probing_read_plan(probing, folder, err);
+    for (; ok && path; path = next_operand(call, &at))
+        ok = read_probe_results(path, &plan->set, &readings, &probing->warnings, err);
+    print_warnings(&probing->warnings);
+    struct probe_outcome outcome = { plan, readings.results, &diagnosis, plan->set.count,
+                                     plan->fabric.n_edges - plan->coverage.n_covered };
+    ok = ok && probe_locate(plan, readings.results, &diagnosis, err) &&
+         (!follow_ups || write_follow_ups(follow_ups, probing, &diagnosis, err)) &&
+         print_diagnosis(call, &outcome, err);
+    bool is_healthy = strcmp(probe_status(&diagnosis), "healthy") == 0;
+    diagnosis_free(&diagnosis);
+    probe_readings_free(&readings);
+    return !ok ? STATUS_REFUSED : is_healthy ? STATUS_DONE : STATUS_INCOMPLETE;
+}
+
+static enum status run_simulate(const struct invocation *call, size_t at, struct probing *probing,
+                                struct cw_error *err)
+{
+    struct probe_plan *plan = &probing->plan;
+    struct probe_scores scores;
+    bool ok = check_no_operand(call, at, err) && load(call, NULL, probing, err);
+    print_warnings(&probing->warnings);
+    ok = ok && (plan->config.wrong_hashes == 0 || inputs_need_hash_model(&probing->inputs, err)) &&
+         probing_plan_fabric(probing, NULL, err) &&
+         run_probe_trials(plan, &probing->inputs.hash_model, &scores, err);
+    if (ok && option_value(call, &option_json))
+        ok = write_json(call->out->file, json_of_probe_scores(plan, &scores), err);
+    else if (ok)
+        report_probe_scores(call->out, plan, &scores);
+    return ok ? STATUS_DONE : STATUS_REFUSED;
+}
+
 static const struct action actions[] = {
     { "plan", "--out|--keep|--flows|--traffic|--ports", { probe_plan_params }, run_plan },
+    { "locate", "--follow-ups|--prometheus", { probe_locate_params }, run_locate },
+    { "simulate",
+      "",
+      { probe_plan_params, probe_locate_params, probe_trial_params },
+      run_simulate },
 };
 
 static const struct action *action_of(const struct invocation *call, struct cw_error *err)
@@ -130,7 +215,8 @@ static const struct action *action_of(const struct invocation *call, struct cw_e
             return &actions[i];
         suggestion_offer(&suggestion, actions[i].name);
     }
-    cw_fail(err, "probe is followed by plan%s; see `closwork probe --help`", suggestion.hint);
+    cw_fail(err, "probe is followed by plan, locate or simulate%s; see `closwork probe --help`",
+            suggestion.hint);
     return NULL;
 }
 
@@ -160,21 +246,32 @@ static enum status run_probe(const struct invocation *call, struct cw_error *err
 }
 
 static const struct cli_option *const options[] = {
-    &option_scenario,    &option_preset,    &option_topology, &option_seed,
-    &option_set,         &option_plan_out,  &option_keep,     &option_job_flows,
-    &option_job_traffic, &option_job_ports, &option_json,     NULL,
+    &option_scenario,    &option_preset,
+    &option_topology,    &option_seed,
+    &option_set,         &option_plan_out,
+    &option_keep,        &option_job_flows,
+    &option_job_traffic, &option_job_ports,
+    &option_follow_ups,  &option_prometheus,
+    &option_json,        NULL,
 };
 
 const struct command command_probe = {
     .name = "probe",
-    .operand = "[plan ...]",
-    .summary = "plan probes that cross every link",
+    .operand = "[plan | locate DIR FILE... | simulate]",
+    .summary = "plan probes that cross every link, and name the faulty links",
     .description =
         "plan chooses few five-tuples whose hashed paths cross every link and tell the links "
-        "apart. --set takes mode (round-trip, one-way or directed), redundancy, max_per_host, "
-        "exclude, dport and dscp, beside addresses and the hash settings.",
+        "apart. Beside addresses and the hash settings, --set takes mode (round-trip, one-way or "
+        "directed), redundancy, max_per_host, exclude, dport and dscp. locate reads the plan's "
+        "folder and CSV rows of probe,sent,lost,delay_us, names the suspects, and exits with 1 "
+        "unless all probed links are healthy; it takes dead_loss, loss_threshold, delay_threshold, "
+        "known_loss and sigmas. simulate scores both on random faults, against voting in the style "
+        "of R-Pingmesh; it also takes hard, gray, gray_min, gray_max, background_loss, "
+        "wrong_hashes, packets, trials and baselines.",
     .examples = "closwork probe plan --topology fat-tree:k=8 --out plan\n"
-                "closwork probe plan --topology links.csv --set addresses=hosts.csv --out plan",
+                "closwork probe plan --topology links.csv --set addresses=hosts.csv --out plan\n"
+                "closwork probe locate plan results.csv\n"
+                "closwork probe simulate --topology fat-tree:k=8 --set hard=2 --set gray=1",
     .options = options,
     .run = run_probe,
 };

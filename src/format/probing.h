@@ -4,7 +4,7 @@
 
 #include "base/settings.h"
 #include "format/write_text.h"
-#include "plan/probe/coverage.h"
+#include "plan/probe/locate.h"
 
 #define PROBING_FORMAT 1
 #define PLAN_FILE "plan.json"
@@ -47,5 +47,18 @@ void stored_plan_free(struct stored_plan *stored);
 /* In order of their ids. A probe whose hosts are gone, or have no route, is left out. */
 bool read_probes(const char *folder, const struct probe_fabric *fabric, struct probe_set *set,
                  struct notes *warnings, struct cw_error *err) CW_CHECKED;
+
+/* ---- Results ---- */
+
+/* By probe. Zero is empty. */
+struct probe_readings {
+    struct probe_result *results;
+    struct place *places; /* they point to the paths */
+};
+
+/* Adds to those of earlier files. The set is in order of its ids. */
+bool read_probe_results(const char *path, const struct probe_set *set, struct probe_readings *all,
+                        struct notes *warnings, struct cw_error *err) CW_CHECKED;
+void probe_readings_free(struct probe_readings *all);
 
 #endif

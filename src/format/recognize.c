@@ -44,6 +44,9 @@ static const struct kind_facts {
                              "the CSV header 'switch,sip,dip,proto,sport,dport,in_port,out_port'" },
     [INPUT_PROBES] = { "a file of probes", "by its folder to 'closwork probe'", probe_columns, 0,
                        "", "the CSV header 'id,src,dst,src_ip,dst_ip,sport,dport,dscp'" },
+    [INPUT_PROBE_RESULTS] = { "a file of probe results", "to 'closwork probe locate'",
+                              probe_result_columns, 0, "",
+                              "the CSV header 'probe,sent,lost,delay_us'" },
 };
 
 struct search {

@@ -1,5 +1,8 @@
 #include "report/probing.h"
 
+#include <math.h>
+
+#include "report/grid.h"
 #include "report/parts.h"
 #include "report/steering.h"
 
@@ -26,4 +29,73 @@ void report_probe_plan(struct page *page, const struct probe_plan *plan)
                count / (double)bound);
     page_field(page, "Per host", "%s at most", show_count(coverage->most_per_host).text);
     report_certainty(page, coverage->certainty);
+}
+
+static const char *const method_names[N_PROBE_METHODS] = { "planned", "followed_up", "voting",
+                                                           "fairer_voting" };
+
+static uint64_t probes_of_baseline(struct baseline_size size)
+{
+    return size.n_mesh + (uint64_t)size.n_racks * size.n_tuples;
+}
+
+void report_probe_scores(struct page *page, const struct probe_plan *plan,
+                         const struct probe_scores *scores)
+{
+    const struct probe_config *config = &plan->config;
+    struct baseline_size size = scores->baseline;
+    struct grid grid = { .page = page, .layout = "lrrrrrrr" };
+    page_heading(page, "%s trial%s with %s hard and %s gray faults among %s links",
+                 show_count(config->trials).text, plural(config->trials),
+                 show_count(config->hard).text, show_count(config->gray).text,
+                 show_count(plan->fabric.n_edges).text);
+    grid_cells(&grid, "method|probes|links covered|precision|recall|F1|false alarms|mismatches");
+    for (uint32_t i = 0; i < scores->n_methods; i++) {
+        const struct method_score *score = &scores->methods[i];
+        grid_cell(&grid, "%s", method_names[i]);
+        grid_cell(&grid, "%s", show_count((uint64_t)llround(score->n_probes)).text);
+        grid_cell(&grid, "%s", show_count(score->n_covered).text);
+        grid_cell(&grid, "%.3f", score->accuracy.precision);
+        grid_cell(&grid, "%.3f", score->accuracy.recall);
+        grid_cell(&grid, "%.3f", score->accuracy.f1);
+        grid_cell(&grid, "%s", show_count(score->n_false_alarms).text);
+        grid_cell(&grid, "%s", i < METHOD_VOTING ? show_count(score->n_mismatches).text : "-");
+    }
+    grid_print(&grid);
+    page_text(page, 2,
+              "The last two count trials: with a healthy link named, and with loss that "
+              "no link explains.");
+    if (!size.n_racks)
+        return;
+    page_gap(page);
+    page_field(page, "Voting",
+               "%s probes within racks + %s racks x %s five-tuples, which cover %s paths with 99%% "
+               "chance: %.1f times the plan's%s",
+               show_count(size.n_mesh).text, show_count(size.n_racks).text,
+               show_count(size.n_tuples).text, show_count(size.n_paths).text,
+               (double)probes_of_baseline(size) / plan->set.count,
+               probes_of_baseline(size) > MAX_PROBES ? ", and too many to score" : "");
+}
+
+json_t *json_of_probe_scores(const struct probe_plan *plan, const struct probe_scores *scores)
+{
+    struct baseline_size size = scores->baseline;
+    json_t *methods = json_object(), *baseline = json_null();
+    for (uint32_t i = 0; i < scores->n_methods; i++) {
+        const struct method_score *score = &scores->methods[i];
+        methods = json_with(
+            methods, method_names[i],
+            json_pack("{sf si sf sf sf si so}", "probes", score->n_probes, "links_covered",
+                      (int)score->n_covered, "precision", score->accuracy.precision, "recall",
+                      score->accuracy.recall, "f1", score->accuracy.f1, "false_alarms",
+                      (int)score->n_false_alarms, "mismatches",
+                      i < METHOD_VOTING ? json_integer(score->n_mismatches) : json_null()));
+    }
+    if (size.n_racks)
+        baseline = json_pack("{sI sI si si si}", "probes", (json_int_t)probes_of_baseline(size),
+                             "within_racks", (json_int_t)size.n_mesh, "racks", (int)size.n_racks,
+                             "paths", (int)size.n_paths, "tuples_per_rack", (int)size.n_tuples);
+    return json_pack("{si sI si so so}", "format", PROBING_FORMAT, "trials",
+                     (json_int_t)plan->config.trials, "links", (int)plan->fabric.n_edges, "methods",
+                     methods, "baseline", baseline);
 }

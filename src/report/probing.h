@@ -3,8 +3,28 @@
 #define REPORT_PROBING_H
 
 #include "format/probing.h"
+#include "plan/probe/trials.h"
 #include "report/page.h"
 
 void report_probe_plan(struct page *page, const struct probe_plan *plan);
+
+struct probe_outcome {
+    const struct probe_plan *plan;
+    const struct probe_result *results;
+    const struct diagnosis *diagnosis;
+    /* Before any follow-ups: the plan's probes, and the edges that none of them crosses. */
+    uint32_t n_probes, n_unplanned;
+};
+
+/* "mismatch", "faults", "incomplete" or "healthy": the first that applies. */
+const char *probe_status(const struct diagnosis *diagnosis);
+void report_diagnosis(struct page *page, const struct probe_outcome *outcome);
+json_t *json_of_diagnosis(const struct probe_outcome *outcome);
+/* In Prometheus's text format. */
+void write_diagnosis_metrics(FILE *file, const struct probe_outcome *outcome);
+
+void report_probe_scores(struct page *page, const struct probe_plan *plan,
+                         const struct probe_scores *scores);
+json_t *json_of_probe_scores(const struct probe_plan *plan, const struct probe_scores *scores);
 
 #endif

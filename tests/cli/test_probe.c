@@ -54,6 +54,96 @@ TEST(a_job_gets_its_own_five_tuples)
     assert_runs(PLAN TREE "--traffic all-reduce:size=1MB --ports auto");
 }
 
+#define LOCATE "closwork probe locate "
+
+/* Probes of the hosts that `lossy` matches lose so many of 1,000 packets. */
+static void measure(const char *plan, const char *lossy, int lost)
+{
+    assert_int_equal(shell("awk -F, 'NR == 1 { print \"probe,sent,lost\"; next } { print $1 "
+                           "\",1000,\" ($2 ~ /^(%s)$/ || $3 ~ /^(%s)$/ ? %d : 0) }' %s/probes.csv "
+                           ">r.csv",
+                           lossy, lossy, lost, plan)
+                         .status,
+                     0);
+}
+
+TEST(a_fault_is_named_in_each_format)
+{
+    assert_runs(PLAN TREE "--out p");
+    measure("p", "none", 0);
+    assert_runs(LOCATE "p r.csv");
+    measure("p", "5", 1000);
+    assert_contains(shell(LOCATE "p r.csv").out, "5-18: 2 probes lost 2,000 of 2,000");
+    measure("p", "5", 190);
+    assert_exits(LOCATE "p r.csv --json >d.json", 1, "");
+    assert_near(json_figure("d.json", "suspects.0.loss"), 0.1, 1e-6);
+    assert_contains(shell(LOCATE "p r.csv --prometheus").out,
+                    "\ncloswork_probe_link_loss_ratio{link=\"5-18\",fault=\"gray\",confidence="
+                    "\"likely\",ambiguous=\"false\"} 0.1\n");
+}
+
+TEST(follow_ups_extend_the_plan)
+{
+    assert_runs(PLAN TREE "--set redundancy=1 --out p");
+    measure("p", "1|6|11", 1000);
+    assert_exits(LOCATE "p r.csv --follow-ups more --json >d.json", 1, "");
+    assert_true(json_figure("d.json", "probes.follow_ups") > 0);
+    assert_exits(LOCATE "more r.csv --json >e.json", 1, "");
+    assert_int_equal(json_figure("e.json", "probes.missing"),
+                     json_figure("d.json", "probes.follow_ups"));
+}
+
+TEST(missing_rows_and_stale_plans_are_told)
+{
+    assert_runs(PLAN TREE "--out p");
+    temp_file("r.csv", "\xef\xbb\xbfProbe;Sent;Lost;RTT (us)\r\n0;100;0;12,5\r\n1;0;0;NaN\r\n");
+    struct outcome outcome = shell(LOCATE "p r.csv");
+    assert_int_equal(outcome.status, 1);
+    assert_contains(outcome.out, "1 with a result");
+    assert_contains(outcome.out, "links without any result");
+    assert_exits(LOCATE "p r.csv --seed 2", 2, "stale: the hashes");
+    assert_exits(LOCATE "p r.csv --topology fat-tree:k=6", 2, "stale: the topology");
+    assert_exits("sed -i 3d p/probes.csv; " LOCATE "p r.csv", 2, "stale: probes.csv");
+}
+
+TEST(bad_results_name_their_line)
+{
+    static const char *const cases[][2] = {
+        { "probe,sent,lost\n0,5,0\n1,5,6\n", "r.csv:3: probe 1 lost 6" },
+        { "probe,sent,lost\n999,5,0\n", "r.csv:2: the plan has no probe 999" },
+        { "probe,sent,lost\n0,5,0\n0,5,0\n", "r.csv:3: probe 0 has a row already, at r.csv:2" },
+        { "probe,sent,lost,sport\n0,5,0,1\n", "r.csv:2: probe 0 has source port" },
+        { "probe,sent,lost,delay\n0,5,0,12\n", "r.csv:2: delay" },
+        { "probe,sent\n0,5\n", "no column 'lost'" },
+    };
+    assert_runs(PLAN TREE "--out p");
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        temp_file("r.csv", cases[i][0]);
+        assert_exits(LOCATE "p r.csv", 2, cases[i][1]);
+    }
+    assert_exits(LOCATE "p", 2, "a file of results");
+    assert_exits(LOCATE "r.csv p", 2, "no folder with a plan.json");
+}
+
+TEST(trials_score_every_method)
+{
+    const char *run =
+        "closwork probe simulate --topology fat-tree:k=8 --set trials=20 --json --set";
+    assert_int_equal(shell("%s hard=3 >hard.json && %s gray=2 >gray.json && %s hard=3 --set "
+                           "wrong_hashes=0.2 --set baselines=off >wrong.json",
+                           run, run, run)
+                         .status,
+                     0);
+    assert_int_equal(json_figure("hard.json", "baseline.probes"), 32 * 4 * 3 + 32 * 115);
+    assert_true(json_figure("hard.json", "methods.followed_up.f1") > 0.98);
+    assert_true(json_figure("hard.json", "methods.fairer_voting.f1") > 0.95);
+    assert_int_equal(json_figure("hard.json", "methods.planned.mismatches"), 0);
+    assert_true(json_figure("gray.json", "methods.planned.f1") > 0.9);
+    assert_true(json_figure("gray.json", "methods.voting.f1") < 0.1);
+    assert_true(json_figure("wrong.json", "methods.planned.mismatches") >= 10);
+    assert_exits("closwork probe simulate " TREE "--set hard=49", 2, "48 links");
+}
+
 TEST(bad_usage_is_refused)
 {
     assert_exits("closwork probe plna", 2, "did you mean 'plan'");
@@ -71,6 +161,11 @@ int main(void)
         cmocka_unit_test(what_cannot_be_reached_or_told_apart_is_named),
         cmocka_unit_test(most_probes_stay_when_a_cable_goes),
         cmocka_unit_test(a_job_gets_its_own_five_tuples),
+        cmocka_unit_test(a_fault_is_named_in_each_format),
+        cmocka_unit_test(follow_ups_extend_the_plan),
+        cmocka_unit_test(missing_rows_and_stale_plans_are_told),
+        cmocka_unit_test(bad_results_name_their_line),
+        cmocka_unit_test(trials_score_every_method),
         cmocka_unit_test(bad_usage_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
