@@ -241,6 +241,27 @@ class Bench:
             self.show(f"{name}, time", seconds, "s", most=2)
             self.show(f"{name}, most on a link", busiest["most_connections"], "", most=1)
 
+    def probe(self) -> None:
+        """Planning probes at redundancy 1, and locating from their results"""
+        closwork, folder = [str(self.options.build / "closwork"), "probe"], self.scratch / "probes"
+        for name, shape, limit_s in [("101,306 hosts", "k=74", 120),
+                                     ("10,240 hosts", "k=32,oversubscription=1.25", 5)]:
+            usage = usage_of([*closwork, "plan", "--topology", f"fat-tree:{shape}", "--set",
+                              "redundancy=1", "--out", str(folder)], self.scratch)
+            plan = json.loads((folder / "plan.json").read_text())
+            links = plan["links"]
+            self.show(f"{name}, time", usage.cpu_s, "s", most=limit_s)
+            self.show(f"{name}, memory", usage.memory_mb, "MB", most=500)
+            self.show(f"{name}, probes over the bound", plan["probes"] / plan["lower_bound"], "x",
+                      most=1.3)
+            self.show(f"{name}, links told apart", 100 * links["told_apart"] / links["total"], "%",
+                      least=100)
+        results = self.scratch / "results.csv"
+        results.write_text("probe,sent,lost,delay_ns\n" + "".join(
+            f"{i},1000,{i % 3},{20000 + i * 7919 % 1000}\n" for i in range(plan["probes"])))
+        usage = usage_of([*closwork, "locate", str(folder), str(results)], self.scratch)
+        self.show("10,240 hosts, time to locate", usage.cpu_s, "s", most=1)
+
     def aggregate(self) -> None:
         """Planning aggregation trees"""
         def plan(jobs: str, topology: str, method: str) -> list[str]:
@@ -271,7 +292,7 @@ class Bench:
 
 def main() -> int:
     parts = ["peer", "htsim", "twin", "threads", "size", "length", "schemes", "collective", "sweep",
-             "steer", "aggregate"]
+             "steer", "probe", "aggregate"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"some of: {' '.join(parts)}")
     parser.add_argument("--build", type=Path, default=Path(__file__).parent.parent / "build")

@@ -18,6 +18,7 @@ static const struct cli_option
     option_job_ports = { "--ports", "FILE|auto", "plan: with the ports of `closwork steer`", true },
     option_follow_ups = { "--follow-ups", "DIR",
                           "locate: write the plan there, with probes for what is in doubt", false },
+    option_page = { "--page", "FILE", "locate: write an HTML page of the suspects", false },
     option_prometheus = { "--prometheus", NULL, "locate: print Prometheus's text format", false };
 /* clang-format on */
 
@@ -160,6 +161,7 @@ static enum status run_locate(const struct invocation *call, size_t at, struct p
     const struct probe_plan *plan = &probing->plan;
     const char *folder = next_operand(call, &at), *path = next_operand(call, &at);
     const char *follow_ups = option_value(call, &option_follow_ups);
+    const char *page = option_value(call, &option_page);
     struct probe_readings readings = { 0 };
     struct diagnosis diagnosis = { 0 };
     bool ok = (path || cw_fail(err, "locate needs the plan's folder and a file of results, as in "
@@ -173,6 +175,7 @@ static enum status run_locate(const struct invocation *call, size_t at, struct p
     struct probe_outcome outcome = { plan, readings.results, &diagnosis, plan->set.count,
                                      plan->fabric.n_edges - plan->coverage.n_covered };
     ok = ok && probe_locate(plan, readings.results, &diagnosis, err) &&
+         (!page || write_suspects_page(page, &outcome, err)) &&
          (!follow_ups || write_follow_ups(follow_ups, probing, &diagnosis, err)) &&
          print_diagnosis(call, &outcome, err);
     bool is_healthy = strcmp(probe_status(&diagnosis), "healthy") == 0;
@@ -200,7 +203,7 @@ static enum status run_simulate(const struct invocation *call, size_t at, struct
 
 static const struct action actions[] = {
     { "plan", "--out|--keep|--flows|--traffic|--ports", { probe_plan_params }, run_plan },
-    { "locate", "--follow-ups|--prometheus", { probe_locate_params }, run_locate },
+    { "locate", "--follow-ups|--page|--prometheus", { probe_locate_params }, run_locate },
     { "simulate",
       "",
       { probe_plan_params, probe_locate_params, probe_trial_params },
@@ -246,13 +249,9 @@ static enum status run_probe(const struct invocation *call, struct cw_error *err
 }
 
 static const struct cli_option *const options[] = {
-    &option_scenario,    &option_preset,
-    &option_topology,    &option_seed,
-    &option_set,         &option_plan_out,
-    &option_keep,        &option_job_flows,
-    &option_job_traffic, &option_job_ports,
-    &option_follow_ups,  &option_prometheus,
-    &option_json,        NULL,
+    &option_scenario,   &option_preset, &option_topology,   &option_seed,        &option_set,
+    &option_plan_out,   &option_keep,   &option_job_flows,  &option_job_traffic, &option_job_ports,
+    &option_follow_ups, &option_page,   &option_prometheus, &option_json,        NULL,
 };
 
 const struct command command_probe = {

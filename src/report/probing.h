@@ -18,10 +18,14 @@ struct probe_outcome {
 
 /* "mismatch", "faults", "incomplete" or "healthy": the first that applies. */
 const char *probe_status(const struct diagnosis *diagnosis);
+const char *probe_fault_name(enum probe_fault fault);
 void report_diagnosis(struct page *page, const struct probe_outcome *outcome);
 json_t *json_of_diagnosis(const struct probe_outcome *outcome);
 /* In Prometheus's text format. */
 void write_diagnosis_metrics(FILE *file, const struct probe_outcome *outcome);
+/* HTML, with the suspects marked on the topology. */
+bool write_suspects_page(const char *path, const struct probe_outcome *outcome,
+                         struct cw_error *err) CW_CHECKED;
 
 void report_probe_scores(struct page *page, const struct probe_plan *plan,
                          const struct probe_scores *scores);

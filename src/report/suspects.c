@@ -11,8 +11,13 @@
 #define MAX_ROWS 40
 #define MAX_NAMED 5
 
-static const char *const fault_names[] = { "hard", "gray", "slow" };
 static const char *const confidence_names[] = { "certain", "likely", "masked" };
+
+const char *probe_fault_name(enum probe_fault fault)
+{
+    static const char *const names[] = { "hard", "gray", "slow" };
+    return names[fault];
+}
 
 const char *probe_status(const struct diagnosis *diagnosis)
 {
@@ -57,7 +62,7 @@ static void add_suspect(struct grid *grid, const struct probe_outcome *outcome,
         phrase_add(&said, ", ", "%.1f sigma", suspect->sigmas);
     for (uint32_t edge = next_alike[suspect->edge]; edge != NO_EDGE; edge = next_alike[edge])
         phrase_add(&said, "; ", "or %s", name_of_edge(fabric, edge).text);
-    grid_cell(grid, "%s", fault_names[suspect->fault]);
+    grid_cell(grid, "%s", probe_fault_name(suspect->fault));
     grid_cell(grid, "%s", confidence_names[suspect->confidence]);
     if (suspect->fault == PROBE_SLOW)
         grid_cell(grid, "+%s", show_time(suspect->delay).text);
@@ -140,9 +145,9 @@ static json_t *json_of_suspect(const struct probe_outcome *outcome, const struct
         ids = json_with_item(ids, json_integer(plan->set.probes[column.items[i].index].id));
     return json_pack(
         "{so ss ss so so so so so sI sI}", "links",
-        json_of_class(&plan->fabric, columns, suspect->edge), "fault", fault_names[suspect->fault],
-        "confidence", confidence_names[suspect->confidence], "loss",
-        is_slow ? json_null() : json_real(suspect->loss), "delay_ns",
+        json_of_class(&plan->fabric, columns, suspect->edge), "fault",
+        probe_fault_name(suspect->fault), "confidence", confidence_names[suspect->confidence],
+        "loss", is_slow ? json_null() : json_real(suspect->loss), "delay_ns",
         is_slow ? json_real(suspect->delay / CW_NS) : json_null(), "sigmas",
         suspect->fault == PROBE_HARD ? json_null() : json_real(suspect->sigmas), "switch",
         suspect->node == NO_NODE ? json_null()
@@ -217,7 +222,7 @@ static void put_links(FILE *file, const struct probe_outcome *outcome, bool of_s
              edge = diagnosis->columns.next_alike[edge]) {
             start_sample(file, name, "link", name_of_edge(&outcome->plan->fabric, edge).text);
             fprintf(file, ",fault=\"%s\",confidence=\"%s\",ambiguous=\"%s\"} %.6g\n",
-                    fault_names[suspect->fault], confidence_names[suspect->confidence],
+                    probe_fault_name(suspect->fault), confidence_names[suspect->confidence],
                     diagnosis->columns.next_alike[suspect->edge] == NO_EDGE ? "false" : "true",
                     of_slow ? suspect->delay / CW_SECOND : suspect->loss);
         }

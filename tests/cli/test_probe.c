@@ -74,6 +74,9 @@ TEST(a_fault_is_named_in_each_format)
     assert_runs(LOCATE "p r.csv");
     measure("p", "5", 1000);
     assert_contains(shell(LOCATE "p r.csv").out, "5-18: 2 probes lost 2,000 of 2,000");
+    assert_exits(LOCATE "p r.csv --page s.html", 1, "");
+    assert_runs("grep -q '\"5-18\",\"hard\"]' s.html");
+    assert_exits(LOCATE "p r.csv --page r.csv", 2, "not be replaced");
     measure("p", "5", 190);
     assert_exits(LOCATE "p r.csv --json >d.json", 1, "");
     assert_near(json_figure("d.json", "suspects.0.loss"), 0.1, 1e-6);
