@@ -268,7 +268,7 @@ class Bench:
             return [str(self.options.build / "closwork"), "aggregate", jobs, "--topology", topology,
                     "--method", method, "--json"]
 
-        studies = Path(__file__).resolve().parent.parent / "studies" / "aggregation"
+        studies = Path(__file__).resolve().parent.parent / "studies/aggregation/placements"
         for name, shape, limit_s in [("leaf-spine", "leaves=8,spines=8,hosts=8", 10),
                                      ("fat-tree", "k=4,oversubscription=4", 60)]:
             case = (str(studies / f"{name}.yaml"), f"{name}:{shape},rate=200G")

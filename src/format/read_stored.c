@@ -43,6 +43,7 @@ bool read_json_file(const char *path, json_t **value, struct cw_error *err)
     bool ok = copy_lines(path, copy, err);
     ok = (fclose(copy) == 0 || fail_no_memory(err)) && ok;
     json_error_t error;
+    size -= size > 0; /* with the last line's end, a cut file would fail on a line that it lacks */
     if (ok && !(*value = json_loadb(content, size, JSON_REJECT_DUPLICATES, &error)))
         ok = fail_at(err, (struct place){ .file = path, .line = (uint64_t)cw_max(error.line, 0) },
                      "this is not valid JSON: %s; repeat the run that wrote it", error.text);

@@ -1,6 +1,6 @@
 #include "support/program.h"
 
-#define STUDIES SOURCE_DIR "/studies/aggregation/"
+#define STUDIES SOURCE_DIR "/studies/aggregation/placements/"
 #define FAT_TREE                                                                                   \
     "closwork aggregate " STUDIES                                                                  \
     "fat-tree.yaml --topology fat-tree:k=4,oversubscription=4,rate=200G"
