@@ -19,6 +19,7 @@ CASES = [
     ("10 hard, redundancy 1", "hard=10 redundancy=1 baselines=off"),
     ("3 gray", "gray=3"),
     ("3 gray, 0.01% background loss", "gray=3 background_loss=0.0001"),
+    ("likewise, `loss_threshold` 1.5%", "gray=3 background_loss=0.0001 loss_threshold=0.015"),
     ("none, 0.01% background loss", "background_loss=0.0001"),
     ("10 hard, 5% wrong hashes", "hard=10 wrong_hashes=0.05 baselines=off"),
     ("3 gray, 5% wrong hashes", "gray=3 wrong_hashes=0.05 baselines=off"),
