@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "format/aggregation.h"
+#include "format/read_stored.h"
 #include "format/steering.h"
-#include "format/text.h"
 #include "format/write_text.h"
 
 #define PLAN_KIND "aggregation plan"
@@ -225,22 +225,11 @@ static bool read_route(struct agg_problem *problem, const json_t *streams, struc
 
 static json_t *load_json(const char *path, struct cw_error *err)
 {
-    struct text text = { 0 };
-    char *whole = NULL;
-    size_t size = 0;
-    FILE *joined = open_memstream(&whole, &size);
-    bool ok = joined ? text_open(&text, path, err) : fail_no_memory(err);
-    while (ok && (ok = text_next_line(&text, err)) && !text.at_end)
-        fprintf(joined, "%s\n", text.line);
-    text_close(&text);
-    if (joined && fclose(joined) != 0)
-        ok = fail_no_memory(err);
-    json_error_t flaw;
-    json_t *plan = ok ? json_loadb(whole, size, 0, &flaw) : NULL;
-    if (ok && !plan)
+    json_t *plan = NULL;
+    json_error_t flaw = { 0 };
+    if (parse_json_file(path, 0, &plan, &flaw, err) && !plan)
         fail_at(err, (struct place){ path, (uint64_t)cw_max(flaw.line, 0), 0 },
                 "not a plan from `closwork aggregate --json`: %s", flaw.text);
-    free(whole);
     return plan;
 }
 

@@ -33,7 +33,8 @@ static bool copy_lines(const char *path, FILE *copy, struct cw_error *err)
     return ok && (!ferror(copy) || fail_no_memory(err));
 }
 
-bool read_json_file(const char *path, json_t **value, struct cw_error *err)
+bool parse_json_file(const char *path, size_t flags, json_t **value, json_error_t *flaw,
+                     struct cw_error *err)
 {
     char *content = NULL;
     size_t size = 0;
@@ -42,13 +43,19 @@ bool read_json_file(const char *path, json_t **value, struct cw_error *err)
         return fail_no_memory(err);
     bool ok = copy_lines(path, copy, err);
     ok = (fclose(copy) == 0 || fail_no_memory(err)) && ok;
-    json_error_t error;
     size -= size > 0; /* with the last line's end, a cut file would fail on a line that it lacks */
-    if (ok && !(*value = json_loadb(content, size, JSON_REJECT_DUPLICATES, &error)))
-        ok = fail_at(err, (struct place){ .file = path, .line = (uint64_t)cw_max(error.line, 0) },
-                     "this is not valid JSON: %s; repeat the run that wrote it", error.text);
+    *value = ok ? json_loadb(content, size, flags, flaw) : NULL;
     free(content);
     return ok;
+}
+
+bool read_json_file(const char *path, json_t **value, struct cw_error *err)
+{
+    json_error_t flaw = { 0 };
+    return parse_json_file(path, JSON_REJECT_DUPLICATES, value, &flaw, err) &&
+           (*value ||
+            fail_at(err, (struct place){ .file = path, .line = (uint64_t)cw_max(flaw.line, 0) },
+                    "this is not valid JSON: %s; repeat the run that wrote it", flaw.text));
 }
 
 bool read_stored_json(const char *folder, const char *name, json_t **value, struct cw_error *err)
