@@ -43,3 +43,9 @@ void *array_aligned(size_t count, size_t item_size)
         memset(items, 0, size);
     return items;
 }
+
+int compare_uint32(const void *a, const void *b)
+{
+    uint32_t x = *(const uint32_t *)a, y = *(const uint32_t *)b;
+    return (x > y) - (x < y);
+}

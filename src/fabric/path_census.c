@@ -27,12 +27,6 @@ struct counter {
     uint32_t *first_peer, *peers; /* the links between switches, by ordinal, packed for speed */
 };
 
-static int by_number(const void *a, const void *b)
-{
-    uint32_t x = *(const uint32_t *)a, y = *(const uint32_t *)b;
-    return (x > y) - (x < y);
-}
-
 /* A host that is cabled to a host lists itself too, and so is alone in its group. */
 static bool group_hosts(struct counter *counter)
 {
@@ -44,7 +38,7 @@ static bool group_hosts(struct counter *counter)
             list[count] = topology_port(topology, host, count)->peer;
             meets_host |= !topology->nodes[list[count]].is_switch;
         }
-        qsort(list, count, sizeof *list, by_number);
+        qsort(list, count, sizeof *list, compare_uint32);
         list[count] = meets_host ? host : NO_NODE;
         uint32_t number = intern_add(&counter->neighbours, list, (count + 1) * sizeof *list);
         if (number == NOT_INTERNED)

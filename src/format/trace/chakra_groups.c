@@ -35,12 +35,6 @@ bool chakra_lacks_groups(const struct chakra_groups *groups)
     return false;
 }
 
-static int ascending(const void *a, const void *b)
-{
-    uint32_t x = *(const uint32_t *)a, y = *(const uint32_t *)b;
-    return (x > y) - (x < y);
-}
-
 /* Takes over `ranks`, which is NULL for all. */
 static bool add_group(struct group_name *name, uint32_t *ranks, size_t n, struct cw_error *err)
 {
@@ -67,7 +61,7 @@ static bool read_ranks(const json_t *list, uint32_t *ranks, size_t n)
             return false;
         ranks[i] = (uint32_t)rank;
     }
-    qsort(ranks, n, sizeof *ranks, ascending);
+    qsort(ranks, n, sizeof *ranks, compare_uint32);
     for (size_t i = 1; i < n; i++)
         if (ranks[i] == ranks[i - 1])
             return false;
@@ -192,7 +186,7 @@ static int64_t place_in(const struct process_group *group, uint32_t rank)
 {
     if (!group->n_ranks)
         return rank;
-    const uint32_t *at = bsearch(&rank, group->ranks, group->n_ranks, sizeof rank, ascending);
+    const uint32_t *at = bsearch(&rank, group->ranks, group->n_ranks, sizeof rank, compare_uint32);
     return at ? at - group->ranks : -1;
 }
 

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/array.h"
 #include "base/random.h"
 #include "base/spec.h"
 
@@ -68,12 +69,6 @@ bool agg_start(struct agg_problem *problem, struct cw_error *err)
     return true;
 }
 
-static int by_number(const void *a, const void *b)
-{
-    uint32_t x = *(const uint32_t *)a, y = *(const uint32_t *)b;
-    return (x > y) - (x < y);
-}
-
 static bool check_hosts(const struct agg_problem *problem, const struct agg_job *job,
                         struct cw_error *err)
 {
@@ -120,7 +115,7 @@ bool agg_add_job(struct agg_problem *problem, struct agg_job job, struct cw_erro
         return fail_no_memory(err);
     job.name = memcpy(name, given, strlen(given) + 1);
     job.workers = memcpy(workers, job.workers, job.n_workers * sizeof *workers);
-    qsort(workers, job.n_workers, sizeof *workers, by_number);
+    qsort(workers, job.n_workers, sizeof *workers, compare_uint32);
     if (!check_hosts(problem, &job, err))
         return false;
     problem->n_workers += job.n_workers;

@@ -19,8 +19,8 @@ struct class_queue {
     int64_t bytes;
     int64_t waiting; /* packets and, in a NIC, queue pairs that are ready */
     cw_time paused_since, paused_until;
-    int64_t
-        kmin; /* a copy, so that a short queue need not touch the port's `marking`; see cells.h */
+    /* A copy, so that a short queue need not touch the port's `marking`; see cells.h. */
+    int64_t kmin;
     bool given_up;  /* by the watchdog, until it is resumed */
     uint32_t cells; /* that its packets take, if the switch has cells */
 };
