@@ -26,5 +26,6 @@ void *array_sparse(size_t count, size_t item_size);
 
 /* For qsort(): rising. */
 int compare_uint32(const void *a, const void *b);
+int compare_double(const void *a, const void *b);
 
 #endif

@@ -1,11 +1,11 @@
 #include "base/cores.h"
 
 #include <sched.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "base/strings.h"
 #include "closwork/types.h"
 
 unsigned cores_allowed(void)
@@ -17,12 +17,9 @@ unsigned cores_allowed(void)
 /* The load average alone would count work that has ended, and the run queue any passing task. */
 static int64_t cores_busy(void)
 {
-    FILE *file = fopen("/proc/loadavg", "re");
-    if (!file)
-        return 0;
     char line[128];
-    const char *slash = fgets(line, sizeof line, file) ? strchr(line, '/') : NULL;
-    (void)fclose(file);
+    read_first_line("/proc/loadavg", line, sizeof line);
+    const char *slash = strchr(line, '/');
     const char *running = slash ? memrchr(line, ' ', (size_t)(slash - line)) : NULL;
     return running ? cw_min(strtoll(line, NULL, 10), strtoll(running, NULL, 10) - 1) : 0;
 }

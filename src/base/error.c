@@ -8,6 +8,9 @@
 
 #include "base/array.h"
 
+/* It keeps the search for a repeated line short on any input. */
+#define MAX_NOTES 4096
+
 /* Half the message at most, so that a long path never pushes the cause out. */
 static size_t write_place(struct cw_error *err, struct place place)
 {
@@ -67,7 +70,7 @@ bool fail_no_memory(struct cw_error *err)
 
 void notes_add(struct notes *notes, struct place place, const char *format, ...)
 {
-    if (!notes)
+    if (!notes || notes->count > MAX_NOTES)
         return;
     struct cw_error note;
     va_list args;
@@ -78,6 +81,8 @@ void notes_add(struct notes *notes, struct place place, const char *format, ...)
     for (size_t i = 0; i < notes->count; i++)
         if (strcmp(notes->lines[i], note.message) == 0)
             return;
+    if (notes->count == MAX_NOTES)
+        cw_fail(&note, "there are over %d such lines, and the rest are left out", MAX_NOTES);
     if (!ARRAY_RESERVE(notes->lines, notes->capacity, notes->count + 1))
         return;
     char *line = strdup(note.message);

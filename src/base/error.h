@@ -23,7 +23,8 @@ struct notes {
     size_t count, capacity;
 };
 
-/* A repeated line is kept once. `notes` may be NULL. Without memory the line is lost. */
+/* A repeated line is kept once. `notes` may be NULL. Without memory, or after thousands of others,
+ * the line is lost. */
 void notes_add(struct notes *notes, struct place place, const char *format, ...) CW_PRINTF(3, 4);
 void notes_free(struct notes *notes);
 

@@ -7,14 +7,13 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "base/strings.h"
+
 static int64_t limit_in_file(const char *path)
 {
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return INT64_MAX;
     char text[32];
-    int64_t limit = fgets(text, sizeof text, file) ? strtoll(text, NULL, 10) : 0;
-    (void)fclose(file);
+    read_first_line(path, text, sizeof text);
+    int64_t limit = strtoll(text, NULL, 10);
     return limit > 0 ? limit : INT64_MAX; /* "max" reads as 0 */
 }
 

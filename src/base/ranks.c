@@ -22,21 +22,11 @@ struct ranks {
     struct transport transport;
     struct envelope *sent, *received; /* these four by rank */
     struct iovec *out, *in;
-    struct letter gathered, to_merge;
+    struct blob gathered, to_merge;
     struct ranks_cost cost;
     bool has_failed;
     struct cw_error err;
 };
-
-bool letter_add(struct letter *letter, const void *bytes, size_t size)
-{
-    if (!ARRAY_RESERVE(letter->bytes, letter->capacity, letter->size + size))
-        return false;
-    if (size)
-        memcpy(letter->bytes + letter->size, bytes, size);
-    letter->size += size;
-    return true;
-}
 
 struct ranks *ranks_new(const struct transport *transport)
 {
@@ -142,7 +132,7 @@ static bool swap_envelopes(struct ranks *ranks, uint64_t topic)
            cw_fail(&ranks->err, "the ranks are out of step; a plug-in must decide alike on each");
 }
 
-static void make_room(const struct ranks *ranks, struct letter *letter, size_t size)
+static void make_room(const struct ranks *ranks, struct blob *letter, size_t size)
 {
     if (!ARRAY_RESERVE(letter->bytes, letter->capacity, size + 1))
         ranks->transport.abort(ranks->transport.state, "out of memory");
@@ -167,7 +157,7 @@ void ranks_fail_no_memory(struct ranks *ranks)
     swap_envelopes(ranks, TOPIC_FAILURE);
 }
 
-void ranks_exchange(struct ranks *ranks, const struct letter *out, struct letter *in)
+void ranks_exchange(struct ranks *ranks, const struct blob *out, struct blob *in)
 {
     for (unsigned r = 0; r < ranks_count(ranks); r++) {
         ranks->sent[r].size = r == ranks_own(ranks) ? 0 : out[r].size;
@@ -253,11 +243,11 @@ static void merge(struct ranks *ranks, char *items, size_t count, size_t size, u
 {
     if (is_alone(ranks))
         return;
-    struct letter *own = &ranks->to_merge;
+    struct blob *own = &ranks->to_merge;
     own->size = 0;
     for (size_t i = 0; (n_takers > 1 || !ranks_is_first(ranks)) && i < count; i++)
         if (!is_zero(items + i * size, size) &&
-            (!letter_add(own, &i, sizeof i) || !letter_add(own, items + i * size, size))) {
+            (!blob_add(own, &i, sizeof i) || !blob_add(own, items + i * size, size))) {
             ranks_fail_no_memory(ranks);
             return;
         }

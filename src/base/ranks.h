@@ -8,19 +8,11 @@
 #ifndef BASE_RANKS_H
 #define BASE_RANKS_H
 
+#include "base/blob.h"
 #include "base/error.h"
 #include "base/transport.h"
 
 #define MAX_RANKS 4096
-
-/* Bytes for one rank, or from one. Zero is empty. */
-struct letter {
-    char *bytes;
-    size_t size, capacity;
-};
-
-/* False without memory. */
-bool letter_add(struct letter *letter, const void *bytes, size_t size) CW_CHECKED;
 
 struct ranks_cost {
     int64_t bytes_sent;
@@ -55,7 +47,7 @@ bool ranks_any(struct ranks *ranks, bool value);
 void ranks_sum(struct ranks *ranks, int64_t *value);
 
 /* Sends out[r] to each other rank r, and replaces in[r] by its letter. Not for one process. */
-void ranks_exchange(struct ranks *ranks, const struct letter *out, struct letter *in);
+void ranks_exchange(struct ranks *ranks, const struct blob *out, struct blob *in);
 /*
  * The `*count` items of every rank, in the order of the ranks. Sets `*count` to their number. The
  * result may be changed, and lasts until the next call; it may be `items` itself.

@@ -7,18 +7,13 @@
 
 #include "base/error.h"
 #include "base/param.h"
+#include "base/strings.h"
 #include "base/suggest.h"
 
 bool spec_has_kind(const char *spec, const char *kind)
 {
     size_t length = strlen(kind);
     return strncasecmp(spec, kind, length) == 0 && (spec[length] == ':' || spec[length] == '\0');
-}
-
-static void append_name(char *list, size_t size, const char *name)
-{
-    size_t used = strlen(list);
-    snprintf(list + used, size - used, "%s%s", used ? ", " : "", name);
 }
 
 bool spec_find_kind(const char *spec, const struct spec_kind *(*kind_at)(size_t index),

@@ -1,26 +1,23 @@
 #include "base/text_stream.h"
 
 #include <stdlib.h>
-#include <string.h>
 
-#include "base/array.h"
+#include "base/blob.h"
 
 struct text_stream {
     char **text;
-    size_t *size, capacity;
+    size_t *size;
+    struct blob written;
     bool failed;
 };
 
 static ssize_t append(void *cookie, const char *bytes, size_t count)
 {
     struct text_stream *stream = cookie;
-    stream->failed |= !ARRAY_RESERVE(*stream->text, stream->capacity, *stream->size + count + 1);
-    if (stream->failed)
-        return 0;
-    memcpy(*stream->text + *stream->size, bytes, count);
-    *stream->size += count;
-    (*stream->text)[*stream->size] = '\0';
-    return (ssize_t)count;
+    stream->failed |= !blob_add(&stream->written, bytes, count);
+    *stream->text = stream->written.bytes;
+    *stream->size = stream->written.size;
+    return stream->failed ? 0 : (ssize_t)count;
 }
 
 static int finish(void *cookie)

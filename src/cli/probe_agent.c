@@ -142,10 +142,10 @@ static void store_results(struct service *service)
 static uint32_t wait_until(struct service *service, int64_t deadline)
 {
     struct signalfd_siginfo signal;
-    for (int64_t now = agent_clock(); now < deadline; scrape_server_step(&service->server, now)) {
+    for (int64_t now = monotonic_ns(); now < deadline; scrape_server_step(&service->server, now)) {
         int n_ready = ppoll(service->fds, 1 + SCRAPE_FDS,
                             &(struct timespec){ .tv_nsec = deadline - now }, NULL);
-        now = agent_clock();
+        now = monotonic_ns();
         if (n_ready > 0 && service->fds[0].revents &&
             read(service->fds[0].fd, &signal, sizeof signal) == sizeof signal)
             return signal.ssi_signo;
@@ -156,15 +156,15 @@ static uint32_t wait_until(struct service *service, int64_t deadline)
 static enum status serve(struct service *service)
 {
     struct agent *agent = &service->agent;
-    int64_t now = agent_clock(), busy_until = 0;
+    int64_t now = monotonic_ns(), busy_until = 0;
     agent_start(agent, now);
-    for (; !agent_is_done(agent, now); now = agent_clock()) {
+    for (; !agent_is_done(agent, now); now = monotonic_ns()) {
         if (agent_tick(agent, now))
             busy_until = now + BUSY_FOR_NS;
         if (agent_close_window(agent, now))
             store_results(service);
         uint32_t signal = wait_until(
-            service, agent_clock() + (now < busy_until ? BUSY_TICK_NS : agent->roster.tick_ns));
+            service, monotonic_ns() + (now < busy_until ? BUSY_TICK_NS : agent->roster.tick_ns));
         if (signal == SIGHUP)
             reload(service);
         else if (signal)

@@ -64,16 +64,10 @@ static json_t *json_of_cells(const struct layer *layer)
     return cells;
 }
 
-static int by_value(const void *left, const void *right)
-{
-    double a = *(const double *)left, b = *(const double *)right;
-    return (a > b) - (a < b);
-}
-
 /* The least load, the quartiles and the greatest. It sorts the layer. */
 static json_t *json_of_spread(struct layer *layer)
 {
-    qsort(layer->loads, layer->count, sizeof *layer->loads, by_value);
+    qsort(layer->loads, layer->count, sizeof *layer->loads, compare_double);
     json_t *quartiles = json_array();
     for (size_t i = 0; i <= 4; i++) {
         size_t rank = i ? (i * layer->count + 3) / 4 : 1;

@@ -156,17 +156,15 @@ static bool has_odd_quotes(const char *line)
 static bool split_continued(struct fields *fields, struct text *text, char separator,
                             struct cw_error *err)
 {
-    size_t used = 0;
+    struct blob *joined = &fields->joined;
+    joined->size = 0;
     for (bool closed = false;;) {
-        if (text->at_end || used + text->length > MAX_LINE_SIZE)
+        if (text->at_end || joined->size + text->length > MAX_LINE_SIZE)
             return fail_at(err, fields->place, "a quote (\") opens here and is never closed");
-        if (!ARRAY_RESERVE(fields->joined, fields->joined_capacity, used + text->length + 1))
+        if (!blob_add(joined, text->line, text->length) || !blob_add(joined, " ", !closed))
             return fail_no_memory(err);
-        memcpy(fields->joined + used, text->line, text->length + 1);
         if (closed)
-            return fields_split(fields, fields->joined, separator, err);
-        used += text->length;
-        fields->joined[used++] = ' ';
+            return fields_split(fields, joined->bytes, separator, err);
         if (!text_next_line(text, err))
             return false;
         closed = has_odd_quotes(text->line);
@@ -195,6 +193,6 @@ void fields_free(struct fields *fields)
 {
     free(fields->items);
     free(fields->storage);
-    free(fields->joined);
+    free(fields->joined.bytes);
     *fields = (struct fields){ 0 };
 }

@@ -2,6 +2,7 @@
 #ifndef FORMAT_FIELDS_H
 #define FORMAT_FIELDS_H
 
+#include "base/blob.h"
 #include "format/text.h"
 
 /* Separators that are not one character. */
@@ -16,8 +17,9 @@ struct fields {
     bool open_quote;    /* the line ended inside quotes */
     struct place place; /* where the row began */
 
-    char *storage, *joined;
-    size_t item_capacity, storage_capacity, joined_capacity;
+    char *storage;
+    size_t item_capacity, storage_capacity;
+    struct blob joined;
 };
 
 /* What follows `#` or `//` if the line starts with one, else NULL. */

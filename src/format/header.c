@@ -33,17 +33,6 @@ static size_t skip_word(const char **list)
     return length;
 }
 
-bool is_listed(const char *word, const char *list)
-{
-    while (*list) {
-        const char *listed = list;
-        size_t length = skip_word(&list);
-        if (strncasecmp(listed, word, length) == 0 && !word[length])
-            return true;
-    }
-    return false;
-}
-
 static bool match_names(const char *title, const char *names, const struct column *column,
                         int64_t *unit)
 {

@@ -2,6 +2,7 @@
 #ifndef FORMAT_HEADER_H
 #define FORMAT_HEADER_H
 
+#include "base/strings.h"
 #include "base/units.h"
 #include "format/fields.h"
 
@@ -36,8 +37,5 @@ struct header header_match(const struct column *columns, const struct fields *fi
 /* Other columns are ignored, but one that is nearly the name of an absent one gets a warning. */
 void header_warn_of_typos(const struct header *header, const struct fields *fields,
                           struct notes *warnings);
-
-/* `list` is "one|two". Letter case does not matter. */
-bool is_listed(const char *word, const char *list);
 
 #endif

@@ -31,10 +31,9 @@ bool htsim_choose(const struct table *table, size_t word, const char *const *nam
 
     struct suggestion suggestion = { .typed = typed };
     char list[256] = "";
-    for (size_t i = 0, length = 0; names[i] && length < sizeof list; i++) {
+    for (size_t i = 0; names[i]; i++) {
         suggestion_offer(&suggestion, names[i]);
-        length +=
-            (size_t)snprintf(list + length, sizeof list - length, "%s%s", i ? ", " : "", names[i]);
+        append_name(list, sizeof list, names[i]);
     }
     return fail_at(err, table->row.place, "'%.60s' is no %s%s; htsim has %s", typed, what,
                    suggestion.hint, list);

@@ -80,9 +80,7 @@ static bool warn_unmodelled(struct config *config, const char *instead)
 
 static bool note_no_effect(struct config *config)
 {
-    size_t used = strlen(config->no_effect);
-    snprintf(config->no_effect + used, sizeof config->no_effect - used, "%s%s", used ? ", " : "",
-             config->key->name);
+    append_name(config->no_effect, sizeof config->no_effect, config->key->name);
     return true;
 }
 

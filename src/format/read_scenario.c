@@ -5,7 +5,7 @@
 #include <strings.h>
 #include <unistd.h>
 
-#include "base/array.h"
+#include "base/blob.h"
 #include "fabric/generate.h"
 #include "format/forms.h"
 #include "format/input.h"
@@ -26,36 +26,20 @@ struct scenario {
     /* The setting that is being made. */
     char key[LONGEST_KEY + 1];
     struct place place;
-    char *value;
-    size_t length, capacity;
+    struct blob value;
 };
 
 static bool append_part(struct scenario *scenario, const char *text, size_t length)
 {
-    if (scenario->length + length > MAX_LINE_SIZE)
+    if (scenario->value.size + length > MAX_LINE_SIZE)
         return fail_at(scenario->err, scenario->place, "%s is longer than the limit of 16 MiB",
                        scenario->key);
-    if (!ARRAY_RESERVE(scenario->value, scenario->capacity, scenario->length + length + 1))
-        return fail_no_memory(scenario->err);
-    memcpy(scenario->value + scenario->length, text, length);
-    scenario->length += length;
-    scenario->value[scenario->length] = '\0';
-    return true;
+    return blob_add(&scenario->value, text, length) || fail_no_memory(scenario->err);
 }
 
 static bool append(struct scenario *scenario, const char *text)
 {
     return append_part(scenario, text, strlen(text));
-}
-
-/* Without the blanks and line ends that a block scalar or a SPEC leaves round it. */
-static char *trimmed_copy(const char *text, size_t length)
-{
-    for (; length && (unsigned char)*text <= ' '; length--)
-        text++;
-    while (length && (unsigned char)text[length - 1] <= ' ')
-        length--;
-    return strndup(text, length);
 }
 
 /* `in_list`: commas part it from its neighbours. */
@@ -82,12 +66,12 @@ static bool append_sizes(struct scenario *scenario, const char *name)
         if (strcasecmp(sizes_builtin(i)->name, name) == 0)
             return append(scenario, name);
     /* Any other plain word that names no file is a slip, which the generator reports best. */
-    size_t start = scenario->length;
+    size_t start = scenario->value.size;
     if (!append_path(scenario, name, true))
         return false;
-    if (strpbrk(name, "./") || (*name && access(scenario->value + start, F_OK) == 0))
+    if (strpbrk(name, "./") || (*name && access(scenario->value.bytes + start, F_OK) == 0))
         return true;
-    scenario->length = start;
+    scenario->value.size = start;
     return append(scenario, name);
 }
 
@@ -250,9 +234,9 @@ static bool put_setting(struct scenario *scenario, const struct tree_entry *entr
                        "'%s' is given twice, also on line %" PRIu64 "; keep one", scenario->key,
                        earlier->line);
     scenario->place = entry->place;
-    scenario->length = 0;
+    scenario->value.size = 0;
     return append(scenario, "") && append_value(scenario, entry) &&
-           settings_put(scenario->settings, scenario->key, scenario->value, entry->place,
+           settings_put(scenario->settings, scenario->key, scenario->value.bytes, entry->place,
                         scenario->err);
 }
 
@@ -281,7 +265,7 @@ bool read_yaml_settings(const char *path, const struct tree_node *map, struct se
         .path = path, .settings = settings, .warnings = warnings, .err = err
     };
     bool ok = flatten(&scenario, map, 0);
-    free(scenario.value);
+    free(scenario.value.bytes);
     return ok;
 }
 

@@ -145,8 +145,7 @@ static bool read_size(const struct reader *reader, const struct tree_entry *size
                    read_part(reader, size->value, settings) &&
                    settings_put(&reader->design->wishes, "size", size->key, size->place,
                                 reader->err);
-        snprintf(known + strlen(known), sizeof known - strlen(known), "%s%s", i ? ", " : "",
-                 size->key);
+        append_name(known, sizeof known, size->key);
     }
     return !*known ||
            fail_at(reader->err, sizes->place, "no size '%.60s'; the sizes are %s", name, known);

@@ -119,15 +119,6 @@ static size_t value_length(const char *list, bool of_specs)
     return length;
 }
 
-static char *trimmed(const char *text, size_t length)
-{
-    for (; length && strchr(BLANKS, *text); length--)
-        text++;
-    while (length && strchr(BLANKS, text[length - 1]))
-        length--;
-    return strndup(text, length);
-}
-
 /* `bundles` is the axis that is being narrowed, if it has any values. */
 static bool add_listed(struct sweep_axis *axis, const struct sweep_axis *bundles, const char *value,
                        struct place place, struct cw_error *err)
@@ -171,7 +162,7 @@ bool design_vary(struct sweep_design *design, const char *name, const char *list
         axis->bundles = bundles.bundles;
     for (bool more = true; ok && more; more = *list++) {
         size_t length = value_length(list, of_specs);
-        char *value = trimmed(list, length);
+        char *value = trimmed_copy(list, length);
         ok = value ? add_listed(axis, &bundles, value, place, err) : fail_no_memory(err);
         free(value);
         list += length;

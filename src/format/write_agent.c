@@ -5,22 +5,19 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/strings.h"
 #include "format/agent_files.h"
 #include "format/probing.h"
 #include "format/read_stored.h"
 
-#define RESULTS_HEADER "probe,sent,lost,delay_us,min_delay_us,marked,sport,window_end,format\n"
+#define RESULTS_HEADER "probe,sent,lost,delay_us,min_delay_us,marked,sport,window_end,format"
 #define METRIC "closwork_agent_"
 
 static bool starts_as_results(const char *path)
 {
-    char line[sizeof RESULTS_HEADER] = "";
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return false;
-    bool fits = fgets(line, sizeof line, file) && strcmp(line, RESULTS_HEADER) == 0;
-    fclose(file);
-    return fits;
+    char line[sizeof RESULTS_HEADER + 1];
+    read_first_line(path, line, sizeof line);
+    return strcmp(line, RESULTS_HEADER) == 0;
 }
 
 bool check_results_file(const char *path, struct cw_error *err)
@@ -52,7 +49,7 @@ static struct short_text window_end_of(const struct agent *agent)
 void write_agent_results(FILE *file, const void *source)
 {
     const struct agent *agent = source;
-    fputs(RESULTS_HEADER, file);
+    fputs(RESULTS_HEADER "\n", file);
     for (size_t i = 0; i < agent->roster.n_duties; i++) {
         const struct duty *duty = &agent->roster.duties[i];
         const struct probe_window *last = &duty->tally.last;

@@ -376,8 +376,7 @@ bool tree_check_keys(const struct tree_node *map, const char *const *keys, struc
         struct suggestion suggestion = { .typed = entry->key };
         char known[256] = "";
         for (k = 0; keys[k]; k++) {
-            size_t used = strlen(known);
-            snprintf(known + used, sizeof known - used, "%s%s", k ? ", " : "", keys[k]);
+            append_name(known, sizeof known, keys[k]);
             suggestion_offer(&suggestion, keys[k]);
         }
         return fail_at(err, entry->place, "no key '%.60s'%s; the keys are %s", entry->key,

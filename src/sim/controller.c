@@ -50,12 +50,12 @@ static int by_origin(const void *left, const void *right)
 /* Adds the other ranks' reports to the `*count` fresh ones. False without memory. */
 static bool share_reports(struct controller *controller, size_t *count)
 {
-    struct letter *own = &controller->outgoing;
+    struct blob *own = &controller->outgoing;
     own->size = 0;
     for (size_t i = 0; i < *count; i++) {
         const struct cw_report *report = &controller->fresh[i]->contents;
-        if (!letter_add(own, report, sizeof *report) ||
-            !letter_add(own, report->signal.body, report->signal.size))
+        if (!blob_add(own, report, sizeof *report) ||
+            !blob_add(own, report->signal.body, report->signal.size))
             return false;
     }
     size_t size = own->size;

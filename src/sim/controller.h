@@ -19,7 +19,7 @@ struct controller {
     uint32_t n_signals;
     struct signal **fresh; /* the last window's reports */
     size_t fresh_capacity;
-    struct letter outgoing; /* those of this rank */
+    struct blob outgoing; /* those of this rank */
     int64_t *counters;
     int64_t uncounted[CW_MAX_COUNTERS]; /* every rank runs it, but only the first counts */
     bool exhausted;

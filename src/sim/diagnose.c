@@ -137,7 +137,7 @@ static uint64_t hold_of(uint32_t port, uint16_t input)
 }
 
 static bool list_holds(const struct model *model, unsigned traffic_class, cw_time now,
-                       struct letter *holds)
+                       struct blob *holds)
 {
     uint32_t listed_for[MAX_PORTS] = { 0 }; /* by input: a port, plus 1 */
     for (uint32_t port = 0; port < 2 * model->topology->n_links; port++) {
@@ -148,7 +148,7 @@ static bool list_holds(const struct model *model, unsigned traffic_class, cw_tim
              parcel = parcel->next) {
             uint16_t input = parcel->packet.in_port;
             uint64_t hold = hold_of(port, input);
-            if (listed_for[input % MAX_PORTS] != port + 1 && !letter_add(holds, &hold, sizeof hold))
+            if (listed_for[input % MAX_PORTS] != port + 1 && !blob_add(holds, &hold, sizeof hold))
                 return false;
             listed_for[input % MAX_PORTS] = port + 1;
         }
@@ -231,7 +231,7 @@ static void find_cycle(const struct topology *topology, uint64_t *holds, size_t 
 static void name_pause_cycle(const struct model *model, unsigned traffic_class, cw_time now,
                              struct notes *diagnosis)
 {
-    struct letter own = { 0 };
+    struct blob own = { 0 };
     size_t count = list_holds(model, traffic_class, now, &own) ? own.size / sizeof(uint64_t) : 0;
     uint64_t *holds = ranks_gather(model->ranks, own.bytes, &count, sizeof *holds);
     if (count)

@@ -3,6 +3,7 @@
 
 #include "base/arena.h"
 #include "base/bitset.h"
+#include "base/error.h"
 #include "base/map.h"
 #include "base/timers.h"
 #include "support/check.h"
@@ -87,10 +88,22 @@ TEST(pieces_of_an_arena_are_aligned_and_apart)
     arena_free(&arena);
 }
 
+TEST(notes_keep_a_line_once_and_say_where_they_end)
+{
+    struct notes notes = { 0 };
+    for (int i = 0; i < 1000000; i++)
+        notes_add(&notes, NO_PLACE, "line %d", i / 2);
+    assert_int_equal(notes.count, 4097);
+    assert_string_equal(notes.lines[4095], "line 4095");
+    assert_contains(notes.lines[4096], "the rest are left out");
+    notes_free(&notes);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(timers_give_the_earliest),
+        cmocka_unit_test(notes_keep_a_line_once_and_say_where_they_end),
         cmocka_unit_test(a_bitset_finds_the_next_member),
         cmocka_unit_test(a_map_keeps_what_it_was_given),
         cmocka_unit_test(pieces_of_an_arena_are_aligned_and_apart),

@@ -141,12 +141,12 @@ TEST(only_the_plans_probes_are_answered_and_at_a_bounded_rate)
     await_metric("1", "unplanned_total", 4);
     assert_int_equal(metric("1", "answered_total"), 0);
 
-    int64_t start = agent_clock();
+    int64_t start = monotonic_ns();
     for (uint32_t i = 0; i < 200; i++)
         send_message(fds[0], (struct probe_message){ .sequence = i });
     await_metric("1", "over_rate_total", 1);
     double n_answered = metric("1", "answered_total");
-    assert_in_range(n_answered, 50, 51 + 100 * (agent_clock() - start) / NS_PER_SECOND);
+    assert_in_range(n_answered, 50, 51 + 100 * (monotonic_ns() - start) / NS_PER_SECOND);
     for (size_t i = 0; i < ARRAY_COUNT(fds); i++)
         close(fds[i]);
 }

@@ -7,7 +7,7 @@
 
 /* Bytes under way from one rank to another. */
 struct pipe {
-    struct letter sent;
+    struct blob sent;
     size_t taken;
 };
 
@@ -51,7 +51,7 @@ static void swap(void *state, const struct iovec *out, const struct iovec *in)
     for (unsigned r = 0; r < world->count; r++) {
         if (r == self->rank || !out[r].iov_len)
             continue;
-        if (!letter_add(&world->pipes[self->rank][r].sent, out[r].iov_base, out[r].iov_len))
+        if (!blob_add(&world->pipes[self->rank][r].sent, out[r].iov_base, out[r].iov_len))
             give_up(state, "out of memory");
         pthread_cond_broadcast(&world->news);
     }

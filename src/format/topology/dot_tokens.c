@@ -1,6 +1,5 @@
 #include "format/topology/dot_tokens.h"
 
-#include "base/array.h"
 #include "format/topology/scan.h"
 
 static struct place place_of(const struct dot_tokens *tokens)
@@ -50,13 +49,9 @@ static bool skip_space(struct dot_tokens *tokens, struct cw_error *err)
 
 static bool put(struct dot_tokens *tokens, const char *bytes, size_t count, struct cw_error *err)
 {
-    if (tokens->length + count > MAX_LINE_SIZE)
+    if (tokens->text.size + count > MAX_LINE_SIZE)
         return fail_at(err, place_of(tokens), "a string is longer than the limit of 16 MiB");
-    if (!ARRAY_RESERVE(tokens->text, tokens->capacity, tokens->length + count + 1))
-        return fail_no_memory(err);
-    memcpy(tokens->text + tokens->length, bytes, count);
-    tokens->text[tokens->length += count] = '\0';
-    return true;
+    return blob_add(&tokens->text, bytes, count) || fail_no_memory(err);
 }
 
 static bool take(struct dot_tokens *tokens, size_t count, struct cw_error *err)
@@ -128,7 +123,7 @@ static size_t word_length(const char *start)
 
 bool dot_next(struct dot_tokens *tokens, struct cw_error *err)
 {
-    tokens->length = 0;
+    tokens->text.size = 0;
     if (!put(tokens, "", 0, err) || !skip_space(tokens, err))
         return false;
     const char *at = tokens->rest;
@@ -148,6 +143,7 @@ bool dot_fail(const struct dot_tokens *tokens, const char *wanted, struct cw_err
     if (tokens->kind == DOT_END)
         return fail_at(err, place_of(tokens), "expected %s, but the file ends; is it cut short?",
                        wanted);
-    return fail_at(err, place_of(tokens), "expected %s, but found '%.60s'%s", wanted, tokens->text,
-                   *tokens->text == '\'' ? "; DOT takes double quotes" : "");
+    return fail_at(err, place_of(tokens), "expected %s, but found '%.60s'%s", wanted,
+                   tokens->text.bytes,
+                   *tokens->text.bytes == '\'' ? "; DOT takes double quotes" : "");
 }

@@ -2,6 +2,7 @@
 #ifndef FORMAT_TOPOLOGY_DOT_TOKENS_H
 #define FORMAT_TOPOLOGY_DOT_TOKENS_H
 
+#include "base/blob.h"
 #include "format/text.h"
 
 enum dot_token {
@@ -12,15 +13,14 @@ enum dot_token {
     DOT_MARK,
 };
 
-/* Start with `source` alone, and free `text` at the end. */
+/* Start with `source` alone, and free `text.bytes` at the end. */
 struct dot_tokens {
     struct text *source;
     enum dot_token kind;
-    char *text;
+    struct blob text;
     uint64_t line;
 
     const char *rest; /* of the source's line */
-    size_t length, capacity;
 };
 
 bool dot_next(struct dot_tokens *tokens, struct cw_error *err) CW_CHECKED;

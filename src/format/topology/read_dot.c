@@ -73,12 +73,12 @@ static bool next(struct dot *dot)
 
 static bool at_mark(const struct dot *dot, char mark)
 {
-    return dot->tokens.kind == DOT_MARK && *dot->tokens.text == mark;
+    return dot->tokens.kind == DOT_MARK && *dot->tokens.text.bytes == mark;
 }
 
 static bool at_keyword(const struct dot *dot, const char *keywords)
 {
-    return dot->tokens.kind == DOT_WORD && is_listed(dot->tokens.text, keywords);
+    return dot->tokens.kind == DOT_WORD && is_listed(dot->tokens.text.bytes, keywords);
 }
 
 static bool at_name(const struct dot *dot)
@@ -116,7 +116,7 @@ static bool read_value(struct dot *dot, enum subject subject, const char *key,
     if (!expect(dot, at_mark(dot, '='), "'='") || !next(dot) ||
         !expect(dot, at_name(dot), "a value"))
         return false;
-    const char *value = dot->tokens.text;
+    const char *value = dot->tokens.text.bytes;
     struct cw_error ignored;
     int64_t rate;
     if (subject == OF_EDGE && is_listed(key, "label") &&
@@ -132,7 +132,7 @@ static bool read_value(struct dot *dot, enum subject subject, const char *key,
 static struct short_text key_here(const struct dot *dot)
 {
     struct short_text key;
-    snprintf(key.text, sizeof key.text, "%s", dot->tokens.text);
+    snprintf(key.text, sizeof key.text, "%s", dot->tokens.text.bytes);
     return key;
 }
 
@@ -216,7 +216,7 @@ static bool read_operand(struct dot *dot, struct attributes *usual, unsigned dep
         if (!expect(dot, at_name(dot), "a node's name"))
             return false;
         uint64_t line = dot->tokens.line;
-        char *name = strdup(dot->tokens.text);
+        char *name = strdup(dot->tokens.text.bytes);
         int64_t unused;
         bool ok = (name || fail_no_memory(dot->err)) && name && next(dot) &&
                   (at_mark(dot, '=') ? read_value(dot, OF_GRAPH, name, usual, &unused)
@@ -372,7 +372,7 @@ bool read_dot(struct text *text, struct draft *draft, struct cw_error *err)
                   "pairs of opposite arrows (%u): assumed each to be one cable, with the values of "
                   "one arrow",
                   (unsigned)dot.n_merged);
-    free(dot.tokens.text);
+    free(dot.tokens.text.bytes);
     free(dot.mentions);
     free(dot.listed_at);
     free(dot.edges);

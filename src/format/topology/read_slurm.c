@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 #include "base/array.h"
+#include "base/blob.h"
 #include "fabric/hostlist.h"
 #include "format/topology/readers.h"
 #include "format/topology/scan.h"
@@ -32,8 +33,8 @@ struct slurm {
     struct cw_error *err;
     struct member *members; /* by node of the draft */
     struct tie *ties;
-    char *line; /* with its continuations, and without comments */
-    size_t n_ties, member_capacity, tie_capacity, line_capacity;
+    struct blob line; /* with its continuations, and without comments */
+    size_t n_ties, member_capacity, tie_capacity;
     struct place place;
     uint32_t n_members, parent;
     int64_t n_listed;
@@ -151,14 +152,14 @@ static bool take_pair(struct slurm *slurm, const char *key, const char *value)
 /* Cuts the line up as it goes. */
 static bool take_line(struct slurm *slurm)
 {
-    const char *first = slurm->line;
+    const char *first = slurm->line.bytes;
     if (scan_word(&first, "BlockName") || scan_word(&first, "BlockSizes"))
         return cw_fail(slurm->err, "blocks name no switches, so they describe no network; give a "
                                    "file for topology/tree, with SwitchName lines");
     if (scan_word(&first, "Include"))
         return cw_fail(slurm->err, "Include is not followed; put that file's lines here");
     slurm->parent = NO_NODE;
-    for (char *at = slurm->line; *(at += strspn(at, " \t"));) {
+    for (char *at = slurm->line.bytes; *(at += strspn(at, " \t"));) {
         char *key = at, *key_end = at + strcspn(at, "= \t");
         char *value = key_end + strspn(key_end, " \t");
         if (*value != '=')
@@ -182,8 +183,10 @@ static bool take_line(struct slurm *slurm)
 static bool next_line(struct slurm *slurm)
 {
     struct text *text = slurm->text;
+    struct blob *line = &slurm->line;
     bool continues = true;
-    for (size_t used = 0, n_lines = 0; continues; n_lines++) {
+    line->size = 0;
+    for (size_t n_lines = 0; continues; n_lines++) {
         if (!text_next_line(text, slurm->err))
             return false;
         if (!n_lines)
@@ -193,14 +196,13 @@ static bool next_line(struct slurm *slurm)
             length--;
         continues = length && text->line[length - 1] == '\\';
         length -= continues;
-        size_t indent = used && slurm->line[used - 1] == ',' ? strspn(text->line, " \t") : 0;
+        bool in_list = line->size && line->bytes[line->size - 1] == ',';
+        size_t indent = in_list ? strspn(text->line, " \t") : 0;
         length -= (size_t)cw_min((int64_t)indent, (int64_t)length);
-        if (used + length > MAX_LINE_SIZE)
+        if (line->size + length > MAX_LINE_SIZE)
             return fail_at(slurm->err, slurm->place, "the line is longer than the limit of 16 MiB");
-        if (!ARRAY_RESERVE(slurm->line, slurm->line_capacity, used + length + 1))
+        if (!blob_add(line, text->line + indent, length))
             return fail_no_memory(slurm->err);
-        memcpy(slurm->line + used, text->line + indent, length);
-        slurm->line[used += length] = '\0';
     }
     return true;
 }
@@ -310,9 +312,7 @@ static bool lay_cables(struct slurm *slurm)
 
 bool read_slurm(struct text *text, struct draft *draft, struct cw_error *err)
 {
-    struct slurm slurm = { .text = text, .draft = draft, .err = err, .line = strdup("") };
-    if (!slurm.line)
-        return fail_no_memory(err);
+    struct slurm slurm = { .text = text, .draft = draft, .err = err };
     draft->import->used[IMPORT_GPUS_PER_SERVER] = true;
     bool ok = true;
     while (ok && !text->at_end)
@@ -320,6 +320,6 @@ bool read_slurm(struct text *text, struct draft *draft, struct cw_error *err)
     ok = ok && lay_cables(&slurm);
     free(slurm.members);
     free(slurm.ties);
-    free(slurm.line);
+    free(slurm.line.bytes);
     return ok;
 }

@@ -2,9 +2,6 @@
 
 #include <errno.h>
 #include <netinet/ip.h>
-#include <time.h>
-
-#include "base/clock.h"
 
 /* Of one socket in one tick, so that a flood cannot keep the agent from sending. */
 #define MAX_BATCHES 256
@@ -31,11 +28,6 @@ const struct cw_param agent_params[] = {
     { 0 },
 };
 /* clang-format on */
-
-int64_t agent_clock(void)
-{
-    return clock_ns(CLOCK_MONOTONIC);
-}
 
 /* ---- Sending ---- */
 
@@ -248,7 +240,7 @@ bool agent_close_window(struct agent *agent, int64_t now)
         tally_close_window(&duty->tally);
     }
     agent->counters[AGENT_WINDOWS]++;
-    now = agent_clock();
+    now = monotonic_ns();
     agent->last_window_end = end + clock_ns(CLOCK_REALTIME) - now;
     open_window(agent, end, now);
     return true;

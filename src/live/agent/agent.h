@@ -11,11 +11,11 @@
 #ifndef LIVE_AGENT_AGENT_H
 #define LIVE_AGENT_AGENT_H
 
+#include "base/clock.h"
 #include "closwork/param.h"
 #include "live/agent/stamped.h"
 #include "live/agent/tally.h"
 
-#define NS_PER_SECOND INT64_C(1000000000)
 #define LONGEST_TICK_NS INT64_C(50000000)
 /* After a longer stall, packets are left out and not sent in a burst. */
 #define AGENT_BACKLOG_NS (4 * LONGEST_TICK_NS)
@@ -139,7 +139,6 @@ struct duty *roster_find(const struct roster *roster, uint32_t id);
 bool agent_load(struct agent *agent, const struct share *share, struct cw_error *err) CW_CHECKED;
 void agent_free(struct agent *agent);
 
-int64_t agent_clock(void);
 void agent_start(struct agent *agent, int64_t now);
 /* Reads, answers and sends. True if much came, so that it should not sleep for a whole tick. */
 bool agent_tick(struct agent *agent, int64_t now);

@@ -3,13 +3,13 @@
 #include <glob.h>
 #include <ifaddrs.h>
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
 #include <unistd.h>
 
 #include "base/array.h"
+#include "base/strings.h"
 #include "fabric/hash.h"
 #include "live/agent/agent.h"
 
@@ -60,12 +60,9 @@ static bool has_roce_device(void)
     bool found = false;
     glob("/sys/class/infiniband/*/ports/*/link_layer", 0, NULL, &files);
     for (size_t i = 0; i < files.gl_pathc && !found; i++) {
-        char layer[16] = "";
-        FILE *file = fopen(files.gl_pathv[i], "re");
-        if (!file)
-            continue;
-        found = fgets(layer, sizeof layer, file) && strcmp(layer, "Ethernet\n") == 0;
-        fclose(file);
+        char layer[16];
+        read_first_line(files.gl_pathv[i], layer, sizeof layer);
+        found = strcmp(layer, "Ethernet") == 0;
     }
     globfree(&files);
     return found;

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/array.h"
+#include "base/clock.h"
 #include "live/netlink.h"
 #include "live/wcmp/session.h"
 
@@ -172,7 +173,7 @@ static size_t count_expected(const struct lab *lab, uint32_t node)
 
 bool frr_wait_for_routes(const struct lab *lab, struct cw_error *err)
 {
-    int64_t end_ms = session_clock_ms() + CONVERGENCE_SECONDS * INT64_C(1000);
+    int64_t end_ms = monotonic_ms() + CONVERGENCE_SECONDS * INT64_C(1000);
     for (uint32_t i = 0; i < lab->topology->n_switches;) {
         uint32_t node = lab->topology->switches[i];
         size_t count, expected = count_expected(lab, node);
@@ -181,7 +182,7 @@ bool frr_wait_for_routes(const struct lab *lab, struct cw_error *err)
             return false;
         if (count == expected)
             i++;
-        else if (session_clock_ms() < end_ms)
+        else if (monotonic_ms() < end_ms)
             poll(NULL, 0, 50);
         else
             return cw_fail(err,

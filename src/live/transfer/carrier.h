@@ -5,6 +5,7 @@
 
 #include <poll.h>
 
+#include "base/clock.h"
 #include "live/transfer/endpoint.h"
 #include "live/transfer/wire.h"
 
@@ -15,7 +16,7 @@ struct datagram {
     size_t size;
     uint16_t port;                    /* the sender's source port, in either direction */
     struct endpoint peer;             /* in a receiver: the sender */
-    int64_t arrived_ns;               /* by carrier_clock_ns() */
+    int64_t arrived_ns;               /* by monotonic_ns() */
     bool marked;                      /* by ECN */
     uint8_t bytes[WIRE_MAX_SIZE + 1]; /* the last shows that one was too long */
 };
@@ -42,7 +43,6 @@ struct carrier {
     int64_t busy_ports; /* source ports that were in use, so that another stood in */
 };
 
-int64_t carrier_clock_ns(void);
 /* Until one is readable, a signal comes or the time has passed. */
 void carrier_wait(struct pollfd *fds, size_t count, int64_t ns);
 

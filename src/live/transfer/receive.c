@@ -256,8 +256,7 @@ static void take_datagram(struct file_receiver *receiver, const struct carrier *
     }
     if (answer.kind == NO_ANSWER)
         return;
-    answer.held_ns =
-        (uint32_t)cw_min(cw_max(carrier_clock_ns() - datagram->arrived_ns, 0), UINT32_MAX);
+    answer.held_ns = (uint32_t)cw_min(cw_max(monotonic_ns() - datagram->arrived_ns, 0), UINT32_MAX);
     struct datagram *reply = &receiver->out.items[receiver->out.count++];
     reply->size = wire_encode(&answer, reply->bytes);
     reply->port = datagram->port;
@@ -270,7 +269,7 @@ static bool serve_batch(struct file_receiver *receiver, struct carrier *carrier,
 {
     if (!carrier->receive(carrier, &receiver->in, err))
         return false;
-    receiver->now_ns = carrier_clock_ns();
+    receiver->now_ns = monotonic_ns();
     for (size_t i = 0; i < receiver->in.count; i++)
         take_datagram(receiver, carrier, &receiver->in.items[i]);
     return carrier->send(carrier, &receiver->out, err);

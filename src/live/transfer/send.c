@@ -203,7 +203,7 @@ enum send_end send_file(const struct send_config *config, struct send_outcome *o
     sender->config = config;
     sender->outcome = outcome;
     sender->failure = SEND_UNFIT;
-    sender->origin_ns = carrier_clock_ns();
+    sender->origin_ns = monotonic_ns();
     enum send_end end = transfer(sender, err) ? SEND_DONE : sender->failure;
     if (sender->carrier && end != SEND_UNFIT)
         take_leave(sender);

@@ -33,7 +33,7 @@ static inline cw_time sender_time_of(const struct file_sender *sender, int64_t n
 
 static inline cw_time sender_now(const struct file_sender *sender)
 {
-    return sender_time_of(sender, carrier_clock_ns());
+    return sender_time_of(sender, monotonic_ns());
 }
 
 static inline uint16_t sender_spare_port(struct file_sender *sender)

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/strings.h"
 
 #define MAX_SOCKETS 512 /* beyond it, the one unused for longest is closed */
 #define SOCKET_BUFFER (8 << 20)
@@ -118,11 +119,8 @@ int64_t udp_interface_rate(const struct endpoint *local)
             snprintf(path, sizeof path, "/sys/class/net/%s/speed", one->ifa_name);
     }
     freeifaddrs(all);
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return 0;
-    long speed = fgets(megabits, sizeof megabits, file) ? strtol(megabits, NULL, 10) : 0;
-    fclose(file);
+    read_first_line(path, megabits, sizeof megabits);
+    long speed = strtol(megabits, NULL, 10);
     return speed > 0 && speed < INT32_MAX ? speed * INT64_C(1000000) : 0;
 }
 
@@ -234,7 +232,7 @@ static void receive_from(struct carrier *carrier, int fd, struct batch *batch)
     }
     struct timespec today;
     clock_gettime(CLOCK_REALTIME, &today);
-    int64_t now = carrier_clock_ns();
+    int64_t now = monotonic_ns();
     for (int i = 0; i < count; i++) {
         items[i].size = headers[i].msg_len;
         items[i].arrived_ns = now;

@@ -101,8 +101,8 @@ static int take_completions(struct ibv_cq *queue, struct ibv_wc *done, struct cw
 /* Until so many slots are free, or for a moment at most. */
 static bool reap(struct verbs *verbs, size_t wanted, struct cw_error *err)
 {
-    for (int64_t start = carrier_clock_ns();
-         verbs->n_free < wanted && carrier_clock_ns() - start < SEND_PATIENCE_NS;) {
+    for (int64_t start = monotonic_ns();
+         verbs->n_free < wanted && monotonic_ns() - start < SEND_PATIENCE_NS;) {
         struct ibv_wc done[BATCH_SIZE];
         int count = take_completions(verbs->sent, done, err);
         if (count < 0)
@@ -179,7 +179,7 @@ static bool receive_batch(struct carrier *carrier, struct batch *batch, struct c
     int count = take_completions(verbs->received, done, err);
     if (count == 0)
         count = arm(verbs, err) ? take_completions(verbs->received, done, err) : -1;
-    int64_t now = carrier_clock_ns();
+    int64_t now = monotonic_ns();
     for (batch->count = 0; (int)batch->count < count; batch->count++) {
         struct datagram *datagram = &batch->items[batch->count];
         uint64_t slot = done[batch->count].wr_id;

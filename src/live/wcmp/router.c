@@ -3,6 +3,8 @@
 #include <poll.h>
 #include <stdlib.h>
 
+#include "base/clock.h"
+
 #define LONGEST_WAIT_MS 200
 
 static bool take_samples(struct live_router *router, struct cw_error *err)
@@ -48,7 +50,7 @@ static bool start_agent(struct live_router *router, struct cw_error *err)
 
 static void read_clock(struct live_router *router)
 {
-    router->now_ms = session_clock_ms() - router->started_ms;
+    router->now_ms = monotonic_ms() - router->started_ms;
 }
 
 bool live_router_open(const struct router_config *config, struct live_router **opened,
@@ -59,7 +61,7 @@ bool live_router_open(const struct router_config *config, struct live_router **o
         return fail_no_memory(err);
     router->config = config;
     router->session.fd = -1;
-    router->started_ms = session_clock_ms();
+    router->started_ms = monotonic_ms();
     router->sampling = (struct sampling){ .timing = config->agent.timing,
                                           .rate = config->rate,
                                           .queue_limit = config->queue_limit };

@@ -17,11 +17,6 @@
 #define KEEPALIVE_MS (HOLD_MS / 4)
 #define RETRY_MS 200
 
-int64_t session_clock_ms(void)
-{
-    return clock_ns(CLOCK_MONOTONIC) / 1000000;
-}
-
 static bool fail_session(const struct session *session, struct cw_error *err)
 {
     char context[80];
@@ -44,7 +39,7 @@ static bool flush(struct session *session, struct cw_error *err)
         if (size < 0 && errno != EINTR)
             return fail_with(session, errno == EAGAIN ? "it reads nothing" : strerror(errno), err);
         at += (size_t)cw_max(size, 0);
-        session->spoke_ms = session_clock_ms();
+        session->spoke_ms = monotonic_ms();
     }
     session->n_unsent = 0;
     return true;
@@ -68,7 +63,7 @@ static bool queue_keepalive(struct session *session, struct cw_error *err)
 
 bool session_exchange(struct session *session, int64_t wait_ms, struct cw_error *err)
 {
-    bool is_due = session->is_established && session_clock_ms() - session->spoke_ms >= KEEPALIVE_MS;
+    bool is_due = session->is_established && monotonic_ms() - session->spoke_ms >= KEEPALIVE_MS;
     if ((is_due && !queue_keepalive(session, err)) || !flush(session, err))
         return false;
     session->n_received -= session->n_used;
@@ -81,10 +76,10 @@ bool session_exchange(struct session *session, int64_t wait_ms, struct cw_error 
     if (!size || (size < 0 && errno != EAGAIN))
         return fail_with(session, size ? strerror(errno) : "it hung up", err);
     if (size < 0)
-        return session_clock_ms() - session->heard_ms < HOLD_MS ||
+        return monotonic_ms() - session->heard_ms < HOLD_MS ||
                fail_with(session, "it has fallen silent", err);
     session->n_received += (size_t)size;
-    session->heard_ms = session_clock_ms();
+    session->heard_ms = monotonic_ms();
     return true;
 }
 
@@ -128,7 +123,7 @@ static bool connect_to_router(struct session *session, struct cw_error *err)
     struct timeval limit = { .tv_sec = SESSION_HOLD_SECONDS };
     int fd = session->fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
     session->n_used = session->n_received = session->n_unsent = 0;
-    session->heard_ms = session_clock_ms();
+    session->heard_ms = monotonic_ms();
     return (fd >= 0 && setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &limit, sizeof limit) == 0 &&
             setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int)) == 0 &&
             bind(fd, (struct sockaddr *)&own, sizeof own) == 0 &&
@@ -176,7 +171,7 @@ static const char *flaw_of(const struct bgp_open *open)
 bool session_open(struct session *session, uint32_t router, cw_time patience,
                   bool (*interrupted)(void), struct cw_error *err)
 {
-    int64_t end_ms = session_clock_ms() + patience / CW_MS;
+    int64_t end_ms = monotonic_ms() + patience / CW_MS;
     session->router = router;
     session->is_established = false;
     do {
@@ -189,7 +184,7 @@ bool session_open(struct session *session, uint32_t router, cw_time patience,
         }
         session_close(session);
         poll(NULL, 0, RETRY_MS);
-    } while (session_clock_ms() < end_ms && !interrupted());
+    } while (monotonic_ms() < end_ms && !interrupted());
     struct cw_error cause = *err;
     return cw_fail(err,
                    "%.300s; FRR (the package frr) must run here, with 127.0.0.2 as an internal "

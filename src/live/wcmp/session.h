@@ -19,8 +19,6 @@ struct session {
     uint8_t received[4 * BGP_MAX_SIZE], unsent[4 * BGP_MAX_SIZE];
 };
 
-int64_t session_clock_ms(void);
-
 /* Tries until `patience` is over, since a daemon refuses for a while after a start or a reset. */
 bool session_open(struct session *session, uint32_t router, cw_time patience,
                   bool (*interrupted)(void), struct cw_error *err) CW_CHECKED;

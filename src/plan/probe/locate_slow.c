@@ -25,12 +25,6 @@ struct delays {
     uint32_t counts[2 * MAX_PATH_LINKS + 1]; /* of the known ones, by length */
 };
 
-static int by_value(const void *a, const void *b)
-{
-    double left = *(const double *)a, right = *(const double *)b;
-    return (left > right) - (left < right);
-}
-
 /* Of evenly spaced ones, if there are many. There is at least one. */
 static double median_of(const struct delays *delays, uint32_t length, bool of_sizes)
 {
@@ -43,7 +37,7 @@ static double median_of(const struct delays *delays, uint32_t length, bool of_si
         sample[count++] = of_sizes ? fabs(value) : value;
         n_skipped = 0;
     }
-    qsort(sample, count, sizeof *sample, by_value);
+    qsort(sample, count, sizeof *sample, compare_double);
     return sample[(count - 1) / 2];
 }
 

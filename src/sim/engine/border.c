@@ -16,17 +16,16 @@ static size_t size_of_trail(const struct trail *trail)
     return sizeof *trail + trail->n_hops * sizeof *trail->hops;
 }
 
-static bool pack_with_trails(struct worker *worker, struct letter *letter,
-                             const struct chunk *chunk)
+static bool pack_with_trails(struct worker *worker, struct blob *letter, const struct chunk *chunk)
 {
     for (const struct parcel *parcel = chunk->parcels; parcel < chunk->parcels + chunk->count;
          parcel++) {
-        if (!letter_add(letter, parcel, sizeof *parcel))
+        if (!blob_add(letter, parcel, sizeof *parcel))
             return false;
         if (!has_trail(&parcel->packet))
             continue;
         const struct trail *trail = trail_at(&worker->model->trails, parcel->packet.cumulative);
-        if (!letter_add(letter, trail, size_of_trail(trail)))
+        if (!blob_add(letter, trail, size_of_trail(trail)))
             return false;
         telemetry_discard(worker, &parcel->packet);
     }
@@ -36,14 +35,14 @@ static bool pack_with_trails(struct worker *worker, struct letter *letter,
 void border_pack(struct lane *lane, uint32_t node, struct chunk *last)
 {
     const struct model *model = lane->worker.model;
-    struct letter *letter = &lane->letters[model->rank_of[node]];
+    struct blob *letter = &lane->letters[model->rank_of[node]];
     struct label label = { node, 0 };
     size_t start = letter->size;
-    bool ok = letter_add(letter, &label, sizeof label);
+    bool ok = blob_add(letter, &label, sizeof label);
     for (const struct chunk *chunk = last->next; ok; chunk = chunk->next) {
         ok = model->trails.pages
                  ? pack_with_trails(&lane->worker, letter, chunk)
-                 : letter_add(letter, chunk->parcels, chunk->count * sizeof *chunk->parcels);
+                 : blob_add(letter, chunk->parcels, chunk->count * sizeof *chunk->parcels);
         if (chunk == last)
             break;
     }
@@ -89,7 +88,7 @@ static void unpack_inbox(struct lane *lane, struct inbox *inbox, const char *byt
 void border_unpack(struct lane *lane, struct slot *slot)
 {
     for (unsigned rank = 0; rank < ranks_count(lane->worker.model->ranks); rank++) {
-        const struct letter *letter = &lane->received[rank];
+        const struct blob *letter = &lane->received[rank];
         struct label label;
         for (size_t at = 0; at < letter->size; at += sizeof label + label.size) {
             memcpy(&label, letter->bytes + at, sizeof label);
@@ -103,14 +102,14 @@ void border_unpack(struct lane *lane, struct slot *slot)
     }
 }
 
-void border_exchange(struct lane *lanes, struct letter *received)
+void border_exchange(struct lane *lanes, struct blob *received)
 {
     struct ranks *ranks = lanes->worker.model->ranks;
-    struct letter *all = lanes->letters;
+    struct blob *all = lanes->letters;
     for (unsigned i = 1; i < lanes->n_lanes; i++) {
         for (unsigned rank = 0; rank < ranks_count(ranks); rank++) {
-            struct letter *part = &lanes[i].letters[rank];
-            if (!letter_add(&all[rank], part->bytes, part->size))
+            struct blob *part = &lanes[i].letters[rank];
+            if (!blob_add(&all[rank], part->bytes, part->size))
                 lane_note_no_memory(lanes);
             part->size = 0;
         }

@@ -78,9 +78,9 @@ struct lane {
     struct chunk_cache chunks;
 
     /* NULL in one process. */
-    struct letter *letters;        /* by rank: what this lane sends there */
-    const struct letter *received; /* by rank, for all lanes */
-    const uint16_t *lane_of;       /* by node */
+    struct blob *letters;        /* by rank: what this lane sends there */
+    const struct blob *received; /* by rank, for all lanes */
+    const uint16_t *lane_of;     /* by node */
 };
 
 extern const struct driver_ops lane_ops;
@@ -122,7 +122,7 @@ void lane_prefetch(const struct lane *lane, const struct visit *visits, size_t n
 /* Takes over the sealed inbox of another rank's node. */
 void border_pack(struct lane *lane, uint32_t node, struct chunk *last);
 /* Between windows. */
-void border_exchange(struct lane *lanes, struct letter *received);
+void border_exchange(struct lane *lanes, struct blob *received);
 void border_unpack(struct lane *lane, struct slot *slot);
 
 /* group.c */

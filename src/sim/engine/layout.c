@@ -168,7 +168,7 @@ bool layout_build(struct layout *layout, struct model *model, unsigned n_lanes,
     return ok;
 }
 
-static void free_letters(struct letter *letters, unsigned count)
+static void free_letters(struct blob *letters, unsigned count)
 {
     for (unsigned i = 0; letters && i < count; i++)
         free(letters[i].bytes);

@@ -11,7 +11,7 @@ struct layout {
     uint32_t *station_of; /* by node */
     struct chunk_depot depot;
     struct partition partition;
-    struct letter *received; /* by rank; NULL in one process */
+    struct blob *received; /* by rank; NULL in one process */
     unsigned n_ranks;
 };
 
