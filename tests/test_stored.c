@@ -178,6 +178,18 @@ TEST(plug_ins_built_against_their_own_headers_still_work)
         assert_true(json_figure("new/sticky/summary.json", "schemes.lb.counters.placements") > 0);
         assert_true(json_figure("new/sticky/summary.json", "slowdown.avg") <
                     json_figure("new/ecmp/summary.json", "slowdown.avg"));
+        assert_runs("'" C_COMPILER "' -std=c11 -shared -fPIC -I old old/roles.c -o roles.so && "
+                    "closwork check --plugin roles.so");
+    }
+}
+
+TEST(nothing_that_a_plug_in_may_use_has_moved)
+{
+    EACH_VERSION("plugin", CW_SCHEME_ABI)
+    {
+        assert_runs("'" C_COMPILER "' -I old old/layout.c -o then && ./then > then.txt");
+        assert_runs("'" C_COMPILER "' -I '" SOURCE_DIR "/include' old/layout.c -o now && ./now");
+        assert_string_equal(shell("./now | diff then.txt -").out, "");
     }
 }
 
@@ -192,6 +204,7 @@ int main(void)
         cmocka_unit_test(tenants_keep_their_hosts_classes_and_traffic),
         cmocka_unit_test(network_plans_give_the_same_findings),
         cmocka_unit_test(plug_ins_built_against_their_own_headers_still_work),
+        cmocka_unit_test(nothing_that_a_plug_in_may_use_has_moved),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

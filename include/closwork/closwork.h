@@ -1,18 +1,18 @@
 /*
  * Closwork inside another program: make a scenario, run it, read the summary's figures.
  *
- * Keys and values are those of a scenario file. Nothing here prints, exits or handles signals.
- * Any number of threads may each run a scenario, or the same one while none changes it.
+ * Keys and values are those of a scenario file. Nothing here prints, exits, handles signals or
+ * depends on the locale. Any number of threads may each run a scenario, or the same one while none
+ * changes it.
+ *
  * Build with `pkg-config --cflags --libs closwork`, or with find_package(closwork) in CMake.
  */
 #ifndef CLOSWORK_CLOSWORK_H
 #define CLOSWORK_CLOSWORK_H
 
-#ifdef __cplusplus
-extern "C" {
-#endif
-
 #include "closwork/types.h"
+
+CW_BEGIN_DECLS
 
 struct cw_scenario;
 struct cw_result;
@@ -45,8 +45,6 @@ const char *cw_result_note(const struct cw_result *result, size_t index);
 bool cw_result_write(struct cw_result *result, const char *folder, struct cw_error *err) CW_CHECKED;
 void cw_result_free(struct cw_result *result);
 
-#ifdef __cplusplus
-}
-#endif
+CW_END_DECLS
 
 #endif

@@ -10,6 +10,8 @@
 
 #include "closwork/switch.h"
 
+CW_BEGIN_DECLS
+
 struct cw_router_timing {
     cw_time sample;       /* between readings of the counters */
     cw_time period;       /* between advertisements; the weights are updated one sample later */
@@ -63,5 +65,7 @@ static inline void cw_stamp_arrival(struct cw_packet *packet, cw_time now)
     if (packet->kind == CW_PACKET_DATA)
         packet->tag[CW_STAMP_TAG] = cw_arrival_stamp(now);
 }
+
+CW_END_DECLS
 
 #endif

@@ -4,6 +4,8 @@
 
 #include "closwork/scheme.h"
 
+CW_BEGIN_DECLS
+
 /* Answers of on_packet(), beside a port number. */
 #define CW_BY_HASH (-1) /* let ECMP choose */
 #define CW_TAKEN (-2)   /* the scheme has consumed or held it */
@@ -100,5 +102,7 @@ void cw_switch_count_drop(struct cw_switch *sw);
 
 /* ECN for a packet that leaves a hold with `behind` bytes left, by its input port's thresholds. */
 void cw_switch_mark(struct cw_switch *sw, struct cw_packet *packet, int64_t behind);
+
+CW_END_DECLS
 
 #endif

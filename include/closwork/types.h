@@ -9,6 +9,16 @@
 #define CW_CHECKED __attribute__((warn_unused_result))
 #define CW_PRINTF(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
 
+#ifdef __cplusplus
+#define CW_BEGIN_DECLS extern "C" {
+#define CW_END_DECLS }
+#else
+#define CW_BEGIN_DECLS
+#define CW_END_DECLS
+#endif
+
+CW_BEGIN_DECLS
+
 /* Picoseconds. Rates are bits per second and sizes are bytes, both int64_t. */
 typedef int64_t cw_time;
 
@@ -64,5 +74,7 @@ static inline int64_t cw_max(int64_t a, int64_t b)
 {
     return a > b ? a : b;
 }
+
+CW_END_DECLS
 
 #endif

@@ -24,8 +24,15 @@ void *array_aligned(size_t count, size_t item_size);
 /* Likewise, but the pages that are never written take no memory. */
 void *array_sparse(size_t count, size_t item_size);
 
+/* To a multiple of `step`. */
+static inline size_t size_rounded_up(size_t size, size_t step)
+{
+    return (size + step - 1) / step * step;
+}
+
 /* For qsort(): rising. */
 int compare_uint32(const void *a, const void *b);
 int compare_double(const void *a, const void *b);
+int compare_uint64(const void *a, const void *b);
 
 #endif

@@ -90,6 +90,12 @@ void notes_add(struct notes *notes, struct place place, const char *format, ...)
         notes->lines[notes->count++] = line;
 }
 
+void notes_add_all(struct notes *notes, const struct notes *more)
+{
+    for (size_t i = 0; i < more->count; i++)
+        notes_add(notes, NO_PLACE, "%s", more->lines[i]);
+}
+
 void notes_free(struct notes *notes)
 {
     for (size_t i = 0; i < notes->count; i++)

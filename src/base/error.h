@@ -26,6 +26,7 @@ struct notes {
 /* A repeated line is kept once. `notes` may be NULL. Without memory, or after thousands of others,
  * the line is lost. */
 void notes_add(struct notes *notes, struct place place, const char *format, ...) CW_PRINTF(3, 4);
+void notes_add_all(struct notes *notes, const struct notes *more);
 void notes_free(struct notes *notes);
 
 #define NO_PLACE ((struct place){ 0 })

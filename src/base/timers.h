@@ -35,6 +35,13 @@ static inline struct timer *timers_first(const struct timers *timers)
     return timers->heap[1].timer;
 }
 
+static inline struct timer *timers_take_first(struct timers *timers)
+{
+    struct timer *first = timers_first(timers);
+    timers_set(timers, first, CW_NEVER);
+    return first;
+}
+
 static inline cw_time timers_time_of(const struct timers *timers, const struct timer *timer)
 {
     return timer->position ? timers->heap[timer->position].time : CW_NEVER;

@@ -1,6 +1,7 @@
 /* The public interface, over the run layer. */
 #include "closwork/closwork.h"
 
+#include <locale.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,6 +21,20 @@ struct cw_result {
     json_t *summary;
 };
 
+/* Numbers are read and written with a decimal point, whatever locale the program has set. */
+static locale_t enter_c_locale(void)
+{
+    return uselocale(newlocale(LC_ALL_MASK, "C", (locale_t)0));
+}
+
+static bool leave_c_locale(locale_t earlier, bool ok)
+{
+    locale_t own = uselocale(earlier);
+    if (own != earlier)
+        freelocale(own);
+    return ok;
+}
+
 const char *cw_version(void)
 {
     return CLOSWORK_VERSION;
@@ -32,19 +47,21 @@ struct cw_scenario *cw_scenario_new(void)
 
 bool cw_scenario_load(struct cw_scenario *scenario, const char *path, struct cw_error *err)
 {
-    return scenario_load(&scenario->layers, path, err);
+    locale_t locale = enter_c_locale();
+    return leave_c_locale(locale, scenario_load(&scenario->layers, path, err));
 }
 
 /* Checked at once, since a key cannot be taken back. */
 bool cw_scenario_set(struct cw_scenario *scenario, const char *key, const char *value,
                      struct cw_error *err)
 {
+    locale_t locale = enter_c_locale();
     struct settings alone = { 0 };
     bool ok = settings_put(&alone, key, value, NO_PLACE, err) &&
               key_check(&scenario->layers.catalog, &alone.items[0], err) &&
               scenario_set(&scenario->layers, key, value, NO_PLACE, err);
     settings_free(&alone);
-    return ok;
+    return leave_c_locale(locale, ok);
 }
 
 void cw_scenario_free(struct cw_scenario *scenario)
@@ -61,12 +78,12 @@ struct cw_result *cw_run(const struct cw_scenario *scenario, struct cw_error *er
         fail_no_memory(err);
         return NULL;
     }
-    if (run_prepare(&scenario->layers, &result->run, err) && run_execute(result->run, NULL, err)) {
-        result->summary = json_of_summary(run_results(result->run));
-        if (result->summary)
-            return result;
-        fail_no_memory(err);
-    }
+    locale_t locale = enter_c_locale();
+    bool ok =
+        run_prepare(&scenario->layers, &result->run, err) && run_execute(result->run, NULL, err) &&
+        ((result->summary = json_of_summary(run_results(result->run))) || fail_no_memory(err));
+    if (leave_c_locale(locale, ok))
+        return result;
     cw_result_free(result);
     return NULL;
 }
@@ -112,12 +129,13 @@ const char *cw_result_note(const struct cw_result *result, size_t index)
 
 bool cw_result_write(struct cw_result *result, const char *folder, struct cw_error *err)
 {
+    locale_t locale = enter_c_locale();
     struct result_folder *opened;
     bool ok = result_folder_open(folder, NULL, run_input_files(result->run), &opened, err) &&
               result_folder_write(opened, run_results(result->run), err) &&
               write_folder_page(folder, err);
     result_folder_close(opened);
-    return ok;
+    return leave_c_locale(locale, ok);
 }
 
 void cw_result_free(struct cw_result *result)

@@ -177,6 +177,9 @@ static void digest_totals(struct attempt *attempt)
 static bool judge_ending(const struct attempt *attempt, struct cw_error *why)
 {
     const struct sim_result *result = &attempt->result;
+    if (result->counters[COUNT_UNROUTABLE] && !*attempt->inputs.sim.faults)
+        return cw_fail(why, "a switch gave a packet a port that does not lead to its destination; "
+                            "return one of hops->ports, not its index");
     if (result->failed_checks.count)
         return cw_fail(why, "%s", result->failed_checks.lines[0]);
     if (result->ending == END_INTERRUPTED)
@@ -190,12 +193,7 @@ static bool judge_ending(const struct attempt *attempt, struct cw_error *why)
 
 static enum case_outcome simulate(struct attempt *attempt, struct cw_error *why)
 {
-    struct inputs *inputs = &attempt->inputs;
-    struct sim_setup setup = { .routes = &inputs->routes,
-                               .config = &inputs->sim,
-                               .schemes = &attempt->schemes,
-                               .workload = inputs->workload,
-                               .threads = (unsigned)inputs->run.threads };
+    struct sim_setup setup = inputs_sim_setup(&attempt->inputs, &attempt->schemes);
     struct sim_observer observer = { .on_flow = note_flow,
                                      .on_progress = note_progress,
                                      .argument = attempt };

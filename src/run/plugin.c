@@ -20,58 +20,58 @@ static const struct cw_layout own_layout = CW_LAYOUT;
 
 /* ---- Tables, as the headers of any release laid them out ---- */
 
-/* One allocation. It has room for one entry too many, which the check then finds. */
-struct adopted {
+/* It has room for one entry too many, which the check then finds. */
+struct table {
     struct cw_scheme scheme;
     struct cw_param params[MAX_SCHEME_PARAMS + 2];
     struct cw_counter counters[CW_MAX_COUNTERS + 2];
 };
 
+/* One allocation. */
+struct adopted {
+    struct table main, own_lb, own_recovery;
+};
+
 /* An entry begins with its name, and a NULL name ends the table. The last of `to` stays zero. */
-static void widen_entries(void *to, size_t to_size, size_t capacity, const void *from,
-                          size_t from_size)
+static const void *widen_entries(void *to, size_t to_size, size_t capacity, const void *from,
+                                 size_t from_size)
 {
     for (size_t i = 0; from && i + 1 < capacity; i++) {
         const char *entry = (const char *)from + i * from_size, *name;
         memcpy(&name, entry, sizeof name);
         if (!name)
-            return;
+            break;
         memcpy((char *)to + i * to_size, entry, from_size);
     }
+    return from ? to : NULL;
 }
 
-static struct cw_extent after_hooks(const struct cw_layout *layout)
+/* `to` is zero, and members that the layout lacks stay so. NULL for NULL. */
+static struct cw_scheme *widen_table(struct table *to, const void *from,
+                                     const struct cw_layout *layout)
 {
-    uint32_t offset = layout->tuner.offset + layout->tuner.size;
-    return (struct cw_extent){ offset, layout->scheme - offset };
+    if (!from)
+        return NULL;
+    struct cw_scheme *scheme = &to->scheme;
+    for (uint32_t i = 0; i < layout->n_extents; i++)
+        memcpy((char *)scheme + own_layout.extents[i].offset,
+               (const char *)from + layout->extents[i].offset, layout->extents[i].size);
+    scheme->params = widen_entries(to->params, sizeof *to->params, ARRAY_COUNT(to->params),
+                                   scheme->params, layout->param_size);
+    scheme->counters = widen_entries(to->counters, sizeof *to->counters, ARRAY_COUNT(to->counters),
+                                     scheme->counters, layout->counter_size);
+    return scheme;
 }
 
-/* NULL without memory. Members that the layout lacks are zero. */
+/* NULL without memory. */
 static struct cw_scheme *adopt(const void *table, const struct cw_layout *layout)
 {
     struct adopted *made = calloc(1, sizeof *made);
     if (!made)
         return NULL;
-    const struct cw_extent parts[][2] = {
-        { { 0, own_layout.sender.offset }, { 0, layout->sender.offset } },
-        { own_layout.sender, layout->sender },
-        { own_layout.receiver, layout->receiver },
-        { own_layout.in_switch, layout->in_switch },
-        { own_layout.controller, layout->controller },
-        { own_layout.in_host, layout->in_host },
-        { own_layout.tuner, layout->tuner },
-        { after_hooks(&own_layout), after_hooks(layout) },
-    };
-    struct cw_scheme *scheme = &made->scheme;
-    for (size_t i = 0; i < ARRAY_COUNT(parts); i++)
-        memcpy((char *)scheme + parts[i][0].offset, (const char *)table + parts[i][1].offset,
-               (size_t)cw_min(parts[i][0].size, parts[i][1].size));
-    widen_entries(made->params, sizeof *made->params, ARRAY_COUNT(made->params), scheme->params,
-                  layout->param);
-    widen_entries(made->counters, sizeof *made->counters, ARRAY_COUNT(made->counters),
-                  scheme->counters, layout->counter);
-    scheme->params = made->params;
-    scheme->counters = made->counters;
+    struct cw_scheme *scheme = widen_table(&made->main, table, layout);
+    scheme->own_lb = widen_table(&made->own_lb, scheme->own_lb, layout);
+    scheme->own_recovery = widen_table(&made->own_recovery, scheme->own_recovery, layout);
     return scheme;
 }
 
@@ -121,7 +121,7 @@ static bool check_names_free(const struct scheme_catalog *catalog, const struct 
         if (strcmp(catalog_scheme(catalog, i)->name, scheme->name) == 0)
             return cw_fail(err, "the name is taken by %s; rename it",
                            scheme_builtin(i) ? "a built-in scheme" : "a scheme loaded before it");
-    for (const struct cw_param *param = scheme->params; param->name; param++) {
+    for (const struct cw_param *param = scheme->params; param && param->name; param++) {
         struct param_key key = param_key(scheme->name, param);
         struct key_table table;
         if (key_find(catalog, &(struct suggestion){ .typed = key.text }, &table))
@@ -145,11 +145,30 @@ static bool add_scheme(struct scheme_catalog *catalog, const void *table,
 
 /* ---- The file ---- */
 
+/* The sizes matter too, since headers between two releases have the revision of the first. */
 static bool is_newer(const struct cw_plugin *plugin)
 {
     const struct cw_layout *its = &plugin->layout, *own = &own_layout;
-    return plugin->size > sizeof *plugin || its->scheme > own->scheme || its->param > own->param ||
-           its->counter > own->counter || its->facts > own->facts;
+    bool newer = plugin->revision > CW_SCHEME_REVISION || its->n_extents > own->n_extents ||
+                 its->param_size > own->param_size || its->counter_size > own->counter_size;
+    for (uint32_t i = 0; !newer && i < its->n_extents; i++)
+        newer = its->extents[i].size > own->extents[i].size;
+    return newer;
+}
+
+/* Otherwise its settings would be unknown, even in the scenario that its own run stores. */
+static bool check_brought_are_listed(const struct scheme_catalog *catalog, struct cw_error *err)
+{
+    for (size_t i = 0; i < catalog->n_added; i++) {
+        const struct cw_scheme *cc = catalog->added[i];
+        for (enum cw_role role = 0; role < CW_N_ROLES; role++) {
+            const struct cw_scheme *own = scheme_brought(cc, role);
+            if (own && !scheme_is_part(own, cc) && !catalog_find(catalog, role, own->name))
+                return cw_fail(err, "%s brings %s; list that in CW_PLUGIN() too, or name it %s",
+                               cc->name, own->name, cc->name);
+        }
+    }
+    return true;
 }
 
 static bool add_schemes(struct scheme_catalog *catalog, const struct cw_plugin *plugin,
@@ -172,7 +191,7 @@ static bool add_schemes(struct scheme_catalog *catalog, const struct cw_plugin *
     for (size_t i = 0; plugin->schemes[i]; i++)
         if (!add_scheme(catalog, plugin->schemes[i], &plugin->layout, err))
             return false;
-    return true;
+    return check_brought_are_listed(catalog, err);
 }
 
 /* The dynamic loader would crash on a file that ends inside one of its segments. */

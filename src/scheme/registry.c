@@ -85,8 +85,8 @@ const struct cw_scheme *catalog_scheme(const struct scheme_catalog *catalog, siz
                                                             : NULL;
 }
 
-static const struct cw_scheme *find(const struct scheme_catalog *catalog, enum cw_role role,
-                                    const char *name)
+const struct cw_scheme *catalog_find(const struct scheme_catalog *catalog, enum cw_role role,
+                                     const char *name)
 {
     const struct cw_scheme *scheme;
     for (size_t i = 0; (scheme = catalog_scheme(catalog, i)); i++)
@@ -168,7 +168,7 @@ static bool choose(struct scheme_set *set, enum cw_role role, const struct schem
     const struct cw_scheme *own = cc ? scheme_brought(cc, role) : NULL;
     if (own && !check_own_role(cc, role, choice, err))
         return false;
-    const struct cw_scheme *scheme = own ? own : find(catalog, role, name);
+    const struct cw_scheme *scheme = own ? own : catalog_find(catalog, role, name);
     if (!scheme) {
         explain_unknown(catalog, role, name, place_of_choice(settings, role), err);
         return false;

@@ -19,6 +19,9 @@ struct scheme_catalog {
 
 /* NULL past the last. */
 const struct cw_scheme *catalog_scheme(const struct scheme_catalog *catalog, size_t index);
+/* NULL if it has none of that role and name, in any letter case. */
+const struct cw_scheme *catalog_find(const struct scheme_catalog *catalog, enum cw_role role,
+                                     const char *name);
 
 /* What a congestion control puts in another role, or NULL. */
 const struct cw_scheme *scheme_brought(const struct cw_scheme *cc, enum cw_role role);

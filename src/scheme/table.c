@@ -165,7 +165,8 @@ static bool check_hooks(const struct cw_scheme *scheme, struct cw_error *err)
     if (scheme->role == CW_ROLE_RECOVERY && in_switch->on_start)
         return cw_fail(err, "a recovery does not run in switches; change its .role");
     if (in_switch->on_enqueue && !in_switch->kinds)
-        return cw_fail(err, "in_switch.on_enqueue would see no packet; set in_switch.kinds");
+        return cw_fail(err, "in_switch.on_enqueue would see no packet; set in_switch.kinds, as to "
+                            "1 << CW_PACKET_DATA");
     const struct cw_marking *marking = &scheme->marking;
     if (marking->kmin != 0 &&
         !(marking->kmin > 0 && marking->kmin <= marking->kmax &&
@@ -175,7 +176,8 @@ static bool check_hooks(const struct cw_scheme *scheme, struct cw_error *err)
     if (scheme->role != CW_ROLE_LB && (scheme->controller.on_start || scheme->controller.on_report))
         return cw_fail(err, "only a load balancer has a controller; set .role to CW_ROLE_LB");
     if (in_switch->on_packet && !in_switch->kinds)
-        return cw_fail(err, "in_switch.on_packet would see no packet; set in_switch.kinds");
+        return cw_fail(err, "in_switch.on_packet would see no packet; set in_switch.kinds, as to "
+                            "1 << CW_PACKET_DATA");
     return true;
 }
 

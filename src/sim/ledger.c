@@ -13,6 +13,8 @@
 #define WORK_PER_REPORT 50000
 #define WORK_PER_WINDOW 4
 
+#define PATH_MIXING_TRAITS (CW_MOVES_FLOWS | CW_SPREADS | CW_STEERS_IN_SWITCHES)
+
 static bool record(struct ledger *ledger, const struct flow_record *flow)
 {
     return ledger->observer->on_flow(ledger->observer->argument, flow, ledger->err);
@@ -83,9 +85,7 @@ static cw_time least_possible(const struct ledger *ledger, const struct lone_tim
 {
     if (ledger->faults.blueprint->faults.count || (ledger->model->traits & CW_CUTS_PACKETS))
         return 0;
-    bool may_mix_paths =
-        ledger->model->traits & (CW_MOVES_FLOWS | CW_SPREADS | CW_STEERS_IN_SWITCHES);
-    return may_mix_paths ? times->all_paths : times->one_path;
+    return ledger->model->traits & PATH_MIXING_TRAITS ? times->all_paths : times->one_path;
 }
 
 /* True if the run is of another tenant alone. What waits for the flow goes on. */
@@ -380,8 +380,12 @@ static void check_run(struct ledger *ledger)
         notes_add(failed, NO_PLACE, "%" PRId64 " connections did not get each byte exactly once",
                   ledger->connections.misdelivered);
     if (ledger->n_too_fast)
-        notes_add(failed, NO_PLACE, "%" PRIu64 " flows finished faster than the links allow",
-                  ledger->n_too_fast);
+        notes_add(failed, NO_PLACE, "%" PRIu64 " flows finished faster than the links allow%s",
+                  ledger->n_too_fast,
+                  model->traits & PATH_MIXING_TRAITS
+                      ? ""
+                      : " on one path; a scheme that uses more needs CW_MOVES_FLOWS, "
+                        "CW_STEERS_IN_SWITCHES or CW_SPREADS in its .traits");
 
     int64_t drops = 0, wrong_sums = 0;
     for (unsigned i = 0; i < model->n_workers; i++) {

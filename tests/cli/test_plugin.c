@@ -6,6 +6,7 @@
 #include "support/program.h"
 
 #define EXAMPLE "'" SOURCE_DIR "/examples/plugin/sticky.c'"
+#define FROZEN "'" SOURCE_DIR "/tests/stored/plugin-1/roles.c'"
 #define BUILD(headers) "'" C_COMPILER "' -std=c11 -shared -fPIC -I " headers " "
 #define CC BUILD("usr/include")
 #define SMALL "--topology leaf-spine:leaves=4,spines=4,hosts=4 --traffic permutation:size=1MB "
@@ -54,11 +55,11 @@ TEST(a_result_outlives_the_scenario_that_loaded_its_plug_in)
 
 TEST(the_program_exports_every_function_of_the_headers)
 {
-    struct outcome missing =
-        shell("nm -D usr/bin/closwork > exported && cd usr/include/closwork && "
-              "sed -n '/^static/d; s/^[a-z].*[ *]\\(cw_[a-z_]*\\)(.*/\\1/p' switch.h scheme.h "
-              "types.h | while read -r name; do grep -q \" T $name$\" ../../../exported && "
-              "echo found >&2 || echo $name; done");
+    struct outcome missing = shell(
+        "nm -D usr/bin/closwork > exported && cd usr/include/closwork && "
+        "sed -n '/^static/d; s/^[a-z].*[ *]\\(cw_[a-z_]*\\)(.*/\\1/p' switch.h router.h "
+        "controller.h types.h | while read -r name; do grep -q \" T $name$\" ../../../exported && "
+        "echo found >&2 || echo $name; done");
     assert_string_equal(missing.out, "");
     assert_contains(missing.err, "found");
 }
@@ -82,10 +83,40 @@ TEST(an_earlier_release_s_plug_in_loads_and_a_later_one_s_does_not)
                 "closwork run --plugin sticky.so --lb sticky --json " SMALL "| cmp - old.json");
     build_for_another_release("s/.*(\\*wants_profile).*/& void *more;/");
     assert_exits("closwork list --plugin other.so", 2, "headers of a release later");
-    build_for_another_release("s/^struct cw_qp {/& void *more;/");
+    build_for_another_release("s/define CW_SCHEME_REVISION .*/& + 1/");
     assert_exits("closwork list --plugin other.so", 2, "headers of a release later");
     build_for_another_release("s/define CW_SCHEME_ABI .*/define CW_SCHEME_ABI 99/");
     assert_exits("closwork list --plugin other.so", 2, "built for version 99");
+}
+
+/* Every group of hooks and every table is shorter than now, in the brought tables too. */
+TEST(all_tables_of_an_earlier_release_are_read)
+{
+    build_for_another_release(
+        "/(\\*on_notice)/d; /(\\*on_close)(.*reception/d; /(\\*on_enqueue)/,+1d;"
+        "/(\\*wants_oracle)/d; /(\\*path)/,+1d; /(\\*on_timer)(.*host)/d;"
+        "/(\\*save)/d; /(\\*operating_point)/d");
+    assert_runs(BUILD("other") FROZEN
+                " -o old.so && " CC FROZEN " -o new.so && "
+                "closwork run --plugin old.so --cc x-trio --json " SMALL "> old.json && "
+                "closwork run --plugin new.so --cc x-trio --json " SMALL "| cmp - old.json");
+    assert_true(json_figure("old.json", "schemes.recovery.counters.placed") == 16000);
+}
+
+TEST(a_plug_in_may_be_written_in_c_plus_plus)
+{
+    if (shell("command -v c++").status)
+        skip();
+    temp_file("plus.cpp",
+              "#include <closwork/plugin.h>\n"
+              "static int hashed(const cw_self *, cw_switch *sw, cw_packet *packet,\n"
+              "                  const cw_next_hops *hops)\n"
+              "{ return cw_switch_hashed_port(sw, packet, hops); }\n"
+              "static const cw_scheme plus = { .abi = CW_SCHEME_ABI, .name = \"plus\",\n"
+              "    .summary = \"\", .in_switch = { .on_packet = hashed, .kinds = 1 } };\n"
+              "CW_PLUGIN(&plus);\n");
+    assert_runs("c++ -shared -fPIC -I usr/include plus.cpp -o plus.so && "
+                "closwork run --plugin plus.so --lb plus " SMALL);
 }
 
 TEST(files_that_are_no_plug_in_are_refused)
@@ -126,6 +157,9 @@ TEST(malformed_tables_are_refused)
         { PARAMS({ "gap", CW_PARAM_TIME, 16, .help = "" }), "outside config_size" },
         { PARAMS({ "way", CW_PARAM_CHOICE, .help = "" }), "no choices" },
         { PARAMS({ "a", .help = "" }, { "b", .help = "" }), "overlaps that of a" },
+        { ".role = CW_ROLE_CC, .own_lb = &(struct cw_scheme){ CW_SCHEME_ABI, \"other\", "
+          ".summary = \"\" }",
+          "bad brings other; list that" },
         { ".name = \"nic\", " PARAMS({ "bdp", .help = "" }), "nic.bdp is taken" },
     };
     for (size_t i = 0; i < ARRAY_COUNT(tables); i++) {
@@ -157,6 +191,9 @@ TEST(the_conformance_suite_finds_each_flaw)
     assert_checked("global", 1, "repeatable FAILED", "none in globals");
     assert_checked("holder", 1, "lone-flow FAILED", "1 of 1 flows did not finish");
     assert_checked("hoarder", 1, "lone-flow FAILED", "1 of 1 flows did not finish");
+    assert_checked("indexer", 1, "lone-flow FAILED", "not its index");
+    assert_checked("strayer", 1, "lone-flow FAILED", "does not lead to its destination");
+    assert_checked("undeclared", 1, "fat-tree FAILED", "CW_SPREADS in its .traits");
     assert_checked("poller", 1, "lone-flow FAILED", "holds it back");
     assert_checked("crawler", 1, "lone-flow FAILED", "times its ideal");
     assert_checked("skipper", 1, "link-loss FAILED", "each byte exactly once");
@@ -176,6 +213,8 @@ int main(void)
         cmocka_unit_test(a_result_outlives_the_scenario_that_loaded_its_plug_in),
         cmocka_unit_test(the_program_exports_every_function_of_the_headers),
         cmocka_unit_test(an_earlier_release_s_plug_in_loads_and_a_later_one_s_does_not),
+        cmocka_unit_test(all_tables_of_an_earlier_release_are_read),
+        cmocka_unit_test(a_plug_in_may_be_written_in_c_plus_plus),
         cmocka_unit_test(files_that_are_no_plug_in_are_refused),
         cmocka_unit_test(malformed_tables_are_refused),
         cmocka_unit_test(the_conformance_suite_finds_each_flaw),

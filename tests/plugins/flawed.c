@@ -45,6 +45,26 @@ static int hoard(const struct cw_self *self, struct cw_switch *sw, struct cw_pac
     return CW_TAKEN;
 }
 
+static int give_index(const struct cw_self *self, struct cw_switch *sw, struct cw_packet *packet,
+                      const struct cw_next_hops *hops)
+{
+    (void)self, (void)packet;
+    return (int)cw_random_below(&sw->random, hops->count);
+}
+
+static int give_no_port(const struct cw_self *self, struct cw_switch *sw, struct cw_packet *packet,
+                        const struct cw_next_hops *hops)
+{
+    (void)self, (void)hops;
+    return packet->psn == 50 && !(packet->flags & CW_FLAG_RESENT) ? (int)sw->n_ports : CW_BY_HASH;
+}
+
+static int give_any_hop(const struct cw_self *self, struct cw_switch *sw, struct cw_packet *packet,
+                        const struct cw_next_hops *hops)
+{
+    return hops->ports[give_index(self, sw, packet, hops)];
+}
+
 static void advance(const struct cw_self *self, struct cw_qp *qp, struct cw_packet *packet)
 {
     (void)self;
@@ -96,11 +116,15 @@ static bool refuse_silently(void *config, const struct cw_network *network, stru
         .abi = CW_SCHEME_ABI, .name = (its_name), .summary = "", __VA_ARGS__                       \
     }
 
+#define FOR_DATA(hook) .in_switch = { .on_packet = (hook), .kinds = 1 << CW_PACKET_DATA }
+
 CW_PLUGIN(SCHEME("global", .sender.on_start = count_globally),
           SCHEME("holder", .sender.on_ack = hold_sender),
           SCHEME("hoarder", .in_switch = { .state_size = hold_size,
                                            .on_packet = hoard,
                                            .kinds = 1 << CW_PACKET_DATA }),
+          SCHEME("indexer", FOR_DATA(give_index)), SCHEME("strayer", FOR_DATA(give_no_port)),
+          SCHEME("undeclared", FOR_DATA(give_any_hop)),
           SCHEME("poller", .sender = { .on_start = poll_for_ever, .on_timer = poll_for_ever }),
           SCHEME("crawler", .role = CW_ROLE_CC, .sender.on_start = crawl),
           SCHEME("skipper", .role = CW_ROLE_RECOVERY, .sender.on_send = advance,

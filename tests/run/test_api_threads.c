@@ -1,10 +1,11 @@
 /* The public interface, from one thread and from several. */
+#include <locale.h>
 #include <math.h>
 #include <pthread.h>
 #include <stdlib.h>
 
 #include "closwork/closwork.h"
-#include "support/files.h"
+#include "support/program.h"
 
 #define N_THREADS 4
 
@@ -51,6 +52,32 @@ TEST(a_lone_flow_takes_its_closed_form)
     cw_scenario_free(scenario);
 }
 
+static void write_run(const char *folder)
+{
+    struct cw_scenario *scenario = cw_scenario_new();
+    assert_ok(cw_scenario_set(scenario, "traffic", "poisson:load=0.25,duration=20.5us", &err) &&
+              cw_scenario_set(scenario, "link.loss", "0.001", &err));
+    struct cw_result *result = cw_run(scenario, &err);
+    assert_ok(result && cw_result_write(result, temp_path(folder).text, &err));
+    cw_result_free(result);
+    cw_scenario_free(scenario);
+}
+
+TEST(a_locale_with_a_decimal_comma_changes_nothing)
+{
+    write_run("point");
+    temp_file("comma.txt", "LC_NUMERIC\ndecimal_point \",\"\nthousands_sep \"\"\ngrouping -1\n"
+                           "END LC_NUMERIC\n");
+    shell("localedef -c -i ./comma.txt ./comma");
+    setenv("LOCPATH", temp_path("").text, 1);
+    if (!setlocale(LC_NUMERIC, "comma"))
+        skip();
+    write_run("with-comma");
+    assert_string_equal(localeconv()->decimal_point, ",");
+    setlocale(LC_NUMERIC, "C");
+    assert_runs("diff -r -x run.json -x report.html point with-comma");
+}
+
 static void *run_one(void *scenario)
 {
     struct cw_error own;
@@ -84,6 +111,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_lone_flow_takes_its_closed_form),
+        cmocka_unit_test(a_locale_with_a_decimal_comma_changes_nothing),
         cmocka_unit_test(runs_in_threads_share_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

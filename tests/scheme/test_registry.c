@@ -18,6 +18,7 @@ TEST(every_table_is_complete)
         struct cw_error err;
         int64_t config[128];
         assert_int_equal(scheme->abi, CW_SCHEME_ABI);
+        assert_false(scheme->name[0] == 'x' && scheme->name[1] == '-'); /* those are for plug-ins */
         assert_true(scheme->summary && scheme->description);
         assert_true(scheme->config_size <= sizeof config);
         assert_ok(params_reset(scheme->params, config, &err));

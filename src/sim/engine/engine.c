@@ -1,5 +1,6 @@
 #include "sim/engine/engine.h"
 
+#include <locale.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -18,6 +19,7 @@ struct engine {
     struct ledger *ledger;
     pthread_mutex_t gate; /* holds the threads back until all have been made */
     bool is_abandoned;
+    locale_t locale; /* the caller's, since any thread may call its observer */
     struct runner {
         struct engine *engine;
         struct lane *lane;
@@ -39,6 +41,7 @@ static void *run_lane(void *argument)
 {
     const struct runner *runner = argument;
     struct engine *engine = runner->engine;
+    uselocale(engine->locale);
     pthread_mutex_lock(&engine->gate);
     pthread_mutex_unlock(&engine->gate);
     while (!engine->is_abandoned) {
@@ -75,6 +78,7 @@ static bool run(void *state, struct ledger *ledger, struct cw_error *err)
     struct engine *engine = state;
     unsigned n_lanes = engine->layout.n_lanes, n_running = 1;
     engine->ledger = ledger;
+    engine->locale = uselocale((locale_t)0);
     engine->gate = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     for (unsigned i = 0; i < n_lanes; i++)
         engine->runners[i] = (struct runner){ engine, &engine->layout.lanes[i], 0 };

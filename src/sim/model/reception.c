@@ -59,7 +59,7 @@ struct cw_verdict reception_place(struct host *host, struct receiver *receiver,
 
 void reception_fire_timer(struct host *host, struct receiver *receiver, cw_time now)
 {
-    if (now >= receiver->closes_at)
+    if (now >= receiver->closes_at || !host->model->at_receiver.on_timer)
         return;
     struct call call;
     begin_call(&call, host, receiver, now);

@@ -406,11 +406,13 @@ static ALWAYS_INLINE struct port *route(struct switch_node *sw, const struct cw_
         struct cw_self self = switch_scheme_self(sw, now);
         struct cw_next_hops offered = hops;
         choice = sw->worker->model->in_switch.on_packet(&self, &sw->view, copy, &offered);
-        if (choice == CW_TAKEN)
-            return NULL;
     }
-    struct port *port =
-        (uint32_t)choice < sw->view.n_ports ? &sw->ports[choice] : port_by_hash(sw, copy, hops);
+    if (UNLIKELY((uint32_t)choice + 1 > sw->view.n_ports)) {
+        if (choice != CW_TAKEN)
+            drop_unroutable(sw->worker, copy);
+        return NULL;
+    }
+    struct port *port = choice == CW_BY_HASH ? port_by_hash(sw, copy, hops) : &sw->ports[choice];
     if (UNLIKELY(sw->cc_kinds >> copy->kind & 1))
         show_to_cc(sw, copy, port, now);
     return port;
@@ -435,7 +437,8 @@ void switch_fire_timer(struct switch_node *sw)
         watchdog_fire(sw);
         return;
     }
-    struct cw_self self = switch_scheme_self(sw, sw->timer_at);
+    /* The hook that set the timer may have given a time that had passed. */
+    struct cw_self self = switch_scheme_self(sw, cw_max(sw->timer_at, sw->now));
     sw->timer_at = CW_NEVER;
     if (sw->worker->model->in_switch.on_timer)
         sw->worker->model->in_switch.on_timer(&self, &sw->view);
@@ -534,7 +537,7 @@ void switch_forward(struct switch_node *sw, const struct cw_packet *packet, int 
         return;
     }
     struct cw_next_hops hops = routes_lookup(&sw->routes, packet->dst);
-    if (hops.count)
+    if (hops.count && port == CW_BY_HASH)
         switch_forward(sw, packet, (int)(port_by_hash(sw, packet, hops) - sw->ports), now);
     else
         drop_unroutable(sw->worker, packet);

@@ -10,6 +10,8 @@
 
 #include "closwork/switch.h"
 
+CW_BEGIN_DECLS
+
 /* Its kinds and bodies are the scheme's own. The body is copied, to an address aligned for all. */
 struct cw_signal {
     int kind;
@@ -46,9 +48,9 @@ struct cw_controller {
     uint32_t n_links, n_nodes;
 };
 
-/* ---- In hosts and switches. Reports due at once come by time sent, node, and order of calls ----
- */
+/* ---- In hosts and switches ---- */
 
+/* Reports that are due at once come by time sent, then node, then order of calls. */
 void cw_sender_report(const struct cw_self *self, struct cw_qp *qp, struct cw_signal signal);
 void cw_receiver_report(const struct cw_self *self, const struct cw_arrival *arrival,
                         struct cw_signal signal);
@@ -80,5 +82,7 @@ uint32_t cw_count_paths(const struct cw_controller *controller,
  * present window. No real controller can, so it returns false unless wants_oracle() is true.
  */
 bool cw_oracle_read(const struct cw_controller *controller, uint32_t link, struct cw_hop *record);
+
+CW_END_DECLS
 
 #endif

@@ -7,21 +7,23 @@
 #define CW_MAX_CLASSES 8
 #define CW_MAX_HOPS 16
 
-/* Kinds below CW_PACKET_ACK travel in a data class; the rest have priority and are never paused. */
+/*
+ * Kinds below CW_PACKET_ACK travel in a data class; the rest have priority and are never paused.
+ * The gaps are for later kinds.
+ */
 enum cw_packet_kind {
     CW_PACKET_DATA,
     CW_PACKET_PROBE,
     CW_PACKET_SWITCH_DATA, /* between the switches of one scheme, such as a cell */
     CW_PACKET_PING,        /* of a probing agent, or its answer; part of no queue pair */
     CW_PACKET_TINA,        /* a fragment of a gradient, or its sum; likewise */
-    CW_PACKET_ACK,
+    CW_PACKET_ACK = 12,
     CW_PACKET_CNP,
     CW_PACKET_PROBE_REPLY,
     CW_PACKET_SWITCH_CONTROL, /* between the switches of one scheme, such as a credit */
-    CW_PACKET_TRIMMED,        /* the header of a data packet that found no room */
-    CW_PACKET_PAUSE,
+    CW_PACKET_TRIMMED = 24,   /* the header of a data packet that found no room */
+    CW_PACKET_PAUSE = 28,
     CW_PACKET_RESUME,
-    CW_PACKET_NOTICE, /* the simulator's own; never on a wire */
 };
 
 enum cw_packet_flag {

@@ -14,14 +14,18 @@
 #include "closwork/param.h"
 
 /*
- * A plug-in keeps loading for as long as this stays the same. Until it is raised:
- * - enums, struct cw_scheme, its ops, cw_param and cw_counter grow only at their ends, and zero in
- * a new member means what its absence did;
- * - so do those that the simulator fills: cw_network, cw_self, cw_qp, cw_ack, cw_probe_reply,
- *   cw_arrival, cw_reception, cw_switch, cw_controller, cw_report, cw_host and cw_tuned_port;
- * - every other structure, and every function, stays as it is.
+ * A plug-in keeps loading for as long as CW_SCHEME_ABI stays the same. Until it is raised:
+ * - the plain members of cw_scheme, its groups of hooks, cw_param and cw_counter grow only at their
+ *   ends, and zero in a new member means what its absence did;
+ * - so do the structures that hooks get one of by pointer: cw_network, cw_self, cw_qp, cw_ack,
+ *   cw_probe_reply, cw_notice, cw_arrival, cw_reception, cw_switch, cw_controller, cw_report,
+ *   cw_router, cw_host and cw_tuned_port;
+ * - there may be new groups of hooks, functions and constants, and more roles and counters;
+ * - every other structure, and every function and constant, stays as it is.
+ * A release that adds any of this raises CW_SCHEME_REVISION, and earlier ones refuse its plug-ins.
  */
 #define CW_SCHEME_ABI 1
+#define CW_SCHEME_REVISION 1
 
 #define CW_MAX_COUNTERS 16
 #define CW_MAX_PROBES 8
@@ -52,7 +56,7 @@ enum cw_trait {
     CW_NEEDS_ECHO = 1 << 10,        /* with that: replies carry the records back to the sender */
     CW_SETS_WINDOW = 1 << 11,       /* its `window` takes the place of the NIC's setting */
     CW_REPACES = 1 << 12,           /* a new rate also moves the time of the packet that waits */
-    CW_READS_QUEUES = 1 << 13,      /* refused if data waits elsewhere than at output ports */
+    CW_READS_QUEUES = 1 << 13,      /* a congestion control that needs data to wait at ports */
     CW_TAKES_TRIMS = 1 << 14,       /* a recovery that resends what a CW_FLAG_TRIMMED NACK names */
     CW_NEEDS_HOST_DELAY = 1 << 15,  /* with the host model, every ACK tells its `host_delay` */
 };
@@ -88,7 +92,12 @@ struct cw_self {
     const void *config;
     void *state;
     int64_t *counters; /* in the order of the scheme's table; add, or raise a CW_COUNTER_PEAK */
-    cw_time *timer;    /* set it to be called back; CW_NEVER cancels. NULL in on_data() */
+    /*
+     * Set it to get on_timer(); CW_NEVER cancels. It is NULL where the hooks have no on_timer(): in
+     * routing agents, tuners, a congestion control's side in a switch, and a receiver's on_data(),
+     * on_telemetry() and on_reply().
+     */
+    cw_time *timer;
     cw_time now;
     /*
      * In a sender: shared by the connections from this host to one edge switch, for the whole run.
@@ -316,12 +325,13 @@ struct cw_switch_ops {
     void (*on_start)(const struct cw_self *self, struct cw_switch *sw);
     /*
      * A packet of a kind in `kinds` came, and `hops` are the live ports on shortest paths to its
-     * destination (at least one). Returns a port, CW_BY_HASH or CW_TAKEN. It may edit the packet.
+     * destination (at least one). Returns a port (not its place in `hops`), CW_BY_HASH or CW_TAKEN.
+     * It may edit the packet.
      */
     int (*on_packet)(const struct cw_self *self, struct cw_switch *sw, struct cw_packet *packet,
                      const struct cw_next_hops *hops);
     void (*on_timer)(const struct cw_self *self, struct cw_switch *sw);
-    unsigned kinds; /* 1 << enum cw_packet_kind; other packets go by the hash */
+    unsigned kinds; /* a bit for each, as in 1 << CW_PACKET_DATA; other packets go by the hash */
     /* What it adds to an unloaded round trip. The other roles size their windows to cover it. */
     cw_time (*added_rtt)(const void *config);
     /* From the scheme's controller. To do more than change its state, it sets the timer to now. */
@@ -451,24 +461,24 @@ struct cw_scheme {
     /* Shown if the first counter stays 0: why the scheme never had cause to act. */
     const char *idle_reason;
 
-    struct cw_sender_ops sender;
-    struct cw_receiver_ops receiver;
-    struct cw_switch_ops in_switch;
-    struct cw_controller_ops controller; /* of a load balancer */
-    struct cw_host_ops in_host;          /* of a host control */
-    struct cw_tuner_ops tuner;
-
     /* Of a congestion control: what ecn.kmin, ecn.kmax and ecn.pmax mean by auto, unless zero. */
     struct cw_marking marking;
 
     /*
      * Of a congestion control: what fills the other two roles when it is chosen, unless NULL. A
-     * table with its own name is a part of it, with its `config` and no parameters or configure().
+     * table that shares its name is a part of it, with its `config` and no parameters or
+     * configure(). Any other is a scheme by itself, which a plug-in lists too.
      */
     const struct cw_scheme *own_lb, *own_recovery;
 
-    struct cw_router_ops router; /* of a load balancer */
-
+    /* The groups of hooks. Plain members go above, and CW_LAYOUT lists each group. */
+    struct cw_sender_ops sender;
+    struct cw_receiver_ops receiver;
+    struct cw_switch_ops in_switch;
+    struct cw_controller_ops controller; /* of a load balancer */
+    struct cw_router_ops router;         /* likewise */
+    struct cw_host_ops in_host;          /* of a host control */
+    struct cw_tuner_ops tuner;
     struct cw_fluid fluid; /* what it is in the fast mode */
 };
 
