@@ -11,10 +11,10 @@
 #include "base/param.h"
 #include "cli/terminal.h"
 #include "format/agent_files.h"
-#include "format/steering.h"
 #include "format/whole_file.h"
 #include "live/agent/scrape.h"
 
+#define METRICS_PORT 9791
 #define DEFAULT_LISTEN "127.0.0.1:9791"
 #define BUSY_TICK_NS INT64_C(250000)
 #define BUSY_FOR_NS (NS_PER_SECOND / 4)
@@ -71,22 +71,10 @@ static bool take_settings(const struct invocation *call, struct agent_config *co
                   cw_fail(err, "a window must last 4 intervals at least; raise window"));
 }
 
-static bool parse_listen(const char *text, struct ip_endpoint *endpoint, struct cw_error *err)
+static bool parse_listen(const char *text, struct endpoint *endpoint, struct cw_error *err)
 {
-    const char *colon = strrchr(text, ':');
-    bool has_brackets = colon && *text == '[' && colon[-1] == ']';
-    struct address_text address = { "" };
-    int64_t port = 0;
-    size_t size = 0;
-    if (colon)
-        snprintf(address.text, sizeof address.text, "%.*s", (int)(colon - text) - 2 * has_brackets,
-                 text + has_brackets);
-    bool ok = colon && read_plain_count(colon + 1, &port) && port && port <= UINT16_MAX &&
-              parse_address(address.text, &endpoint->address, &size, err);
-    endpoint->address_size = (uint8_t)size;
-    endpoint->port = (uint16_t)port;
-    return ok || fail_at(err, (struct place){ .file = option_agent_listen.name },
-                         "'%.60s' is not like " DEFAULT_LISTEN " or [::1]:9791, nor none", text);
+    return endpoint_parse(text, METRICS_PORT, endpoint, err) ||
+           fail_within(err, (struct place){ .file = option_agent_listen.name }, NULL);
 }
 
 /* ---- Serving ---- */
@@ -193,7 +181,7 @@ enum status run_agent(const struct invocation *call, size_t at, struct probing *
     struct service service = { .folder = next_operand(call, &at),
                                .results = option_value(call, &option_agent_results),
                                .server.write_metrics = write_agent_metrics };
-    struct ip_endpoint endpoint = { 0 };
+    struct endpoint endpoint = { 0 };
     enum status status = STATUS_REFUSED;
     (void)probing;
     service.server.fds = service.fds + 1;

@@ -27,7 +27,8 @@ bool option_endpoint(const struct invocation *call, const struct cli_option *opt
     const char *text = option_value(call, option);
     if (!text)
         return cw_fail(err, "give %s %s: %s", option->name, option->value, option->help);
-    return endpoint_parse(text, ROCE_PORT, endpoint, err) ||
+    return (endpoint_parse(text, ROCE_PORT, endpoint, err) &&
+            endpoint_check_single(endpoint, err)) ||
            fail_within(err, NO_PLACE, option->name);
 }
 

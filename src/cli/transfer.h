@@ -3,7 +3,7 @@
 #define CLI_TRANSFER_H
 
 #include "cli/command.h"
-#include "live/transfer/endpoint.h"
+#include "live/transfer/carrier.h"
 
 extern const struct cli_option option_backend, option_dscp, option_timeout;
 

@@ -29,13 +29,13 @@ const struct column share_columns[] = {
 };
 
 static bool read_endpoint(const struct table *table, size_t column, int64_t port,
-                          struct ip_endpoint *endpoint, struct cw_error *err)
+                          struct endpoint *endpoint, struct cw_error *err)
 {
+    struct address address;
     size_t size;
-    if (!parse_address(table_text(table, column), &endpoint->address, &size, err))
+    if (!parse_address(table_text(table, column), &address, &size, err))
         return table_fail_in(table, column, err);
-    endpoint->address_size = (uint8_t)size;
-    endpoint->port = (uint16_t)port;
+    *endpoint = endpoint_at(address, size, (uint16_t)port);
     return true;
 }
 
@@ -43,7 +43,7 @@ static bool read_row(struct table *table, const struct local_addresses *local, b
                      struct share *share, struct cw_error *err)
 {
     int64_t id = 0, sport = 0, dport = 0, dscp = 0;
-    struct ip_endpoint src = { 0 }, dst = { 0 };
+    struct endpoint src = { 0 }, dst = { 0 };
     if (!table_count(table, ID, 0, INT32_MAX, &id, err) ||
         !table_count(table, SPORT, 1, UINT16_MAX, &sport, err) ||
         !table_count(table, DPORT, 1, UINT16_MAX, &dport, err) ||
@@ -51,7 +51,7 @@ static bool read_row(struct table *table, const struct local_addresses *local, b
         !read_endpoint(table, SRC_IP, sport, &src, err) ||
         !read_endpoint(table, DST_IP, sport, &dst, err))
         return false;
-    if (src.address_size != dst.address_size)
+    if (endpoint_is_v6(&src) != endpoint_is_v6(&dst))
         return fail_at(err, table->row.place, "one address is IPv4 and the other IPv6");
     bool is_sender = is_local(local, src), is_receiver = is_local(local, dst);
     if (is_sender && is_receiver)

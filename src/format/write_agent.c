@@ -57,7 +57,7 @@ void write_agent_results(FILE *file, const void *source)
             fprintf(file, "%" PRIu32 ",%" PRId64 ",%" PRId64 ",%s,%s,%" PRId64 ",%u,%s,%d\n",
                     duty->task.id, last->counts.sent, last->counts.lost,
                     in_microseconds(last->median_ns).text, in_microseconds(last->least_ns).text,
-                    last->counts.marked, duty->task.own.port, window_end_of(agent).text,
+                    last->counts.marked, endpoint_port(&duty->task.own), window_end_of(agent).text,
                     PROBING_FORMAT);
     }
 }
@@ -112,7 +112,7 @@ static void write_sample(FILE *file, const struct duty *duty, enum probe_metric 
                                tally->last.counts.sent ? tally->last.median_ns : NO_SAMPLE };
     if (reports(&duty->task) && values[metric] != NO_SAMPLE)
         fprintf(file, METRIC "%s{probe=\"%" PRIu32 "\",peer=\"%s\"} %s\n", of_probes[metric].name,
-                duty->task.id, format_endpoint(&duty->task.peer).text,
+                duty->task.id, endpoint_format(&duty->task.peer).text,
                 format_decimal(values[metric], metric == DELAY ? NS_PER_SECOND : 1).text);
 }
 

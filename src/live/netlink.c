@@ -1,61 +1,70 @@
 #include "live/netlink.h"
 
 #include <errno.h>
+#include <linux/rtnetlink.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
-/* Returns 0 or an errno. */
-static int read_items(int fd, size_t header_size,
-                      void (*take)(void *argument, const void *header, struct netlink_span),
-                      void *argument)
+static const struct {
+    uint16_t type, body_size;
+} requests[] = {
+    [NETLINK_LINKS] = { RTM_GETLINK, sizeof(struct ifinfomsg) },
+    [NETLINK_QUEUES] = { RTM_GETQDISC, sizeof(struct tcmsg) },
+    [NETLINK_ROUTES] = { RTM_GETROUTE, sizeof(struct rtmsg) },
+};
+
+static bool fail_asking(int code, struct cw_error *err)
 {
-    _Alignas(struct nlmsghdr) uint8_t batch[1 << 15];
-    for (ssize_t size; (size = recv(fd, batch, sizeof batch, 0)) > 0;) {
-        for (struct nlmsghdr *item = (void *)batch; NLMSG_OK(item, size);
-             item = NLMSG_NEXT(item, size)) {
-            size_t start = NLMSG_SPACE(header_size);
-            if (item->nlmsg_type == NLMSG_DONE || item->nlmsg_type == NLMSG_ERROR)
-                return -*(const int *)NLMSG_DATA(item);
-            if (item->nlmsg_len >= start)
-                take(argument, NLMSG_DATA(item),
-                     (struct netlink_span){ (uint8_t *)item + start, item->nlmsg_len - start });
-        }
-    }
-    return errno;
+    return cw_fail(err, "cannot ask the kernel over netlink: %s", strerror(code));
 }
 
-bool netlink_list(uint16_t request, size_t header_size,
-                  void (*take)(void *argument, const void *header, struct netlink_span attributes),
-                  void *argument, struct cw_error *err)
+int netlink_open(struct cw_error *err)
 {
+    int fd = socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, NETLINK_ROUTE);
+    if (fd < 0)
+        fail_asking(errno, err);
+    return fd;
+}
+
+static bool send_request(int fd, enum netlink_topic topic, const char *name)
+{
+    /* Without a name all of it after the header is zero, which is the body of any request. */
     struct {
         struct nlmsghdr header;
-        struct tcmsg longest_body;
-    } message = { .header = { (uint32_t)NLMSG_LENGTH(header_size), request,
-                              .nlmsg_flags = NLM_F_REQUEST | NLM_F_DUMP } };
-    int fd = socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, NETLINK_ROUTE);
-    int code = fd < 0 || send(fd, &message, message.header.nlmsg_len, 0) < 0
-                   ? errno
-                   : read_items(fd, header_size, take, argument);
-    if (fd >= 0)
-        close(fd);
-    return !code || cw_fail(err, "cannot ask the kernel over netlink: %s", strerror(code));
+        struct ifinfomsg link;
+        struct rtattr attribute;
+        char name[IF_NAMESIZE];
+    } request = { .header = { NLMSG_LENGTH(requests[topic].body_size), requests[topic].type,
+                              .nlmsg_flags = NLM_F_REQUEST | (name ? 0 : NLM_F_DUMP) } };
+    if (name) {
+        request.header.nlmsg_len = sizeof request;
+        request.attribute = (struct rtattr){ RTA_LENGTH(sizeof request.name), IFLA_IFNAME };
+        memcpy(request.name, name, strnlen(name, sizeof request.name - 1));
+    }
+    return send(fd, &request, request.header.nlmsg_len, 0) >= 0;
 }
 
-struct netlink_span netlink_find(struct netlink_span attributes, uint16_t type)
+/* The kernel answers during the calls, so nothing here waits. */
+bool netlink_ask(int fd, enum netlink_topic topic, const char *name,
+                 const struct netlink_listener *listener, struct cw_error *err)
 {
-    int64_t left = (int64_t)attributes.size;
-    for (const struct rtattr *at = (const void *)attributes.bytes; RTA_OK(at, left);
-         at = RTA_NEXT(at, left))
-        if ((at->rta_type & NLA_TYPE_MASK) == type)
-            return (struct netlink_span){ RTA_DATA(at), RTA_PAYLOAD(at) };
-    return (struct netlink_span){ 0 };
+    int code = send_request(fd, topic, name) ? NETLINK_MORE : errno;
+    while (code == NETLINK_MORE) {
+        uint8_t answer[1 << 15];
+        ssize_t size = recv(fd, answer, sizeof answer, MSG_DONTWAIT);
+        code = size < 0 ? errno : netlink_decode(answer, (size_t)size, listener);
+    }
+    return !code || fail_asking(code, err);
 }
 
-void netlink_copy(struct netlink_span attributes, uint16_t type, void *value, size_t size)
+bool netlink_list(enum netlink_topic topic, const struct netlink_listener *listener,
+                  struct cw_error *err)
 {
-    struct netlink_span found = netlink_find(attributes, type);
-    if (found.size)
-        memcpy(value, found.bytes, found.size < size ? found.size : size);
+    int fd = netlink_open(err);
+    if (fd < 0)
+        return false;
+    bool ok = netlink_ask(fd, topic, NULL, listener, err);
+    close(fd);
+    return ok;
 }

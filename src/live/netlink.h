@@ -1,28 +1,22 @@
-/* Lists of the kernel's links, queues and routes. */
+/* Asks the kernel about its links, queues and routes. */
 #ifndef LIVE_NETLINK_H
 #define LIVE_NETLINK_H
 
-#include <linux/rtnetlink.h>
+#include "live/netlink_wire.h"
 
-#include "base/error.h"
-
-/* A message's body, or an attribute's value. */
-struct netlink_span {
-    const uint8_t *bytes;
-    size_t size;
+enum netlink_topic {
+    NETLINK_LINKS,
+    NETLINK_QUEUES,
+    NETLINK_ROUTES,
 };
 
-/*
- * Asks this thread's namespace for RTM_GETLINK, RTM_GETQDISC or RTM_GETROUTE, and gives `take` each
- * item's header, which has `header_size` bytes, and its attributes.
- */
-bool netlink_list(uint16_t request, size_t header_size,
-                  void (*take)(void *argument, const void *header, struct netlink_span attributes),
-                  void *argument, struct cw_error *err) CW_CHECKED;
-
-/* Empty if there is none. */
-struct netlink_span netlink_find(struct netlink_span attributes, uint16_t type);
-/* Copies as much of an attribute as fits. */
-void netlink_copy(struct netlink_span attributes, uint16_t type, void *value, size_t size);
+/* A socket for this thread's namespace, or -1 on failure. */
+int netlink_open(struct cw_error *err);
+/* About all of them, or only the link with that `name`. */
+bool netlink_ask(int fd, enum netlink_topic topic, const char *name,
+                 const struct netlink_listener *listener, struct cw_error *err) CW_CHECKED;
+/* About all of them, with a socket of its own. */
+bool netlink_list(enum netlink_topic topic, const struct netlink_listener *listener,
+                  struct cw_error *err) CW_CHECKED;
 
 #endif

@@ -8,18 +8,16 @@
 #include <poll.h>
 #include <sched.h>
 #include <signal.h>
-#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/array.h"
+#include "live/tool.h"
 
 #define NETNS_FOLDER "/run/netns"
 #define OWN_NETNS "/proc/thread-self/ns/net"
@@ -43,11 +41,6 @@ bool netns_check_privilege(struct cw_error *err)
     uint32_t needed = 1U << CAP_NET_ADMIN | 1U << CAP_SYS_ADMIN;
     return (syscall(SYS_capget, &header, sets) == 0 && (sets[0].effective & needed) == needed) ||
            cw_fail(err, "network namespaces need CAP_NET_ADMIN and CAP_SYS_ADMIN; run it as root");
-}
-
-bool netns_exists(const char *name)
-{
-    return access(path_of(name).text, F_OK) == 0;
 }
 
 static const char *next_name(DIR *folder, const char *prefix)
@@ -90,72 +83,21 @@ bool netns_visit(const char *name, bool (*work)(void *argument, struct cw_error 
 
 /* ---- Programs ---- */
 
-static bool fail_starting(const char *program, int code, struct cw_error *err)
+static const char *remedy_for(const char *program)
 {
-    return cw_fail(err, "cannot start %s: %s; install %s, and have it on the PATH", program,
-                   strerror(code), strcmp(program, "nft") == 0 ? "nftables" : "iproute2");
+    return strcmp(program, "nft") == 0 ? "install nftables, and have it on the PATH"
+                                       : "install iproute2, and have it on the PATH";
 }
 
-static bool fail_with_output(const char *program, int output, struct cw_error *err)
+static bool call_tool(void *call, struct cw_error *err)
 {
-    char text[400] = "";
-    ssize_t length = pread(output, text, sizeof text - 1, 0);
-    while (length > 0 && text[length - 1] == '\n')
-        text[--length] = '\0';
-    for (char *end = text; (end = strchr(end, '\n'));)
-        *end = ' ';
-    return cw_fail(err, "%s failed: %s", program, *text ? text : "it did not say why");
-}
-
-static bool spawn_and_wait(const char *const *argv, int input, int output, struct cw_error *err)
-{
-    posix_spawn_file_actions_t actions;
-    pid_t child;
-    int status = 0, code = posix_spawn_file_actions_init(&actions);
-    if (code)
-        return fail_no_memory(err);
-    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO && !code; fd++)
-        code = posix_spawn_file_actions_adddup2(&actions, fd == STDIN_FILENO ? input : output, fd);
-    if (!code)
-        code = posix_spawnp(&child, argv[0], &actions, NULL, (char *const *)argv, environ);
-    posix_spawn_file_actions_destroy(&actions);
-    if (code)
-        return fail_starting(argv[0], code, err);
-    while (waitpid(child, &status, 0) < 0)
-        if (errno != EINTR)
-            return cw_fail(err, "lost sight of %s: %s", argv[0], strerror(errno));
-    return (WIFEXITED(status) && !WEXITSTATUS(status)) || fail_with_output(argv[0], output, err);
-}
-
-/* Files in memory, unlike pipes, cannot fill up while nobody reads them. */
-bool run_tool(const char *const *argv, const char *input, struct cw_error *err)
-{
-    int in = memfd_create("input", MFD_CLOEXEC), out = memfd_create("output", MFD_CLOEXEC);
-    size_t size = strlen(input);
-    bool ok = (in >= 0 && out >= 0 && pwrite(in, input, size, 0) == (ssize_t)size) ||
-              cw_fail(err, "cannot start %s: %s", argv[0], strerror(errno));
-    ok = ok && spawn_and_wait(argv, in, out, err);
-    if (in >= 0)
-        close(in);
-    if (out >= 0)
-        close(out);
-    return ok;
-}
-
-struct tool_call {
-    const char *const *argv;
-    const char *input;
-};
-
-static bool call_tool(void *argument, struct cw_error *err)
-{
-    const struct tool_call *call = argument;
-    return run_tool(call->argv, call->input, err);
+    return run_tool(call, err);
 }
 
 bool netns_run(const char *name, const char *const *argv, const char *input, struct cw_error *err)
 {
-    return netns_visit(name, call_tool, &(struct tool_call){ argv, input }, err);
+    struct tool_call call = { argv, input, .remedy = remedy_for(argv[0]) };
+    return name ? netns_visit(name, call_tool, &call, err) : run_tool(&call, err);
 }
 
 bool netns_exec(const char *name, const char *const *argv, struct cw_error *err)
@@ -170,7 +112,7 @@ bool netns_exec(const char *name, const char *const *argv, struct cw_error *err)
     memcpy(whole, start, sizeof start);
     memcpy(whole + ARRAY_COUNT(start), argv, count * sizeof *argv);
     execvp(whole[0], (char *const *)whole);
-    fail_starting(whole[0], errno, err);
+    cw_fail(err, "cannot start %s: %s; %s", whole[0], strerror(errno), remedy_for(whole[0]));
     free(whole);
     return false;
 }

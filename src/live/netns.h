@@ -10,7 +10,6 @@ struct netns_name {
 
 /* Whether this process may make namespaces. The message says what it lacks. */
 bool netns_check_privilege(struct cw_error *err) CW_CHECKED;
-bool netns_exists(const char *name);
 /* Of those whose names begin with `prefix`. */
 size_t netns_count(const char *prefix);
 
@@ -18,14 +17,9 @@ size_t netns_count(const char *prefix);
 bool netns_visit(const char *name, bool (*work)(void *argument, struct cw_error *err),
                  void *argument, struct cw_error *err) CW_CHECKED;
 
-/*
- * Runs a program to its end, with `input` as its standard input, and without a shell. If it fails,
- * the message has what it printed.
- */
+/* As run_tool(). Without a `name`, it runs where this process is. */
 bool netns_run(const char *name, const char *const *argv, const char *input, struct cw_error *err)
     CW_CHECKED;
-/* The same where this process is. */
-bool run_tool(const char *const *argv, const char *input, struct cw_error *err) CW_CHECKED;
 
 /* Replaces this process by a program that sees the namespace in /sys too. Returns on failure. */
 bool netns_exec(const char *name, const char *const *argv, struct cw_error *err);

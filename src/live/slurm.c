@@ -1,75 +1,52 @@
 #include "live/slurm.h"
 
-#include <errno.h>
-#include <signal.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-#define NOT_STARTED 127
+#include "live/tool.h"
 
-/* Ctrl-C must not end sbatch between the submission and its answer. */
-static _Noreturn void become(const char *const *argv, FILE *answer, FILE *complaints)
+static bool starts_with(const char *text, const char *start)
 {
-    signal(SIGINT, SIG_IGN);
-    /* These would hide jobs, or make sbatch wait. */
-    for (char **at = environ; *at;) {
-        char name[64];
-        snprintf(name, sizeof name, "%.*s", (int)strcspn(*at, "="), *at);
-        bool hides =
-            strcmp(argv[0], "squeue") == 0 && strncmp(name, "SQUEUE_", strlen("SQUEUE_")) == 0;
-        if ((hides || strcmp(name, "SBATCH_WAIT") == 0) && getenv(name) && unsetenv(name) == 0)
-            at = environ;
-        else
-            at++;
-    }
-    if (dup2(fileno(answer), STDOUT_FILENO) >= 0 && dup2(fileno(complaints), STDERR_FILENO) >= 0)
-        execvp(argv[0], (char *const *)argv);
-    dprintf(STDERR_FILENO, "%s", strerror(errno));
-    _exit(NOT_STARTED);
+    return strncmp(text, start, strlen(start)) == 0;
 }
 
-static bool explain(const char *program, int status, FILE *complaints, struct cw_error *err)
+/* Without what would hide jobs, or make sbatch wait. The caller frees it. NULL without memory. */
+static char **environment_for(const char *program)
 {
-    char text[400] = "";
-    rewind(complaints);
-    size_t length = fread(text, 1, sizeof text - 1, complaints);
-    for (size_t i = 0; i < length; i++)
-        if (text[i] == '\n')
-            text[i] = i + 1 < length ? ' ' : '\0';
-    if (WIFEXITED(status) && WEXITSTATUS(status) == NOT_STARTED)
-        return cw_fail(
-            err,
-            "cannot start %s (%s); run this on a cluster's login node, or install slurm-client",
-            program, text);
-    return cw_fail(err, "%s failed: %s", program, length ? text : "it gave no reason");
+    size_t count = 0;
+    while (environ[count])
+        count++;
+    char **kept = calloc(count + 1, sizeof *kept), **end = kept;
+    for (size_t i = 0; kept && i < count; i++)
+        if (!starts_with(environ[i], "SBATCH_WAIT=") &&
+            !(strcmp(program, "squeue") == 0 && starts_with(environ[i], "SQUEUE_")))
+            *end++ = environ[i];
+    return kept;
 }
 
 /* Each line of the answer starts with the number of a job. */
 static bool ask(const char *const *argv, struct slurm_queue *jobs, struct cw_error *err)
 {
-    FILE *answer = tmpfile(), *complaints = tmpfile();
-    pid_t child = answer && complaints ? fork() : -1;
-    if (child == 0)
-        become(argv, answer, complaints);
-    int status = 0;
-    bool ok = (child > 0 && waitpid(child, &status, 0) == child) ||
-              cw_fail(err, "cannot start %s: %s", argv[0], strerror(errno));
-    ok = ok && (status == 0 || explain(argv[0], status, complaints, err));
+    struct blob answer = { 0 };
+    char **environment = environment_for(argv[0]);
+    /* Ctrl-C must not end sbatch between the submission and its answer. */
+    struct tool_call call = { .argv = argv,
+                              .input = "",
+                              .remedy =
+                                  "run this on a cluster's login node, or install slurm-client",
+                              .environment = environment,
+                              .survives_interrupt = true,
+                              .answer = &answer };
+    bool ok = environment ? run_tool(&call, err) : fail_no_memory(err);
     *jobs = (struct slurm_queue){ 0 };
-    if (ok)
-        rewind(answer);
-    for (char line[256]; ok && fgets(line, sizeof line, answer);) {
-        uint64_t job = strtoull(line, NULL, 10);
+    for (char *rest = answer.bytes; ok && rest;) {
+        uint64_t job = strtoull(strsep(&rest, "\n"), NULL, 10);
         jobs->job = job ? job : jobs->job;
         jobs->n_tasks += job != 0;
     }
-    if (answer)
-        fclose(answer);
-    if (complaints)
-        fclose(complaints);
+    free(answer.bytes);
+    free(environment);
     return ok;
 }
 

@@ -17,11 +17,11 @@
 
 #include "base/array.h"
 #include "format/checksum.h"
+#include "format/run_list.h"
 #include "format/whole_file.h"
 #include "live/slurm.h"
 
 #define LIST_FILE "runs.txt"
-#define LIST_HEADER "closwork slurm runs, format 1\n"
 #define SCRIPT_FILE "task.sh"
 #define TICK_SECONDS 0.05
 /* The controller is asked after a tenth of the time waited so far, within these bounds. */
@@ -58,12 +58,19 @@ static void put_text(FILE *file, const void *text)
 
 /* ---- Submitting ---- */
 
-static void put_list(FILE *file, const void *content)
+static bool write_list(const struct submission *submission, struct cw_error *err)
 {
-    const struct submission *submission = content;
-    fputs(LIST_HEADER, file);
-    for (const size_t *run = submission->runs; run < submission->runs + submission->count; run++)
-        fprintf(file, "%zu %" PRIx64 "\n", *run, submission->sweep->results.runs[*run].id);
+    const struct sweep_run *runs = submission->sweep->results.runs;
+    struct run_list list = { calloc(submission->count, sizeof *list.items),
+                             .count = submission->count };
+    if (!list.items)
+        return fail_no_memory(err);
+    for (size_t i = 0; i < list.count; i++)
+        list.items[i] = (struct listed_run){ submission->runs[i], runs[submission->runs[i]].id };
+    bool ok = write_whole_file(own_path(submission->folder, LIST_FILE, "").text, write_run_list,
+                               &list, err);
+    free(list.items);
+    return ok;
 }
 
 static bool write_files(const struct submission *submission, struct cw_error *err)
@@ -75,7 +82,7 @@ static bool write_files(const struct submission *submission, struct cw_error *er
                        strerror(errno));
     for (size_t i = 0; i < submission->count; i++)
         unlink(failure_path(folder, &submission->sweep->results.runs[submission->runs[i]]).text);
-    return write_whole_file(own_path(folder, LIST_FILE, "").text, put_list, submission, err) &&
+    return write_list(submission, err) &&
            write_whole_file(own_path(folder, SCRIPT_FILE, "").text, put_text,
                             "#!/bin/sh\ncd \"$1\" && shift && exec \"$@\"\n", err);
 }
@@ -250,12 +257,11 @@ bool sweep_submit(struct sweep *sweep, const char *folder, struct slurm_request 
 
 /* ---- A task ---- */
 
-static bool do_run(struct sweep *sweep, const char *folder, const char *line,
+static bool do_run(struct sweep *sweep, const char *folder, struct listed_run listed,
                    const struct sweep_watcher *watcher, struct cw_error *err)
 {
-    char *rest;
-    size_t index = strtoul(line, &rest, 10);
-    struct sweep_run submitted = { .id = strtoull(rest, NULL, 16) };
+    size_t index = listed.index;
+    struct sweep_run submitted = { .id = listed.id };
     struct cw_error cause;
     bool ok = sweep_plan_run(sweep, index, &cause) &&
               (sweep->results.runs[index].id == submitted.id ||
@@ -274,15 +280,10 @@ bool sweep_do_task(struct sweep *sweep, const char *folder, const struct sweep_w
     size_t task, n_tasks;
     if (!slurm_own_task(&task, &n_tasks, err) || !sweep_settle(sweep, err))
         return false;
-    struct run_path path = own_path(folder, LIST_FILE, "");
-    FILE *list = fopen(path.text, "re");
-    char line[64];
-    bool ok = (list && fgets(line, sizeof line, list) && strcmp(line, LIST_HEADER) == 0) ||
-              fail_at(err, (struct place){ .file = path.text },
-                      "this is no list of runs that this version can read; start the sweep again");
-    for (size_t i = 0; ok && fgets(line, sizeof line, list); i++)
-        ok = i % n_tasks != task || do_run(sweep, folder, line, watcher, err);
-    if (list)
-        fclose(list);
+    struct run_list list = { 0 };
+    bool ok = read_run_list(own_path(folder, LIST_FILE, "").text, &list, err);
+    for (size_t i = task; ok && i < list.count; i += n_tasks)
+        ok = do_run(sweep, folder, list.items[i], watcher, err);
+    free(list.items);
     return ok;
 }

@@ -89,7 +89,7 @@ static bool probe_results(const struct fuzz_input *input, struct cw_error *err)
 
 static bool probe_share(const struct fuzz_input *input, struct cw_error *err)
 {
-    struct ip_endpoint own = { .address.bytes = { 11, 0, 0, 1 }, .address_size = 4 };
+    struct endpoint own = endpoint_at((struct address){ .bytes = { 11, 0, 0, 1 } }, IPV4_SIZE, 0);
     struct share share = { 0 };
     bool ok = read_share(input->folder, &(struct local_addresses){ &own, 1, 1 }, &share,
                          input->warnings, err);

@@ -119,7 +119,7 @@ TEST(a_reply_keeps_ports_class_and_size)
     assert_int_equal(poll(&(struct pollfd){ in, POLLIN, 0 }, 1, 10000), 1);
     assert_int_equal(fcntl(in, F_SETFL, O_NONBLOCK), 0);
     assert_int_equal(stamped_read(in, ARRIVED, batch), 1);
-    assert_string_equal(format_endpoint(&batch->from).text, "10.0.0.2:61000");
+    assert_string_equal(endpoint_format(&batch->from).text, "10.0.0.2:61000");
     assert_int_equal(batch->traffic_class >> 2, 26);
     assert_true(probe_message_decode(batch->bytes, batch->size, &reply));
     assert_true(reply.is_reply && reply.was_marked && reply.session == 5 && reply.sequence == 9);
@@ -282,7 +282,7 @@ TEST(what_cannot_be_sent_as_planned_is_refused)
     assert_exits(AGENT "--set max_rate=49", 2, "takes 50 packets a second");
     assert_exits(AGENT "--set dport=5", 2, "ports and class are the plan's");
     assert_exits(AGENT "--results flows.csv", 2, "will not be replaced");
-    assert_exits(AGENT "--listen 9791", 2, "is not like 127.0.0.1:9791");
+    assert_exits(AGENT "--listen 9791", 2, "'9791' is no address");
     assert_exits("closwork lab exec lab 2 -- closwork probe agent plan", 2,
                  "no probe has an address");
 

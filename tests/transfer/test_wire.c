@@ -1,7 +1,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "live/transfer/endpoint.h"
+#include "live/endpoint.h"
 #include "support/transfer.h"
 
 TEST(the_layout_is_as_documented)
@@ -67,8 +67,15 @@ TEST(addresses_are_read_as_people_write_them)
         assert_ok(endpoint_parse(forms[i][0], 9, &endpoint, &err));
         assert_string_equal(endpoint_format(&endpoint).text, forms[i][1]);
     }
-    assert_refused(endpoint_parse("0.0.0.0", 9, &endpoint, &err), "every address");
-    assert_refused(endpoint_parse("[::]:80", 9, &endpoint, &err), "every address");
+    assert_ok(endpoint_check_single(&endpoint, &err));
+    for (int is_v6 = 0; is_v6 < 2; is_v6++) {
+        assert_ok(endpoint_parse(is_v6 ? "[::]:80" : "0.0.0.0", 9, &endpoint, &err));
+        assert_refused(endpoint_check_single(&endpoint, &err), "every address");
+    }
+    struct endpoint_name name;
+    assert_refused(endpoint_split("4791", 9, &name, &err), "no address");
+    assert_refused(endpoint_split("127.0.1", 9, &name, &err), "no address");
+    assert_refused(endpoint_split("127.0.0.010:80", 9, &name, &err), "no address");
     assert_refused(endpoint_parse(":80", 9, &endpoint, &err), "no address");
     assert_refused(endpoint_parse("[::1]80", 9, &endpoint, &err), "no address");
     assert_refused(endpoint_parse("127.0.0.1:65536", 9, &endpoint, &err), "no port");

@@ -36,9 +36,8 @@ static bool transmit(struct agent *agent, const struct duty *duty,
                      const struct probe_message *message)
 {
     struct agent_socket *socket = &agent->roster.sockets[duty->sender];
-    struct ip_endpoint to = duty->task.peer;
+    struct endpoint to = endpoint_with_port(duty->task.peer, duty->task.dport);
     uint8_t bytes[PROBE_MESSAGE_SIZE];
-    to.port = duty->task.dport;
     probe_message_encode(message, bytes);
     if (stamped_send(socket->fd, &to, (uint8_t)(duty->task.dscp << 2 | IPTOS_ECN_ECT0),
                      message->is_timed, bytes, sizeof bytes)) {
@@ -120,13 +119,11 @@ static void answer(struct agent *agent, struct duty *duty, struct probe_message 
 }
 
 static bool is_as_planned(const struct assignment *task, const struct probe_message *message,
-                          const struct ip_endpoint *from, struct ip_endpoint at)
+                          const struct endpoint *from, const struct endpoint *at)
 {
-    uint16_t dport = at.port;
-    at.port = task->own.port;
+    struct endpoint inbox = endpoint_with_port(task->own, task->dport);
     return message->is_reply == task->is_sender && !(message->is_reply && task->is_one_way) &&
-           dport == task->dport && is_same_endpoint(from, &task->peer) &&
-           is_same_endpoint(&at, &task->own);
+           endpoint_equals(from, &task->peer) && endpoint_equals(at, &inbox);
 }
 
 static void receive(struct agent *agent, const struct agent_socket *socket,
@@ -139,7 +136,7 @@ static void receive(struct agent *agent, const struct agent_socket *socket,
         return;
     }
     struct duty *duty = roster_find(&agent->roster, message.probe);
-    if (!duty || !is_as_planned(&duty->task, &message, &datagram->from, socket->local)) {
+    if (!duty || !is_as_planned(&duty->task, &message, &datagram->from, &socket->local)) {
         counters[AGENT_UNPLANNED]++;
         return;
     }

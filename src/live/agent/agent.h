@@ -35,7 +35,7 @@ struct assignment {
     uint32_t id;
     bool is_sender, is_one_way;
     uint8_t dscp;
-    struct ip_endpoint own, peer; /* both with the source port */
+    struct endpoint own, peer; /* both with the source port */
     uint16_t dport;
 };
 
@@ -47,18 +47,18 @@ struct share {
 
 /* Zero is empty. */
 struct local_addresses {
-    struct ip_endpoint *items; /* with port 0 */
+    struct endpoint *items; /* with port 0 */
     size_t count, capacity;
 };
 
 /* The caller frees `items`, also after a failure. */
 bool find_local_addresses(struct local_addresses *local, struct cw_error *err) CW_CHECKED;
-bool is_local(const struct local_addresses *local, struct ip_endpoint endpoint);
+bool is_local(const struct local_addresses *local, struct endpoint endpoint);
 
 /* ---- Its state ---- */
 
 struct agent_socket {
-    struct ip_endpoint local;
+    struct endpoint local;
     int fd;
     bool listens;
     int64_t n_unstamped; /* datagrams sent whose stamps have not been read */

@@ -24,18 +24,18 @@ bool find_local_addresses(struct local_addresses *local, struct cw_error *err)
     bool ok = true;
     for (const struct ifaddrs *at = all; ok && at; at = at->ifa_next) {
         ok = ARRAY_RESERVE(local->items, local->capacity, local->count + 1);
-        if (ok && at->ifa_addr)
-            local->items[local->count++] = from_socket_address(at->ifa_addr);
+        if (ok)
+            local->items[local->count++] = endpoint_of(at->ifa_addr);
     }
     freeifaddrs(all);
     return ok || fail_no_memory(err);
 }
 
-bool is_local(const struct local_addresses *local, struct ip_endpoint endpoint)
+bool is_local(const struct local_addresses *local, struct endpoint endpoint)
 {
-    endpoint.port = 0;
+    endpoint = endpoint_with_port(endpoint, 0);
     for (size_t i = 0; i < local->count; i++)
-        if (is_same_endpoint(&local->items[i], &endpoint))
+        if (endpoint_equals(&local->items[i], &endpoint))
             return true;
     return false;
 }
@@ -83,7 +83,7 @@ static bool check_share(const struct agent_config *config, const struct share *s
         n_sending += sends(task);
         if (sends(task) && !has_route(&task->own, &task->peer))
             return cw_fail(err, "probe %" PRIu32 " cannot go from %s to its peer %s: %s", task->id,
-                           format_endpoint(&task->own).text, format_endpoint(&task->peer).text,
+                           endpoint_format(&task->own).text, endpoint_format(&task->peer).text,
                            strerror(errno));
     }
     if (uses_roce_port && has_roce_device())
@@ -99,18 +99,17 @@ static bool check_share(const struct agent_config *config, const struct share *s
 
 /* ---- Sockets ---- */
 
-static struct agent_socket *find_socket(const struct roster *roster,
-                                        const struct ip_endpoint *local)
+static struct agent_socket *find_socket(const struct roster *roster, const struct endpoint *local)
 {
     for (size_t i = 0; i < roster->n_sockets; i++)
-        if (is_same_endpoint(&roster->sockets[i].local, local))
+        if (endpoint_equals(&roster->sockets[i].local, local))
             return &roster->sockets[i];
     return NULL;
 }
 
 /* One that `old` has is shared with it. NULL on failure. */
 static struct agent_socket *need_socket(struct roster *roster, const struct roster *old,
-                                        struct ip_endpoint local, struct cw_error *err)
+                                        struct endpoint local, struct cw_error *err)
 {
     struct agent_socket *own = find_socket(roster, &local), *earlier = find_socket(old, &local);
     if (own)
@@ -122,7 +121,7 @@ static struct agent_socket *need_socket(struct roster *roster, const struct rost
         roster->n_sockets++;
         return own;
     }
-    cw_fail(err, "the plan needs UDP %s: %s; %s", format_endpoint(&local).text, strerror(errno),
+    cw_fail(err, "the plan needs UDP %s: %s; %s", endpoint_format(&local).text, strerror(errno),
             errno == EMFILE ? "raise the limit on open files"
                             : "free that port, or plan with another dport or --seed");
     return NULL;
@@ -132,9 +131,8 @@ static bool open_sockets(struct roster *roster, const struct roster *old, struct
                          struct cw_error *err)
 {
     const struct assignment *task = &duty->task;
-    struct ip_endpoint inbox = task->own;
+    struct endpoint inbox = endpoint_with_port(task->own, task->dport);
     struct agent_socket *socket;
-    inbox.port = task->dport;
     if (sends(task)) {
         if (!(socket = need_socket(roster, old, task->own, err)))
             return false;
@@ -152,8 +150,8 @@ static bool open_sockets(struct roster *roster, const struct roster *old, struct
 static bool is_same_task(const struct assignment *a, const struct assignment *b)
 {
     return a->is_sender == b->is_sender && a->is_one_way == b->is_one_way && a->dscp == b->dscp &&
-           a->dport == b->dport && is_same_endpoint(&a->own, &b->own) &&
-           is_same_endpoint(&a->peer, &b->peer);
+           a->dport == b->dport && endpoint_equals(&a->own, &b->own) &&
+           endpoint_equals(&a->peer, &b->peer);
 }
 
 /* One that the agent has shares its ring with the new. */

@@ -9,21 +9,20 @@
 
 #define PATIENCE_NS INT64_C(5000000000)
 
-bool scrape_server_open(struct scrape_server *server, const struct ip_endpoint *endpoint,
+bool scrape_server_open(struct scrape_server *server, const struct endpoint *endpoint,
                         struct cw_error *err)
 {
     for (size_t i = 0; i < SCRAPE_FDS; i++)
         server->fds[i] = (struct pollfd){ .fd = -1, .events = POLLIN };
     if (!endpoint)
         return true;
-    union socket_address address;
-    socklen_t size = to_socket_address(endpoint, &address);
-    int fd = socket(address.any.sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    int fd = socket(endpoint->any.sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
     server->fds[0].fd = fd;
-    return (fd >= 0 && setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){ 1 }, sizeof(int)) == 0 &&
-            bind(fd, &address.any, size) == 0 && listen(fd, MAX_SCRAPERS) == 0) ||
+    return (fd >= 0 && set_socket_option(fd, SOL_SOCKET, SO_REUSEADDR, 1) &&
+            bind(fd, &endpoint->any, endpoint_size(endpoint)) == 0 &&
+            listen(fd, MAX_SCRAPERS) == 0) ||
            cw_fail(err, "cannot serve metrics at %s: %s; give another --listen, or none",
-                   format_endpoint(endpoint).text, strerror(errno));
+                   endpoint_format(endpoint).text, strerror(errno));
 }
 
 static void dismiss(struct scrape_server *server, size_t index)
@@ -51,12 +50,24 @@ static void admit(struct scrape_server *server, int64_t now)
     server->scrapers[oldest].deadline = now + PATIENCE_NS;
 }
 
-static bool compose(const struct scrape_server *server, struct scraper *scraper)
+static bool has_text(const char *bytes, size_t size, const char *text)
+{
+    return memmem(bytes, size, text, strlen(text));
+}
+
+enum scrape_request scrape_request_of(const char *bytes, size_t size)
 {
     const char wanted[] = "GET /metrics";
-    const char *request = scraper->request;
-    bool is_known = strncmp(request, wanted, strlen(wanted)) == 0 &&
-                    (request[strlen(wanted)] == ' ' || request[strlen(wanted)] == '?');
+    size_t length = strlen(wanted);
+    if (!has_text(bytes, size, "\n\r\n") && !has_text(bytes, size, "\n\n"))
+        return REQUEST_INCOMPLETE;
+    bool is_known = size > length && memcmp(bytes, wanted, length) == 0 &&
+                    (bytes[length] == ' ' || bytes[length] == '?');
+    return is_known ? REQUEST_FOR_METRICS : REQUEST_FOR_OTHER;
+}
+
+static bool compose(const struct scrape_server *server, struct scraper *scraper, bool is_known)
+{
     FILE *file = open_text_stream(&scraper->response, &scraper->size);
     if (!file)
         return false;
@@ -77,13 +88,14 @@ static bool serve(const struct scrape_server *server, struct scraper *scraper,
 {
     if (!scraper->response) {
         ssize_t got = recv(polled->fd, scraper->request + scraper->n_read,
-                           sizeof scraper->request - 1 - scraper->n_read, 0);
+                           sizeof scraper->request - scraper->n_read, 0);
         if (got <= 0)
             return got < 0 && errno == EAGAIN;
         scraper->n_read += (size_t)got;
-        if (!strstr(scraper->request, "\n\r\n") && !strstr(scraper->request, "\n\n"))
-            return scraper->n_read < sizeof scraper->request - 1;
-        if (!compose(server, scraper))
+        enum scrape_request request = scrape_request_of(scraper->request, scraper->n_read);
+        if (request == REQUEST_INCOMPLETE)
+            return scraper->n_read < sizeof scraper->request;
+        if (!compose(server, scraper, request == REQUEST_FOR_METRICS))
             return false;
         polled->events = POLLOUT;
     }

@@ -5,10 +5,19 @@
 #include <poll.h>
 #include <stdio.h>
 
-#include "live/agent/stamped.h"
+#include "live/endpoint.h"
 
 #define MAX_SCRAPERS 8
 #define SCRAPE_FDS (1 + MAX_SCRAPERS)
+
+enum scrape_request {
+    REQUEST_INCOMPLETE,
+    REQUEST_FOR_METRICS,
+    REQUEST_FOR_OTHER,
+};
+
+/* Of the bytes that have come so far, which may be any. */
+enum scrape_request scrape_request_of(const char *bytes, size_t size);
 
 struct scraper {
     int64_t deadline;
@@ -25,7 +34,7 @@ struct scrape_server {
 };
 
 /* The first three fields are set. With a NULL endpoint it serves nobody. Close it in any case. */
-bool scrape_server_open(struct scrape_server *server, const struct ip_endpoint *endpoint,
+bool scrape_server_open(struct scrape_server *server, const struct endpoint *endpoint,
                         struct cw_error *err) CW_CHECKED;
 /* After each poll(). `now` is in nanoseconds. */
 void scrape_server_step(struct scrape_server *server, int64_t now);

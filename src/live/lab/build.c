@@ -203,9 +203,8 @@ static bool run_batch(void (*write_batch)(FILE *batch, const struct site *site),
     write_batch(batch, site);
     bool is_whole = !ferror(batch);
     bool ok = (fclose(batch) == 0 && is_whole) || fail_no_memory(err);
-    ok = ok && (site->node == NO_NODE
-                    ? run_tool(argv, text, err)
-                    : netns_run(lab_namespace(site->lab, site->node).text, argv, text, err));
+    ok = ok && netns_run(site->node == NO_NODE ? NULL : lab_namespace(site->lab, site->node).text,
+                         argv, text, err);
     free(text);
     return ok;
 }

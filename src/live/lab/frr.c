@@ -4,8 +4,6 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <poll.h>
-#include <string.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
 #include "base/array.h"
@@ -141,25 +139,17 @@ bool frr_start(struct lab_switch site, const char *folder, struct cw_error *err)
 
 /* ---- Convergence ---- */
 
-static void count_next_hops(void *count, const void *header, struct netlink_span attributes)
+static void count_next_hops(void *count, const struct kernel_route *route)
 {
-    const struct rtmsg *route = header;
-    struct netlink_span hops = netlink_find(attributes, RTA_MULTIPATH);
-    if (route->rtm_family != AF_INET || route->rtm_table != RT_TABLE_MAIN ||
-        route->rtm_dst_len != 32)
-        return;
-    *(size_t *)count += !hops.size;
-    struct rtnexthop hop;
-    for (size_t at = 0; at + sizeof hop <= hops.size; at += RTNH_ALIGN(hop.rtnh_len)) {
-        memcpy(&hop, hops.bytes + at, sizeof hop);
-        ++*(size_t *)count;
-    }
+    if (route->prefix_length == 32)
+        *(size_t *)count += route->n_next_hops;
 }
 
 static bool count_installed(void *count, struct cw_error *err)
 {
     *(size_t *)count = 0;
-    return netlink_list(RTM_GETROUTE, sizeof(struct rtmsg), count_next_hops, count, err);
+    struct netlink_listener listener = { .on_route = count_next_hops, .argument = count };
+    return netlink_list(NETLINK_ROUTES, &listener, err);
 }
 
 static size_t count_expected(const struct lab *lab, uint32_t node)

@@ -6,11 +6,20 @@
 #include <poll.h>
 
 #include "base/clock.h"
-#include "live/transfer/endpoint.h"
+#include "live/endpoint.h"
 #include "live/transfer/wire.h"
 
 #define BATCH_SIZE 32
 #define SPARE_PORTS 64 /* ports 1 to this each stand for any that is free */
+
+/* What both ends of a transfer are told. */
+struct end_config {
+    struct endpoint local;
+    bool verbs;
+    int64_t dscp;
+    cw_time timeout;           /* for a silent peer */
+    bool (*interrupted)(void); /* may be NULL */
+};
 
 struct datagram {
     size_t size;

@@ -2,7 +2,7 @@
 #ifndef LIVE_TRANSFER_RECEIVE_H
 #define LIVE_TRANSFER_RECEIVE_H
 
-#include "live/transfer/endpoint.h"
+#include "live/transfer/carrier.h"
 #include "live/transfer/wire.h"
 #include "scheme/registry.h"
 

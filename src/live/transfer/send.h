@@ -2,7 +2,7 @@
 #ifndef LIVE_TRANSFER_SEND_H
 #define LIVE_TRANSFER_SEND_H
 
-#include "live/transfer/endpoint.h"
+#include "live/transfer/carrier.h"
 #include "live/transfer/planner.h"
 
 /* What may be CW_AUTO is derived from the route, the fabric or the first round trips. */

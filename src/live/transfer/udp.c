@@ -35,11 +35,6 @@ struct udp {
 
 /* ---- Sockets ---- */
 
-static bool set_option(int fd, int level, int name, int value)
-{
-    return setsockopt(fd, level, name, &value, sizeof value) == 0;
-}
-
 static int get_option(int fd, int level, int name)
 {
     int value = 0;
@@ -55,12 +50,12 @@ static int open_socket(const struct endpoint *local, int traffic_class)
         return fd;
     bool is_v6 = endpoint_is_v6(local);
     int level = is_v6 ? IPPROTO_IPV6 : IPPROTO_IP;
-    set_option(fd, level, is_v6 ? IPV6_MTU_DISCOVER : IP_MTU_DISCOVER, IP_PMTUDISC_DO);
-    set_option(fd, level, is_v6 ? IPV6_RECVTCLASS : IP_RECVTOS, 1);
-    set_option(fd, level, is_v6 ? IPV6_TCLASS : IP_TOS, traffic_class);
-    set_option(fd, SOL_SOCKET, SO_TIMESTAMPNS, 1);
-    if (!set_option(fd, SOL_SOCKET, SO_RCVBUFFORCE, SOCKET_BUFFER))
-        set_option(fd, SOL_SOCKET, SO_RCVBUF, SOCKET_BUFFER);
+    set_socket_option(fd, level, is_v6 ? IPV6_MTU_DISCOVER : IP_MTU_DISCOVER, IP_PMTUDISC_DO);
+    set_socket_option(fd, level, is_v6 ? IPV6_RECVTCLASS : IP_RECVTOS, 1);
+    set_socket_option(fd, level, is_v6 ? IPV6_TCLASS : IP_TOS, traffic_class);
+    set_socket_option(fd, SOL_SOCKET, SO_TIMESTAMPNS, 1);
+    if (!set_socket_option(fd, SOL_SOCKET, SO_RCVBUFFORCE, SOCKET_BUFFER))
+        set_socket_option(fd, SOL_SOCKET, SO_RCVBUF, SOCKET_BUFFER);
     setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &(struct timeval){ .tv_usec = 100000 },
                sizeof(struct timeval));
     return fd;
@@ -111,11 +106,8 @@ int64_t udp_interface_rate(const struct endpoint *local)
     if (getifaddrs(&all))
         return 0;
     for (const struct ifaddrs *one = all; one; one = one->ifa_next) {
-        struct endpoint its = { 0 };
-        if (!one->ifa_addr || one->ifa_addr->sa_family != local->any.sa_family)
-            continue;
-        memcpy(&its, one->ifa_addr, endpoint_size(local));
-        if (endpoint_same_host(&its, local))
+        struct endpoint its = endpoint_of(one->ifa_addr);
+        if (its.any.sa_family == local->any.sa_family && endpoint_same_host(&its, local))
             snprintf(path, sizeof path, "/sys/class/net/%s/speed", one->ifa_name);
     }
     freeifaddrs(all);

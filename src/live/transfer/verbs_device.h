@@ -4,7 +4,7 @@
 
 #include <infiniband/verbs.h>
 
-#include "live/transfer/endpoint.h"
+#include "live/endpoint.h"
 
 /* Those that the header does not inline. */
 /* clang-format off */

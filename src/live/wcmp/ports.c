@@ -4,8 +4,6 @@
 #include <errno.h>
 #include <ifaddrs.h>
 #include <linux/ethtool.h>
-#include <linux/gen_stats.h>
-#include <linux/pkt_sched.h>
 #include <linux/sockios.h>
 #include <math.h>
 #include <stdio.h>
@@ -13,6 +11,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "live/endpoint.h"
 #include "live/netlink.h"
 
 /* ---- Names and addresses ---- */
@@ -58,10 +57,8 @@ static bool add_list(struct router_ports *ports, const char *list, bool faces_ho
 /* 0 unless it is IPv4. */
 static uint32_t ipv4_of(const struct sockaddr *address)
 {
-    struct sockaddr_in copy = { 0 };
-    if (address && address->sa_family == AF_INET)
-        memcpy(&copy, address, sizeof copy);
-    return ntohl(copy.sin_addr.s_addr);
+    struct endpoint endpoint = endpoint_of(address);
+    return endpoint_is_v6(&endpoint) ? 0 : ntohl(endpoint.v4.sin_addr.s_addr);
 }
 
 bool ports_find(struct router_ports *ports, const char *downlinks, const char *links,
@@ -129,57 +126,39 @@ static int64_t ask_speed(const char *name)
     return knows && megabits != (uint32_t)SPEED_UNKNOWN ? megabits * INT64_C(1000000) : 0;
 }
 
-static void take_link(void *argument, const void *header, struct netlink_span attributes)
+static void take_link(void *argument, const struct kernel_link *link)
 {
     struct kernel_view *view = argument;
-    const struct ifinfomsg *link = header;
-    struct rtnl_link_stats64 counters = { 0 };
-    char name[IF_NAMESIZE] = "";
-    netlink_copy(attributes, IFLA_IFNAME, name, sizeof name - 1);
-    struct router_port *port = port_named(view->ports, name);
+    struct router_port *port = port_named(view->ports, link->name);
     if (!port)
         return;
-    netlink_copy(attributes, IFLA_STATS64, &counters, sizeof counters);
-    view->indexes[port - view->ports->items] = link->ifi_index;
+    view->indexes[port - view->ports->items] = link->index;
     /* A driver may ask its firmware for the speed, so that is read only as the link comes up. */
-    int64_t speed = port->reading.is_up ? port->reading.speed : ask_speed(name);
-    port->reading = (struct port_reading){ .is_up = link->ifi_flags & IFF_RUNNING,
+    int64_t speed = port->reading.is_up ? port->reading.speed : ask_speed(link->name);
+    port->reading = (struct port_reading){ .is_up = link->is_up,
                                            .speed = speed,
-                                           .bytes_sent = counters.tx_bytes };
+                                           .bytes_sent = link->bytes_sent };
 }
 
-static void read_queue(struct netlink_span attributes, struct port_reading *reading)
-{
-    struct gnet_stats_queue queue = { 0 };
-    struct tc_tbf_qopt shaper = { 0 };
-    char kind[16] = "";
-    netlink_copy(attributes, TCA_KIND, kind, sizeof kind - 1);
-    netlink_copy(netlink_find(attributes, TCA_STATS2), TCA_STATS_QUEUE, &queue, sizeof queue);
-    reading->queued = queue.backlog;
-    if (strcmp(kind, "tbf") != 0)
-        return;
-    struct netlink_span options = netlink_find(attributes, TCA_OPTIONS);
-    netlink_copy(options, TCA_TBF_PARMS, &shaper, sizeof shaper);
-    uint64_t bytes_per_second = shaper.rate.rate;
-    netlink_copy(options, TCA_TBF_RATE64, &bytes_per_second, sizeof bytes_per_second);
-    reading->shaped_rate = (int64_t)(8 * bytes_per_second);
-    reading->queue_limit = shaper.limit;
-}
-
-static void take_queue(void *argument, const void *header, struct netlink_span attributes)
+static void take_queue(void *argument, const struct kernel_queue *queue)
 {
     struct kernel_view *view = argument;
-    const struct tcmsg *queue = header;
-    for (uint32_t i = 0; queue->tcm_parent == TC_H_ROOT && i < view->ports->count; i++)
-        if (view->indexes[i] == queue->tcm_ifindex)
-            read_queue(attributes, &view->ports->items[i].reading);
+    for (uint32_t i = 0; i < view->ports->count; i++) {
+        struct port_reading *reading = &view->ports->items[i].reading;
+        if (view->indexes[i] != queue->link)
+            continue;
+        reading->queued = queue->queued;
+        reading->shaped_rate = queue->rate;
+        reading->queue_limit = queue->limit;
+    }
 }
 
 bool ports_read_linux(struct router_ports *ports, struct cw_error *err)
 {
     struct kernel_view view = { .ports = ports };
-    if (!netlink_list(RTM_GETLINK, sizeof(struct ifinfomsg), take_link, &view, err) ||
-        !netlink_list(RTM_GETQDISC, sizeof(struct tcmsg), take_queue, &view, err))
+    struct netlink_listener listener = { take_link, take_queue, .argument = &view };
+    if (!netlink_list(NETLINK_LINKS, &listener, err) ||
+        !netlink_list(NETLINK_QUEUES, &listener, err))
         return false;
     for (uint32_t i = 0; i < ports->count; i++) {
         struct router_port *port = &ports->items[i];
