@@ -3,9 +3,11 @@
 if(CMAKE_C_COMPILER_ID STREQUAL "Clang" AND CLOSWORK_SANITIZE MATCHES "address")
   set(CLOSWORK_FUZZER ON)
   set(parser_patterns
-    "format/" "report/" "base/(param|prefix|settings|spec|units)" "fabric/(generate|.*list|link_name)"
+    "format/" "report/" "base/(param|prefix|settings|spec|strings|units)"
+    "fabric/(generate|.*list|link_name|hash_choice|tenants)"
     "workload/(sizes|traffic)" "workload/job/(allocation|job_)" "sim/(fault_list|tracer)"
-    "scheme/(registry|control/wcmp/community)" "live/.*/(wire|bgp)" "run/(keys|scenario)")
+    "scheme/(registry|control/wcmp/community)" "live/(.*wire|endpoint|agent/scrape|transfer/arrival)"
+    "run/(keys|scenario)")
   list(JOIN parser_patterns "|" parser_patterns)
   set(parser_sources ${library_sources})
   list(FILTER parser_sources INCLUDE REGEX "/src/(${parser_patterns})")

@@ -1,8 +1,8 @@
 #include "cli/command.h"
 #include "cli/terminal.h"
 #include "format/results.h"
-#include "format/write_inputs.h"
 #include "format/write_text.h"
+#include "format/write_workload.h"
 
 struct totals {
     uint64_t flows;

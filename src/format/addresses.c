@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/array.h"
+#include "format/nodes.h"
 #include "format/recognize.h"
 #include "format/steering.h"
 

@@ -4,7 +4,7 @@
 
 #include "base/array.h"
 #include "format/aggregation.h"
-#include "format/read_stored.h"
+#include "format/read_json.h"
 #include "format/steering.h"
 #include "format/write_text.h"
 
@@ -245,27 +245,19 @@ static bool read_route(struct agg_problem *problem, const json_t *streams, struc
     return true;
 }
 
-static json_t *load_json(const char *path, struct cw_error *err)
-{
-    json_t *plan = NULL;
-    json_error_t flaw = { 0 };
-    if (parse_json_file(path, 0, &plan, &flaw, err) && !plan)
-        fail_at(err, (struct place){ path, (uint64_t)cw_max(flaw.line, 0), 0 },
-                "not a plan from `closwork aggregate --json`: %s", flaw.text);
-    return plan;
-}
-
 bool read_running_plan(const char *path, struct agg_problem *problem, struct agg_route **routes,
                        struct notes *warnings, struct cw_error *err)
 {
     struct place file = { .file = path };
     if (!AGG_TAKE(problem, *routes, problem->n_jobs))
         return fail_no_memory(err);
-    json_t *plan = load_json(path, err), *jobs = json_object_get(plan, "jobs");
+    json_t *plan;
+    if (!parse_json_file(path, 0, "give a plan from `closwork aggregate --json`", &plan, err))
+        return false;
+    json_t *jobs = json_object_get(plan, "jobs");
     const char *kind = json_string_value(json_object_get(plan, "kind"));
     size_t n_stored = json_array_size(jobs);
-    bool ok = plan &&
-              ((kind && strcmp(kind, PLAN_KIND) == 0 && n_stored) ||
+    bool ok = ((kind && strcmp(kind, PLAN_KIND) == 0 && n_stored) ||
                fail_at(err, file, "not a plan from `closwork aggregate --json`")) &&
               check_json_format(plan, AGG_PLAN_FORMAT, path, err);
     for (uint32_t j = 0; ok && j < problem->n_jobs; j++) {

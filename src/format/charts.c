@@ -57,11 +57,6 @@ json_t *json_of_ratio(double part, double whole)
     return whole > 0 ? json_of_measure(part / whole) : json_null();
 }
 
-char *charts_text(const json_t *value)
-{
-    return json_dumps(value, JSON_COMPACT | JSON_REAL_PRECISION(15));
-}
-
 static json_t *json_of_first_notes(const struct notes *notes)
 {
     json_t *array = json_array();
@@ -156,7 +151,7 @@ bool write_charts_json(FILE *file, const struct results *results, struct cw_erro
                                "weights", json_of_weights(results));
     bool ok =
         add_link_loads(charts, detail, results) && json_object_set(charts, "detail", detail) == 0;
-    char *text = ok ? charts_text(charts) : NULL;
+    char *text = ok ? dump_json(charts, JSON_COMPACT | JSON_REAL_PRECISION(15)) : NULL;
     json_decref(detail);
     json_decref(charts);
     if (!text)

@@ -27,7 +27,5 @@ json_t *json_of_settings(const struct settings *settings);
 json_t *json_of_measure(double value);
 /* Likewise; null if there is no whole. */
 json_t *json_of_ratio(double part, double whole);
-/* Compact, for the page. NULL without memory; the caller frees it. */
-char *charts_text(const json_t *value);
 
 #endif

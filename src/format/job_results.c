@@ -66,20 +66,9 @@ struct job_figures job_figures_of(const struct results *results, size_t index)
 
 /* ---- summary.json ---- */
 
-json_t *json_of_figure(double value)
-{
-    return isnan(value) ? json_null() : json_real(round(value * 1e6) / 1e6);
-}
-
 static json_t *json_of_time(double picoseconds)
 {
     return isnan(picoseconds) ? json_null() : json_real(round(picoseconds) / CW_NS);
-}
-
-static json_t *json_of_name(const struct topology *topology, uint32_t node)
-{
-    struct short_text scratch;
-    return json_of_text(topology_name(topology, node, &scratch));
 }
 
 static json_t *json_of_bytes(const struct job_outcome *job)
@@ -116,7 +105,8 @@ static json_t *json_of_late_rank(const struct topology *topology, const struct l
     if (late->rank == NO_RANK)
         return json_null();
     return json_pack("{si so so}", "rank", (int)late->rank, "host",
-                     json_of_name(topology, late->host), "lag_ns", json_of_time((double)late->lag));
+                     json_of_node_name(topology, late->host), "lag_ns",
+                     json_of_time((double)late->lag));
 }
 
 static json_t *json_of_slow_connection(const struct topology *topology,
@@ -128,11 +118,11 @@ static json_t *json_of_slow_connection(const struct topology *topology,
         slow->port == NO_JOB_PORT
             ? json_null()
             : json_pack("{si so so}", "link", (int)topology->ports[slow->port].link, "from",
-                        json_of_name(topology, topology_owner(topology, slow->port)), "to",
-                        json_of_name(topology, topology->ports[slow->port].peer));
-    return json_pack("{so so so so}", "src", json_of_name(topology, slow->src), "dst",
-                     json_of_name(topology, slow->dst), "lost_ns", json_of_time((double)slow->lost),
-                     "link", link);
+                        json_of_node_name(topology, topology_owner(topology, slow->port)), "to",
+                        json_of_node_name(topology, topology->ports[slow->port].peer));
+    return json_pack("{so so so so}", "src", json_of_node_name(topology, slow->src), "dst",
+                     json_of_node_name(topology, slow->dst), "lost_ns",
+                     json_of_time((double)slow->lost), "link", link);
 }
 
 static json_t *json_of_job(const struct results *results, size_t index)

@@ -30,8 +30,6 @@ static inline double gigabytes_per_second(int64_t bytes, double picoseconds)
 
 /* NULL without memory. */
 json_t *json_of_jobs(const struct results *results);
-/* To six decimals; null for NaN. */
-json_t *json_of_figure(double value);
 bool write_jobs_csv(FILE *file, const struct results *results, struct cw_error *err) CW_CHECKED;
 
 #endif

@@ -6,12 +6,13 @@
 #include <sys/stat.h>
 
 #include "base/array.h"
+#include "base/strings.h"
 #include "closwork/param.h"
 #include "format/paths.h"
 #include "format/read_stored.h"
 #include "format/steering.h"
+#include "format/topology/write.h"
 #include "format/whole_file.h"
-#include "format/write_inputs.h"
 
 #define PREFIX_START "closwork-"
 #define PREFIX_DIGITS 12
@@ -72,36 +73,37 @@ int64_t lab_folder_inode(const char *folder)
     return stat(folder, &status) == 0 ? (int64_t)(status.st_ino & INT64_MAX) : 0;
 }
 
+static bool take_lab(const json_t *root, const char *path, struct lab *lab, struct cw_error *err)
+{
+    struct place place = { .file = path };
+    const json_t *queue = json_object_get(root, "queue_bytes"), *mtu = json_object_get(root, "mtu");
+    const char *prefix = json_string_value(json_object_get(root, "namespace_prefix"));
+    const char *routing = json_string_value(json_object_get(root, "routing"));
+    if (!is_prefix(prefix) || !routing || !is_listed(routing, LAB_ROUTINGS))
+        return fail_at(err, place, "`closwork lab up` did not write this; move it");
+    snprintf(lab->prefix.text, sizeof lab->prefix.text, "%s", prefix);
+    lab->routing = is_listed(routing, "external") ? LAB_EXTERNAL : LAB_ECMP;
+    lab->queue = queue && !json_is_null(queue) ? json_integer_value(queue) : CW_AUTO;
+    lab->mtu = mtu ? json_integer_value(mtu) : DEFAULT_LAB_MTU;
+    return check_json_format(root, LAB_FORMAT, path, err) &&
+           (((lab->queue > 0 || lab->queue == CW_AUTO) && lab->mtu > 0 && lab->mtu <= UINT16_MAX) ||
+            fail_at(err, place,
+                    "mtu and queue_bytes must be plain numbers of bytes, such as 9000"));
+}
+
 bool read_lab_file(const char *folder, struct lab *lab, struct cw_error *err)
 {
     struct stored_path path = stored_path(folder, LAB_FILE);
-    struct place place = { .file = path.text };
-    json_t *root = NULL;
+    json_t *root;
     if (!stored_file_exists(folder, LAB_FILE))
         return fail_at(err, (struct place){ .file = folder },
                        "this is no folder with a " LAB_FILE "; give that of `closwork lab up`");
-    if (!read_json_file(path.text, &root, err))
-        return false;
-    json_int_t format = json_integer_value(json_object_get(root, "format"));
-    json_int_t queue = json_integer_value(json_object_get(root, "queue_bytes"));
-    json_int_t mtu = json_integer_value(json_object_get(root, "mtu"));
+    bool ok = read_json_file(path.text, &root, err) && take_lab(root, path.text, lab, err);
     json_int_t inode = json_integer_value(json_object_get(root, "folder_inode"));
-    const char *prefix = json_string_value(json_object_get(root, "namespace_prefix"));
-    const char *routing = json_string_value(json_object_get(root, "routing"));
-    bool ok = format == LAB_FORMAT && is_prefix(prefix) && routing;
-    if (ok) {
-        snprintf(lab->prefix.text, sizeof lab->prefix.text, "%s", prefix);
-        lab->routing = strcmp(routing, "external") == 0 ? LAB_EXTERNAL : LAB_ECMP;
-        lab->queue = queue > 0 ? queue : CW_AUTO;
-        lab->mtu = mtu > 0 && mtu <= UINT16_MAX ? mtu : DEFAULT_LAB_MTU;
-    }
     json_decref(root);
     /* A copy has no claim on the original's namespaces and processes. */
-    if (ok && inode && inode != lab_folder_inode(folder))
-        return lab_prefix_of_folder(folder, &lab->prefix, err);
-    return ok || fail_at(err, place,
-                         format > LAB_FORMAT ? "a newer closwork wrote this; use that one"
-                                             : "`closwork lab up` did not write this; move it");
+    bool is_copy = inode && inode != lab_folder_inode(folder);
+    return ok && (!is_copy || lab_prefix_of_folder(folder, &lab->prefix, err));
 }
 
 bool check_lab_folder(const char *folder, struct cw_error *err)

@@ -80,3 +80,14 @@ bool number_by_names(struct topology *topology, struct cw_error *err)
     topology_free(&named);
     return ok;
 }
+
+bool table_node(const struct table *table, size_t column, const struct topology *topology,
+                bool is_switch, uint32_t *node, struct cw_error *err)
+{
+    const char *name = table_text(table, column);
+    return (find_node(topology, name, node, err) &&
+            (topology->nodes[*node].is_switch == is_switch ||
+             cw_fail(err, "%.60s is a %s; give a %s", name, is_switch ? "host" : "switch",
+                     is_switch ? "switch" : "host"))) ||
+           table_fail_in(table, column, err);
+}

@@ -3,6 +3,7 @@
 
 #include "base/array.h"
 #include "fabric/hash_ports.h"
+#include "format/nodes.h"
 #include "format/recognize.h"
 #include "format/steering.h"
 

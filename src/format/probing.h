@@ -38,6 +38,7 @@ bool write_probe_plan(const char *folder, const struct probe_plan *plan,
 struct stored_plan {
     struct settings fabric_settings, probe_settings;
     struct probe_digest digest;
+    int64_t n_probes;
 };
 
 /* The caller frees it, also after a failure. */

@@ -83,29 +83,16 @@ static bool read_ends(const struct table *table, const struct routes *routes, st
            fail_within(err, table->row.place, NULL);
 }
 
-static bool read_up_to(struct table *table, size_t column, int64_t most, int64_t *value,
-                       struct cw_error *err)
-{
-    if (table->header.positions[column] == NO_POSITION)
-        return true;
-    if (!table_quantity(table, column, value, err))
-        return false;
-    if (*value <= most)
-        return true;
-    cw_fail(err, "%" PRId64 " is out of range; give 0 to %" PRId64, *value, most);
-    return table_fail_in(table, column, err);
-}
-
 static bool read_flow(struct table *table, const struct routes *routes, struct flow *flow,
                       struct cw_error *err)
 {
     int64_t traffic_class = DEFAULT_TRAFFIC_CLASS, sport = 0, dport = 0, queue_pair = 0;
     if (!read_ends(table, routes, flow, err) || !table_quantity(table, BYTES, &flow->bytes, err) ||
         !table_quantity(table, START, &flow->start, err) ||
-        !read_up_to(table, CLASS, MAX_CLASS, &traffic_class, err) ||
-        !read_up_to(table, SPORT, UINT16_MAX, &sport, err) ||
-        !read_up_to(table, DPORT, UINT16_MAX, &dport, err) ||
-        !read_up_to(table, QP, UINT32_MAX, &queue_pair, err))
+        !table_count(table, CLASS, 0, MAX_CLASS, &traffic_class, err) ||
+        !table_count(table, SPORT, 0, UINT16_MAX, &sport, err) ||
+        !table_count(table, DPORT, 0, UINT16_MAX, &dport, err) ||
+        !table_count(table, QP, 0, UINT32_MAX, &queue_pair, err))
         return false;
     flow->traffic_class = (uint8_t)traffic_class;
     flow->sport = (uint16_t)sport;

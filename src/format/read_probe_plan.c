@@ -49,15 +49,11 @@ static bool read_settings(json_t *object, struct place place, struct settings *s
 static bool take_plan(json_t *root, struct place place, struct stored_plan *stored,
                       struct cw_error *err)
 {
-    json_int_t format = json_integer_value(json_object_get(root, "format"));
     json_t *fabric = json_object_get(root, "fabric"), *own = json_object_get(root, "settings");
-    if (format > PROBING_FORMAT)
-        return fail_at(err, place,
-                       "it has format %lld, and this closwork reads up to %d; use a newer one",
-                       (long long)format, PROBING_FORMAT);
-    if (format < 1 || !json_is_object(fabric) || !json_is_object(own) ||
+    if (!json_is_object(fabric) || !json_is_object(own) ||
         !parse_digest(json_string_value(json_object_get(root, "digest")), &stored->digest))
         return fail_at(err, place, "`closwork probe plan` did not write this; plan again");
+    stored->n_probes = json_integer_value(json_object_get(root, "probes"));
     return read_settings(fabric, place, &stored->fabric_settings, err) &&
            read_settings(own, place, &stored->probe_settings, err);
 }
@@ -71,6 +67,7 @@ bool read_stored_plan(const char *folder, struct stored_plan *stored, struct cw_
                        "this is no folder with a " PLAN_FILE
                        "; give the --out of `closwork probe plan`");
     bool ok = read_json_file(path.text, &root, err) &&
+              check_json_format(root, PROBING_FORMAT, path.text, err) &&
               take_plan(root, (struct place){ .file = path.text }, stored, err);
     json_decref(root);
     return ok;

@@ -76,7 +76,8 @@ static bool read_row(struct table *table, const struct probe_set *set, struct pl
         !read_delay(table, DELAY, &result.delay, err) ||
         !read_delay(table, MIN_DELAY, &result.least_delay, err))
         return false;
-    const struct probe *probe = bsearch(&id, set->probes, set->count, sizeof *probe, compare_id);
+    const struct probe *probe =
+        set->count ? bsearch(&id, set->probes, set->count, sizeof *probe, compare_id) : NULL;
     if (!probe)
         return fail_at(err, place,
                        "the plan has no probe %" PRId64 "; give the plan that was measured", id);

@@ -79,13 +79,10 @@ static bool read_outline(const char *folder, bool *is_one_way, int64_t *n_probes
 {
     struct stored_plan stored = { 0 };
     struct probe_config config = { 0 };
-    json_t *root = NULL;
     bool ok = read_stored_plan(folder, &stored, err) &&
-              settings_apply(&stored.probe_settings, NULL, probe_plan_params, &config, err) &&
-              read_json_file(stored_path(folder, PLAN_FILE).text, &root, err);
+              settings_apply(&stored.probe_settings, NULL, probe_plan_params, &config, err);
     *is_one_way = config.mode != PROBE_ROUND_TRIP;
-    *n_probes = json_integer_value(json_object_get(root, "probes"));
-    json_decref(root);
+    *n_probes = stored.n_probes;
     stored_plan_free(&stored);
     return ok;
 }

@@ -8,7 +8,7 @@
 #include "format/device_hash.h"
 #include "format/header.h"
 #include "format/numbers.h"
-#include "format/read_stored.h"
+#include "format/read_json.h"
 
 /* The first whose name is part of the switch's type applies. */
 static const struct role {
@@ -148,11 +148,8 @@ bool read_sonic_hash(const char *path, struct device_hash *hash, struct notes *w
                      struct cw_error *err)
 {
     struct place place = { .file = path };
-    json_error_t flaw = { 0 };
-    json_t *root = NULL;
-    bool ok = parse_json_file(path, 0, &root, &flaw, err) &&
-              (root || fail_at(err, (struct place){ path, (uint64_t)cw_max(flaw.line, 0), 0 },
-                               "this is not valid JSON: %s", flaw.text)) &&
+    json_t *root;
+    bool ok = parse_json_file(path, 0, "give SONiC's config_db.json unchanged", &root, err) &&
               (take_tables(root, place, hash, warnings, err) || fail_within(err, place, NULL));
     json_decref(root);
     return ok;

@@ -1,16 +1,11 @@
 #include "format/read_stored.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
-#include "base/text_stream.h"
 #include "format/charts.h"
-#include "format/fields.h"
 #include "format/input.h"
 #include "format/sweep_results.h"
-
-#define MAX_JSON_DEPTH 64
 
 struct stored_path stored_path(const char *folder, const char *name)
 {
@@ -26,79 +21,11 @@ bool stored_file_exists(const char *folder, const char *name)
     return stat(stored_path(folder, name).text, &status) == 0 && S_ISREG(status.st_mode);
 }
 
-/* As UTF-8, however an editor has saved it. Comments become empty lines. */
-static bool copy_lines(const char *path, FILE *copy, struct cw_error *err)
-{
-    struct text text;
-    bool ok = text_open(&text, path, err);
-    while (ok && (ok = text_next_line(&text, err)) && !text.at_end)
-        ok = fprintf(copy, "%s\n", comment_of(text.line) ? "" : text.line) >= 0 ||
-             fail_no_memory(err);
-    text_close(&text);
-    return ok;
-}
-
-static bool is_nested_within(json_t *value, unsigned depth)
-{
-    if (!depth)
-        return !json_is_array(value) && !json_is_object(value);
-    bool ok = true;
-    for (size_t i = 0; ok && i < json_array_size(value); i++)
-        ok = is_nested_within(json_array_get(value, i), depth - 1);
-    for (void *at = json_object_iter(value); ok && at; at = json_object_iter_next(value, at))
-        ok = is_nested_within(json_object_iter_value(at), depth - 1);
-    return ok;
-}
-
-bool parse_json_file(const char *path, size_t flags, json_t **value, json_error_t *flaw,
-                     struct cw_error *err)
-{
-    char *content = NULL;
-    size_t size = 0;
-    FILE *copy = open_text_stream(&content, &size);
-    if (!copy)
-        return fail_no_memory(err);
-    bool ok = copy_lines(path, copy, err);
-    ok = (fclose(copy) == 0 || fail_no_memory(err)) && ok;
-    size -= size > 0; /* with the last line's end, a cut file would fail on a line that it lacks */
-    *value = ok ? json_loadb(content, size, flags, flaw) : NULL;
-    free(content);
-    if (!ok || (*value ? is_nested_within(*value, MAX_JSON_DEPTH)
-                       : json_error_code(flaw) != json_error_stack_overflow))
-        return ok;
-    json_decref(*value);
-    *value = NULL;
-    return fail_at(err, (struct place){ .file = path }, "it is nested deeper than the limit of %d",
-                   MAX_JSON_DEPTH);
-}
-
-bool check_json_format(const json_t *root, int newest, const char *path, struct cw_error *err)
-{
-    struct place place = { .file = path };
-    double format = json_number_value(json_object_get(root, "format"));
-    if (format < 1)
-        return fail_at(err, place,
-                       "it has no format version as a number, so closwork did not write it");
-    return format <= newest ||
-           fail_at(err, place,
-                   "it has format %g, and this closwork reads up to %d; use a newer one", format,
-                   newest);
-}
-
-bool read_json_file(const char *path, json_t **value, struct cw_error *err)
-{
-    json_error_t flaw = { 0 };
-    return parse_json_file(path, JSON_REJECT_DUPLICATES, value, &flaw, err) &&
-           (*value ||
-            fail_at(err, (struct place){ .file = path, .line = (uint64_t)cw_max(flaw.line, 0) },
-                    "this is not valid JSON: %s; repeat the run that wrote it", flaw.text));
-}
-
 bool read_stored_json(const char *folder, const char *name, json_t **value, struct cw_error *err)
 {
     struct stored_path path = stored_path(folder, name);
     int newest = RESULTS_FORMAT;
-    if (strcmp(name, SWEEP_INDEX) == 0)
+    if (strcmp(name, SWEEP_MANIFEST) == 0)
         newest = SWEEP_FORMAT;
     if (strcmp(name, CHARTS_FILE) == 0)
         newest = CHARTS_FORMAT;

@@ -2,12 +2,11 @@
 #ifndef FORMAT_READ_STORED_H
 #define FORMAT_READ_STORED_H
 
-#include <jansson.h>
 #include <limits.h>
 
-#include "base/error.h"
+#include "format/read_json.h"
 
-#define SWEEP_INDEX "sweep.json"
+#define SWEEP_MANIFEST "sweep.json"
 
 struct stored_path {
     char text[PATH_MAX];
@@ -18,15 +17,6 @@ bool stored_file_exists(const char *folder, const char *name);
 
 /* Each output is the caller's to free, also after a failure. */
 
-/* However an editor has saved it. If it can be read but is not JSON, `*value` is NULL: see `flaw`.
- */
-bool parse_json_file(const char *path, size_t flags, json_t **value, json_error_t *flaw,
-                     struct cw_error *err) CW_CHECKED;
-/* The same, where that is an error. */
-bool read_json_file(const char *path, json_t **value, struct cw_error *err) CW_CHECKED;
-/* Fails unless its "format" is from 1 to `newest`. */
-bool check_json_format(const json_t *root, int newest, const char *path, struct cw_error *err)
-    CW_CHECKED;
 /* One of our JSON files, of a format that this version knows. */
 bool read_stored_json(const char *folder, const char *name, json_t **value, struct cw_error *err)
     CW_CHECKED;

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "fabric/node_list.h"
 #include "format/charts.h"
 #include "format/read_stored.h"
 #include "format/table.h"
@@ -61,14 +62,11 @@ static json_t *json_of_cut_values(const json_t *values)
     return cut;
 }
 
-/* Without the quote that keeps a spreadsheet from seeing a formula. */
 static json_t *json_of_axis_values(const struct reader *reader)
 {
     json_t *values = json_array();
     for (size_t i = 0; i < reader->n_axes && i < reader->table.row.count; i++) {
-        const char *text = reader->table.row.items[i];
-        bool guarded = text[0] == '\'' && text[1] && strchr("=+-@", text[1]);
-        values = json_with_item(values, json_of_text(text + guarded));
+        values = json_with_item(values, json_of_text(unguarded_name(reader->table.row.items[i])));
     }
     return values;
 }
@@ -77,7 +75,7 @@ static json_t *json_of_axis_values(const struct reader *reader)
 static bool find_combination(struct reader *reader)
 {
     json_t *values = json_of_axis_values(reader);
-    char *key = values ? json_dumps(values, JSON_COMPACT) : NULL;
+    char *key = dump_json(values, JSON_COMPACT);
     bool ok = key != NULL;
     reader->groups = ok ? json_object_get(reader->by_values, key) : NULL;
     if (ok && !reader->groups && json_array_size(reader->combinations) < MAX_COMBINATIONS) {
@@ -158,7 +156,7 @@ static bool read_header(struct reader *reader, struct cw_error *err)
     for (size_t column = 0; columns[column].name; column++)
         whole &= table->header.positions[column] != NO_POSITION;
     return whole || fail_at(err, table->text.place,
-                            "these are not the columns of the sweep in " SWEEP_INDEX
+                            "these are not the columns of the sweep in " SWEEP_MANIFEST
                             "; move the file away and repeat the sweep, which keeps its runs");
 }
 
@@ -257,7 +255,7 @@ static bool read_sweep_of(const json_t *index, const char *folder, json_t **swee
 {
     const json_t *axes = json_object_get(index, "axes"), *runs = json_object_get(index, "runs");
     if (!json_is_array(axes) || !json_is_array(runs))
-        return fail_at(err, (struct place){ .file = stored_path(folder, SWEEP_INDEX).text },
+        return fail_at(err, (struct place){ .file = stored_path(folder, SWEEP_MANIFEST).text },
                        "it lacks the list of axes or of runs; repeat the sweep");
     double n_combinations;
     *sweep = json_of_outline(index, &n_combinations);
@@ -279,7 +277,7 @@ bool read_stored_sweep(const char *folder, json_t **sweep, struct cw_error *err)
 {
     json_t *index;
     *sweep = NULL;
-    bool ok = read_stored_json(folder, SWEEP_INDEX, &index, err) &&
+    bool ok = read_stored_json(folder, SWEEP_MANIFEST, &index, err) &&
               read_sweep_of(index, folder, sweep, err);
     json_decref(index);
     return ok;

@@ -71,17 +71,11 @@ char *format_path(const struct topology *topology, const struct fabric_path *pat
 char *format_link(const struct topology *topology, uint32_t port);
 /* { from, port, to } */
 json_t *json_of_link_end(const struct topology *topology, uint32_t port);
-json_t *json_of_node_name(const struct topology *topology, uint32_t node);
 /* { sport, flow_label, hash, links }, with the path that the tuple takes. */
 json_t *json_of_route(const struct routes *routes, struct hashing hashing, struct five_tuple tuple);
 
 /* ---- For the readers ---- */
 
-bool table_node(const struct table *table, size_t column, const struct topology *topology,
-                bool is_switch, uint32_t *node, struct cw_error *err) CW_CHECKED;
-/* Leaves `*value` alone if the cell is empty. */
-bool table_count(struct table *table, size_t column, int64_t least, int64_t most, int64_t *value,
-                 struct cw_error *err) CW_CHECKED;
 bool table_check_format(struct table *table, size_t column, struct cw_error *err) CW_CHECKED;
 
 #endif

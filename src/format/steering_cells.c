@@ -5,30 +5,7 @@
 #include "base/text_stream.h"
 #include "fabric/hash_ports.h"
 #include "fabric/link_name.h"
-#include "format/nodes.h"
 #include "format/steering.h"
-
-bool table_node(const struct table *table, size_t column, const struct topology *topology,
-                bool is_switch, uint32_t *node, struct cw_error *err)
-{
-    const char *name = table_text(table, column);
-    return (find_node(topology, name, node, err) &&
-            (topology->nodes[*node].is_switch == is_switch ||
-             cw_fail(err, "%.60s is a %s; give a %s", name, is_switch ? "host" : "switch",
-                     is_switch ? "switch" : "host"))) ||
-           table_fail_in(table, column, err);
-}
-
-bool table_count(struct table *table, size_t column, int64_t least, int64_t most, int64_t *value,
-                 struct cw_error *err)
-{
-    if (!table_quantity(table, column, value, err))
-        return false;
-    if (!*table_text(table, column) || (*value >= least && *value <= most))
-        return true;
-    cw_fail(err, "%" PRId64 " is out of range; give %" PRId64 " to %" PRId64, *value, least, most);
-    return table_fail_in(table, column, err);
-}
 
 bool table_check_format(struct table *table, size_t column, struct cw_error *err)
 {
@@ -67,12 +44,6 @@ char *format_path(const struct topology *topology, const struct fabric_path *pat
 char *format_link(const struct topology *topology, uint32_t port)
 {
     return format_path(topology, &(struct fabric_path){ .n_links = 1, .ports = { port } });
-}
-
-json_t *json_of_node_name(const struct topology *topology, uint32_t node)
-{
-    struct short_text scratch;
-    return json_of_text(topology_name(topology, node, &scratch));
 }
 
 json_t *json_of_link_end(const struct topology *topology, uint32_t port)

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/array.h"
 #include "format/read_stored.h"
 
 #define MAX_JOBS_WITH_METRICS 32
@@ -23,14 +24,20 @@ static const struct {
 
 /* ---- Loading ---- */
 
+/* Small enough for sums and products, whatever the file says. */
+static int64_t count_in(const json_t *flows, const char *key)
+{
+    return cw_min(cw_max(json_integer_value(json_object_get(flows, key)), 0), INT64_C(1) << 53);
+}
+
 static struct sweep_group group_of(const json_t *object)
 {
     const json_t *flows = json_object_get(object, "flows");
     struct sweep_group group = {
         .min_bytes = json_integer_value(json_object_get(object, "min_bytes")),
         .max_bytes = json_integer_value(json_object_get(object, "max_bytes")),
-        .total = json_integer_value(json_object_get(flows, "total")),
-        .finished = json_integer_value(json_object_get(flows, "finished")),
+        .total = count_in(flows, "total"),
+        .finished = count_in(flows, "finished"),
     };
     for (size_t i = 0; i < N_GROUP_METRICS; i++) {
         const json_t *figure = json_object_get(json_object_get(object, group_metrics[i].object),
@@ -50,7 +57,7 @@ static void load_groups(struct sweep_group *groups, const json_t *summary)
     for (size_t i = 0; i < json_array_size(deciles) && smaller < all->total; i++) {
         struct sweep_group group = group_of(json_array_get(deciles, i));
         groups[1 + smaller * MAX_SIZE_GROUPS / all->total] = group;
-        smaller += cw_max(group.total, 0);
+        smaller += group.total;
         all->min_bytes = i ? all->min_bytes : group.min_bytes;
         all->max_bytes = group.max_bytes;
     }
@@ -118,7 +125,7 @@ static bool load_jobs(struct sweep_results *results, struct sweep_run *run, cons
                                         "busbw_gbyte_s", "nvlink_bytes", "fabric_bytes" };
     size_t n_jobs = json_array_size(jobs);
     bool ok = true;
-    for (size_t key = 0; ok && key < sizeof keys / sizeof *keys; key++) {
+    for (size_t key = 0; ok && key < ARRAY_COUNT(keys); key++) {
         char name[256];
         struct moments all = { 0 };
         for (size_t i = 0; ok && i < n_jobs; i++) {

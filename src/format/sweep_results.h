@@ -3,11 +3,11 @@
 #define FORMAT_SWEEP_RESULTS_H
 
 #include "base/intervals.h"
+#include "format/read_stored.h"
 #include "format/results.h"
 #include "format/sweep.h"
 
 #define SWEEP_FORMAT 1
-#define SWEEP_MANIFEST "sweep.json"
 #define N_SWEEP_GROUPS (1 + MAX_SIZE_GROUPS) /* all flows, then the deciles */
 
 /* Every group has the first N_GROUP_METRICS. Those after them are counters, of all flows. */

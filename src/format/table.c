@@ -139,6 +139,19 @@ bool table_quantity(struct table *table, size_t column, int64_t *value, struct c
            table_fail_in(table, column, err);
 }
 
+bool table_count(struct table *table, size_t column, int64_t least, int64_t most, int64_t *value,
+                 struct cw_error *err)
+{
+    if (!*table_text(table, column))
+        return true;
+    if (!table_quantity(table, column, value, err))
+        return false;
+    if (*value >= least && *value <= most)
+        return true;
+    cw_fail(err, "%" PRId64 " is out of range; give %" PRId64 " to %" PRId64, *value, least, most);
+    return table_fail_in(table, column, err);
+}
+
 bool table_real(struct table *table, size_t column, double *value, struct cw_error *err)
 {
     const char *text = table_text(table, column);

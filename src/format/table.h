@@ -42,6 +42,8 @@ static inline const char *table_text(const struct table *table, size_t column)
 /* These leave `*value` alone if the cell is empty, which only an optional column's can be. */
 bool table_quantity(struct table *table, size_t column, int64_t *value, struct cw_error *err)
     CW_CHECKED;
+bool table_count(struct table *table, size_t column, int64_t least, int64_t most, int64_t *value,
+                 struct cw_error *err) CW_CHECKED;
 bool table_real(struct table *table, size_t column, double *value, struct cw_error *err) CW_CHECKED;
 
 /* Puts the row's place and the column's name before the message in `err`. Returns false. */

@@ -6,9 +6,11 @@
 
 #include "base/array.h"
 #include "closwork/tuner.h"
-#include "format/read_stored.h"
+#include "format/read_json.h"
+#include "format/write_text.h"
 
 #define TUNER_MODEL_FORMAT 1
+#define FLOAT_DIGITS 9 /* which give one back exactly */
 #define VALUES_PER_LINE 20
 #define LARGEST_VALUE 1e30
 
@@ -19,14 +21,24 @@ static struct cw_model_shape shape_of(const struct scheme_set *schemes)
     return shape;
 }
 
-/* Nine digits give a float back exactly. */
+/* An embedding program's locale may have a decimal comma. */
+static struct short_text format_value(double value)
+{
+    struct short_text digits;
+    snprintf(digits.text, sizeof digits.text, "%.*g", FLOAT_DIGITS, value);
+    char *comma = strchr(digits.text, ',');
+    if (comma)
+        *comma = '.';
+    return digits;
+}
+
 bool write_tuner_model(FILE *file, const struct results *results, struct cw_error *err)
 {
     const char *name = results->schemes->schemes[CW_ROLE_TUNER]->name;
     struct cw_model_shape shape = shape_of(results->schemes);
     json_t *head = json_pack("{si ss ss ss}", "format", TUNER_MODEL_FORMAT, "program", "closwork",
                              "tuner", name, "kind", shape.kind);
-    char *text = json_dumps(head, JSON_EMBED);
+    char *text = dump_json(head, JSON_EMBED);
     json_decref(head);
     if (!text)
         return fail_no_memory(err);
@@ -36,7 +48,8 @@ bool write_tuner_model(FILE *file, const struct results *results, struct cw_erro
         double value = results->sim.tuner_model[i];
         if (!(fabs(value) <= LARGEST_VALUE))
             return cw_fail(err, "the model of %s has diverged; lower its learning rate", name);
-        fprintf(file, "%s%s%.9g", i ? "," : "", i % VALUES_PER_LINE ? "" : "\n", value);
+        fprintf(file, "%s%s%s", i ? "," : "", i % VALUES_PER_LINE ? "" : "\n",
+                format_value(value).text);
     }
     fputs("\n]}\n", file);
     return true;
@@ -45,18 +58,12 @@ bool write_tuner_model(FILE *file, const struct results *results, struct cw_erro
 static bool check_head(const json_t *model, const char *name, struct cw_model_shape shape,
                        struct cw_error *err)
 {
-    double format = json_number_value(json_object_get(model, "format"));
     const char *tuner = json_string_value(json_object_get(model, "tuner"));
     const char *kind = json_string_value(json_object_get(model, "kind"));
     size_t count = json_array_size(json_object_get(model, "values"));
-    if (format > TUNER_MODEL_FORMAT)
-        return cw_fail(err, "it has format %g, and this closwork reads up to %d; use a newer one",
-                       format, TUNER_MODEL_FORMAT);
     if (!tuner || !kind)
         return cw_fail(err, "this is not a tuner's model; give the " TUNER_MODEL_FILE
                             " of a run with tuner.train=on");
-    if (format != TUNER_MODEL_FORMAT)
-        return cw_fail(err, "its \"format\" must be the number %d", TUNER_MODEL_FORMAT);
     if (strcmp(tuner, name) != 0 || strcmp(kind, shape.kind) != 0)
         return cw_fail(
             err,
@@ -88,6 +95,7 @@ bool read_tuner_model(const char *path, const struct scheme_set *schemes, float 
     json_t *model = NULL;
     *values = NULL;
     bool ok = read_json_file(path, &model, err) &&
+              check_json_format(model, TUNER_MODEL_FORMAT, path, err) &&
               ((check_head(model, schemes->schemes[CW_ROLE_TUNER]->name, shape_of(schemes), err) &&
                 take_values(json_object_get(model, "values"), values, err)) ||
                fail_within(err, (struct place){ .file = path }, NULL));

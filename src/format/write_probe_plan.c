@@ -7,7 +7,6 @@
 #include "base/array.h"
 #include "base/param.h"
 #include "fabric/link_name.h"
-#include "format/charts.h"
 #include "format/probing.h"
 #include "format/read_stored.h"
 #include "format/steering.h"
@@ -65,6 +64,15 @@ static json_t *json_of_links(const struct probe_plan *plan)
                      alike);
 }
 
+/* They are read back, so unlike a page's they are not cut. */
+static json_t *json_of_whole_settings(const struct settings *settings)
+{
+    json_t *object = json_object();
+    for (size_t i = 0; i < settings->count; i++)
+        object = json_with(object, settings->items[i].key, json_of_text(settings->items[i].value));
+    return object;
+}
+
 json_t *json_of_probe_plan(const struct probe_plan *plan, const struct settings *fabric_settings)
 {
     const struct probe_coverage *coverage = &plan->coverage;
@@ -79,7 +87,7 @@ json_t *json_of_probe_plan(const struct probe_plan *plan, const struct settings 
         "lower_bound", (int)cw_max(coverage->to_cover, coverage->to_identify), "most_per_host",
         (int)coverage->most_per_host, "hash", hash_certainty_name(coverage->certainty), "digest",
         format_digest(probe_digest_of(&plan->fabric, &plan->set)).text, "settings", settings,
-        "fabric", json_of_settings(fabric_settings), "links", json_of_links(plan));
+        "fabric", json_of_whole_settings(fabric_settings), "links", json_of_links(plan));
 }
 
 static void put_address(struct csv_writer *csv, const struct probe_fabric *fabric, uint32_t host)

@@ -22,11 +22,6 @@ const char *const queue_cause_names[] = {
     [CAUSE_BLOCKED] = "blocked",
 };
 
-static json_t *json_of_ns(cw_time time)
-{
-    return json_real((double)time / CW_NS);
-}
-
 static json_t *json_of_figures(const struct figures *figures, uint64_t count, double unit)
 {
     if (count == 0)

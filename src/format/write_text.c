@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/blob.h"
 #include "base/units.h"
 #include "format/utf8.h"
 
@@ -87,6 +88,22 @@ json_t *json_of_notes(const struct notes *notes)
     return array;
 }
 
+json_t *json_of_ns(cw_time time)
+{
+    return json_real((double)time / CW_NS);
+}
+
+json_t *json_of_figure(double value)
+{
+    return isnan(value) ? json_null() : json_real(round(value * 1e6) / 1e6);
+}
+
+json_t *json_of_node_name(const struct topology *topology, uint32_t node)
+{
+    struct short_text scratch;
+    return json_of_text(topology_name(topology, node, &scratch));
+}
+
 json_t *json_with(json_t *container, const char *key, json_t *value)
 {
     if (json_object_set_new(container, key, value) == 0)
@@ -103,9 +120,30 @@ json_t *json_with_item(json_t *container, json_t *value)
     return NULL;
 }
 
+struct dump {
+    struct blob text;
+    bool failed;
+};
+
+static int add_to_dump(const char *bytes, size_t size, void *argument)
+{
+    struct dump *dump = argument;
+    dump->failed |= !blob_add(&dump->text, bytes, size);
+    return dump->failed ? -1 : 0;
+}
+
+char *dump_json(const json_t *value, size_t flags)
+{
+    struct dump dump = { 0 };
+    if (json_dump_callback(value, add_to_dump, &dump, flags) == 0 && !dump.failed)
+        return dump.text.bytes;
+    free(dump.text.bytes);
+    return NULL;
+}
+
 char *text_of_json(json_t *value)
 {
-    char *text = value ? json_dumps(value, JSON_INDENT(2) | JSON_REAL_PRECISION(15)) : NULL;
+    char *text = dump_json(value, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
     json_decref(value);
     return text;
 }

@@ -128,7 +128,7 @@ static void put_event(struct trace_writer *writer, const struct trace_event *eve
 /* Takes over `name`. */
 static bool name_process(struct trace_writer *writer, const struct trace_event *event, json_t *name)
 {
-    char *quoted = json_dumps(name, JSON_ENCODE_ANY);
+    char *quoted = dump_json(name, JSON_ENCODE_ANY);
     json_decref(name);
     if (!quoted)
         return false;

@@ -51,7 +51,7 @@ static bool add_comparison(json_t *page, const char *folder, const json_t *names
 static bool add_folder(json_t *page, const char *folder, bool alone, struct cw_error *err)
 {
     struct place place = { .file = folder };
-    if (stored_file_exists(folder, SWEEP_INDEX))
+    if (stored_file_exists(folder, SWEEP_MANIFEST))
         return fail_at(err, place, "a sweep has a page to itself; give this folder alone");
     if (stored_file_exists(folder, "summary.json"))
         return add_run(json_object_get(page, "runs"), folder, alone ? "" : folder, err);
@@ -129,7 +129,7 @@ bool write_page_of_folders(const char *const *folders, size_t count, const char 
 {
     if (!check_folders(folders, count, err))
         return false;
-    bool is_sweep = count == 1 && stored_file_exists(folders[0], SWEEP_INDEX);
+    bool is_sweep = count == 1 && stored_file_exists(folders[0], SWEEP_MANIFEST);
     json_t *page = NULL;
     bool ok = is_sweep ? read_stored_sweep(folders[0], &page, err)
                        : read_runs(folders, count, &page, err);

@@ -128,6 +128,16 @@ TEST(missing_rows_and_stale_plans_are_told)
     assert_exits("sed -i 3d p/probes.csv; " LOCATE "p r.csv", 2, "stale: probes.csv");
 }
 
+TEST(a_plan_finds_its_topology_by_a_long_path)
+{
+    assert_runs("deep=$(printf %0200d/%0200d 0 0) && mkdir -p $deep && closwork topo star:hosts=4 "
+                "--write csv >$deep/t && "
+                "closwork probe plan --topology $deep/t --out deep && "
+                "awk -F, 'NR == 1 { print \"probe,sent,lost\" } NR > 1 { print $1 \",100,0\" }' "
+                "deep/probes.csv >deep.csv && "
+                "closwork probe locate deep deep.csv");
+}
+
 TEST(bad_results_name_their_line)
 {
     static const char *const cases[][2] = {
@@ -250,6 +260,7 @@ int main(void)
         cmocka_unit_test(a_fault_is_named_in_each_format),
         cmocka_unit_test(follow_ups_extend_the_plan),
         cmocka_unit_test(missing_rows_and_stale_plans_are_told),
+        cmocka_unit_test(a_plan_finds_its_topology_by_a_long_path),
         cmocka_unit_test(bad_results_name_their_line),
         cmocka_unit_test(trials_score_every_method),
         cmocka_unit_test(packets_find_each_kind_of_fault),

@@ -1,10 +1,10 @@
 #include "format/input.h"
+#include "format/topology/write.h"
 
 #include <stdio.h>
 
 #include "base/array.h"
 #include "fabric/generate.h"
-#include "format/write_inputs.h"
 #include "support/files.h"
 
 #define CSV "a,b,rate,delay,a_kind,b_kind\n"
@@ -69,16 +69,15 @@ TEST(reads_named_nodes_from_csv_and_yaml)
 
 TEST(reads_back_what_is_written)
 {
-    void (*const writers[])(FILE *, const struct topology *) = { write_topology_ns3,
-                                                                 write_topology_csv };
+    const enum topology_format formats[] = { TOPOLOGY_NS3, TOPOLOGY_CSV };
     struct cw_error err;
     struct topology made, read;
     struct path path = temp_path("written");
     assert_ok(topology_generate("fat-tree:k=4", &made, &err));
-    for (size_t i = 0; i < ARRAY_COUNT(writers); i++) {
+    for (size_t i = 0; i < ARRAY_COUNT(formats); i++) {
         FILE *file = fopen(path.text, "w");
         assert_non_null(file);
-        writers[i](file, &made);
+        assert_ok(write_topology(file, &made, formats[i], NULL, &err));
         assert_int_equal(fclose(file), 0);
         assert_ok(read_topology(path.text, &read, NULL, &err));
         assert_int_equal(read.n_links, made.n_links);

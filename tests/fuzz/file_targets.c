@@ -1,5 +1,6 @@
 /* The files that users write, or take from other programs. */
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/param.h"
@@ -13,15 +14,26 @@
 #include "format/tenants.h"
 #include "format/text.h"
 #include "format/trace/trace.h"
+#include "format/utf8.h"
 #include "fuzz/fuzz.h"
 #include "support/files.h"
+
+/* UTF-8, with no control character of ASCII but tabs. */
+static bool is_clean_line(const char *line, size_t length)
+{
+    uint32_t code;
+    for (size_t at = 0, size; at < length; at += size)
+        if (!(size = utf8_decode(line + at, &code)) || (code < ' ' && code != '\t'))
+            return false;
+    return !line[length];
+}
 
 static bool lines(const struct fuzz_input *input, struct cw_error *err)
 {
     struct text text;
     bool ok = text_open(&text, input->path, err);
-    while (ok && !text.at_end)
-        ok = text_next_line(&text, err);
+    while (ok && (ok = text_next_line(&text, err)) && !text.at_end)
+        REQUIRE(is_clean_line(text.line, text.length));
     text_close(&text);
     return ok;
 }
@@ -113,6 +125,9 @@ static bool tenants(const struct fuzz_input *input, struct cw_error *err)
 {
     struct tenants read = { 0 };
     bool ok = read_tenants(input->path, &input->fabric->topology, &read, err);
+    for (size_t i = 0; ok && i < read.count; i++)
+        for (size_t k = 0; k < read.items[i].n_hosts; k++)
+            REQUIRE(read.of_node[read.items[i].hosts[k]].tenant == i);
     tenants_free(&read);
     return ok;
 }
@@ -133,6 +148,9 @@ static bool addresses(const struct fuzz_input *input, struct cw_error *err)
     size_t size;
     bool ok =
         read_addresses(input->path, &input->fabric->topology, &read, &size, input->warnings, err);
+    for (uint32_t host = 0; ok && host < input->fabric->topology.n_hosts; host++)
+        for (uint32_t other = 0; other < host; other++)
+            REQUIRE(memcmp(&read[host], &read[other], size) != 0);
     free(read);
     return ok;
 }
@@ -141,6 +159,11 @@ static bool ports(const struct fuzz_input *input, struct cw_error *err)
 {
     struct port_table table = { 0 };
     bool ok = read_ports(input->path, &input->fabric->routes, &table, input->warnings, err);
+    uint32_t n_hosts = input->fabric->topology.n_hosts;
+    for (size_t i = 0; ok && i < table.rows.count; i++) {
+        const struct steered *row = &table.rows.items[i];
+        REQUIRE(row->src < n_hosts && row->dst < n_hosts && row->sport);
+    }
     port_table_free(&table);
     return ok;
 }
@@ -166,6 +189,10 @@ static bool observations(const struct fuzz_input *input, struct cw_error *err)
     struct observations read = { 0 };
     bool ok =
         read_observations(input->path, &input->fabric->hash_model, &read, input->warnings, err);
+    for (size_t i = 0; ok && i < read.count; i++) {
+        const struct node *node = &input->fabric->topology.nodes[read.items[i].node];
+        REQUIRE(node->is_switch && read.items[i].out_port < node->n_ports);
+    }
     free(read.items);
     return ok;
 }
@@ -173,7 +200,11 @@ static bool observations(const struct fuzz_input *input, struct cw_error *err)
 static bool device_hash(const struct fuzz_input *input, struct cw_error *err)
 {
     struct device_hash hash;
-    return read_device_hash(input->path, &hash, input->warnings, err);
+    if (!read_device_hash(input->path, &hash, input->warnings, err))
+        return false;
+    REQUIRE(hash.profile && hash.algorithm && *hash.fields);
+    REQUIRE(hash.seed >= 0 && hash.seed <= UINT32_MAX);
+    return true;
 }
 
 static bool aggregation(const struct fuzz_input *input, struct cw_error *err)

@@ -1,5 +1,7 @@
 /* The files that closwork writes and reads back. */
+#include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "closwork/tuner.h"
 #include "format/agent_files.h"
@@ -7,7 +9,9 @@
 #include "format/page_file.h"
 #include "format/probing.h"
 #include "format/read_stored.h"
+#include "format/run_list.h"
 #include "format/tuner_model.h"
+#include "format/whole_file.h"
 #include "format/write_folder.h"
 #include "fuzz/fuzz.h"
 
@@ -81,6 +85,10 @@ static bool probe_results(const struct fuzz_input *input, struct cw_error *err)
                                 (enum probe_mode)0, err) &&
               read_probes(input->folder, &fabric, &set, input->warnings, err) &&
               read_probe_results(path.text, &set, &readings, input->warnings, err);
+    for (uint32_t i = 0; ok && i < set.count; i++) {
+        const struct probe_result *result = &readings.results[i];
+        REQUIRE(result->lost >= 0 && result->lost + result->marked <= result->sent);
+    }
     probe_readings_free(&readings);
     probe_set_free(&set);
     probe_fabric_free(&fabric);
@@ -93,6 +101,11 @@ static bool probe_share(const struct fuzz_input *input, struct cw_error *err)
     struct share share = { 0 };
     bool ok = read_share(input->folder, &(struct local_addresses){ &own, 1, 1 }, &share,
                          input->warnings, err);
+    for (size_t i = 0; ok && i < share.count; i++) {
+        const struct assignment *task = &share.items[i];
+        REQUIRE(endpoint_same_host(&task->own, &own) && !endpoint_same_host(&task->peer, &own));
+        REQUIRE(!i || task[-1].id < task->id);
+    }
     free(share.items);
     return ok;
 }
@@ -100,14 +113,36 @@ static bool probe_share(const struct fuzz_input *input, struct cw_error *err)
 static bool lab(const struct fuzz_input *input, struct cw_error *err)
 {
     struct lab read = { 0 };
-    return read_lab_file(input->folder, &read, err);
+    if (!read_lab_file(input->folder, &read, err))
+        return false;
+    /* Whatever begins with the prefix is removed with the lab. */
+    REQUIRE(strlen(read.prefix.text) == strlen("closwork-0123456789ab-"));
+    REQUIRE(read.mtu > 0 && (read.queue > 0 || read.queue == CW_AUTO));
+    return true;
 }
 
-/* A real tuner's model has thousands of values, too many to mutate. */
+static bool run_list(const struct fuzz_input *input, struct cw_error *err)
+{
+    struct run_list list = { 0 }, again = { 0 };
+    bool ok = read_run_list(input->path, &list, err);
+    if (ok) {
+        REQUIRE(write_whole_file(input->path, write_run_list, &list, err));
+        REQUIRE(read_run_list(input->path, &again, err) && again.count == list.count);
+        REQUIRE(!list.count ||
+                memcmp(again.items, list.items, list.count * sizeof *list.items) == 0);
+    }
+    free(list.items);
+    free(again.items);
+    return ok;
+}
+
+/* A real tuner's model has thousands, too many to mutate. */
+#define N_MODEL_VALUES 3
+
 static void small_shape(const void *config, struct cw_model_shape *shape)
 {
     (void)config;
-    *shape = (struct cw_model_shape){ .kind = "small", .n_values = 3 };
+    *shape = (struct cw_model_shape){ .kind = "small", .n_values = N_MODEL_VALUES };
 }
 
 static bool tuner_model(const struct fuzz_input *input, struct cw_error *err)
@@ -116,19 +151,22 @@ static bool tuner_model(const struct fuzz_input *input, struct cw_error *err)
     const struct scheme_set schemes = { .schemes[CW_ROLE_TUNER] = &tuner };
     float *values = NULL;
     bool ok = read_tuner_model(input->path, &schemes, &values, err);
+    for (size_t i = 0; ok && i < N_MODEL_VALUES; i++)
+        REQUIRE(isfinite(values[i]));
     free(values);
     return ok;
 }
 
 const struct fuzz_target stored_targets[] = {
     { "stored-run", run_page, { "summary.json", "scenario.yaml", "charts.json" } },
-    { "stored-sweep", sweep_page, { SWEEP_INDEX, "comparison.csv" } },
+    { "stored-sweep", sweep_page, { SWEEP_MANIFEST, "comparison.csv" } },
     { "stored-summary", run_of_sweep, { "summary.json" } },
     { "stored-manifest", manifest, { "run.json", "flows.csv", PAGE_FILE } },
     { "probe-plan", probe_plan, { PLAN_FILE } },
     { "probe-results", probe_results, { PROBES_FILE, "results.csv" } },
     { "probe-share", probe_share, { PROBES_FILE, PLAN_FILE } },
     { "lab", lab, { LAB_FILE } },
+    { "slurm-runs", run_list, { "runs.txt" } },
     { "tuner-model", tuner_model, { TUNER_MODEL_FILE } },
     { 0 },
 };

@@ -1,4 +1,5 @@
 /* The values of options and settings. */
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -11,6 +12,7 @@
 #include "format/numbers.h"
 #include "format/steering.h"
 #include "fuzz/fuzz.h"
+#include "live/endpoint.h"
 #include "sim/fault_list.h"
 #include "sim/tracer.h"
 #include "workload/job/job_spec.h"
@@ -56,6 +58,21 @@ static bool prefix(const struct fuzz_input *input, struct cw_error *err)
         return is_address;
     REQUIRE(parse_prefix(format_prefix(read).text, &again, err));
     REQUIRE(again.first == read.first && again.length == read.length);
+    return true;
+}
+
+static bool endpoint(const struct fuzz_input *input, struct cw_error *err)
+{
+    struct endpoint_name name, again;
+    char text[sizeof name.host + 16];
+    if (!endpoint_split(input->text, 1, &name, err))
+        return false;
+    REQUIRE(name.port && *name.host && strstr(input->text, name.host));
+    if (strchr(name.host, ']'))
+        return true;
+    snprintf(text, sizeof text, "[%s]:%u", name.host, name.port);
+    REQUIRE(endpoint_split(text, 2, &again, err));
+    REQUIRE(again.port == name.port && strcmp(again.host, name.host) == 0);
     return true;
 }
 
@@ -144,13 +161,9 @@ static bool trace_choice(const struct fuzz_input *input, struct cw_error *err)
 }
 
 const struct fuzz_target text_targets[] = {
-    { "quantity", quantity, { 0 } },
-    { "prefix", prefix, { 0 } },
-    { "host-list", host_list, { 0 } },
-    { "topology-spec", topology_spec, { 0 } },
-    { "traffic-spec", traffic_spec, { 0 } },
-    { "job-spec", job_spec, { 0 } },
-    { "faults", faults, { 0 } },
-    { "trace-choice", trace_choice, { 0 } },
-    { 0 },
+    { "quantity", quantity, { 0 } },           { "prefix", prefix, { 0 } },
+    { "endpoint", endpoint, { 0 } },           { "host-list", host_list, { 0 } },
+    { "topology-spec", topology_spec, { 0 } }, { "traffic-spec", traffic_spec, { 0 } },
+    { "job-spec", job_spec, { 0 } },           { "faults", faults, { 0 } },
+    { "trace-choice", trace_choice, { 0 } },   { 0 },
 };

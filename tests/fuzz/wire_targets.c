@@ -1,19 +1,25 @@
-/* What arrives from the network. Whatever is decoded must encode to the same bytes. */
+/* What arrives from the network or the kernel. Whatever is decoded must encode to the same bytes.
+ */
 #include <endian.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "fuzz/fuzz.h"
+#include "live/agent/scrape.h"
 #include "live/agent/wire.h"
+#include "live/netlink_wire.h"
 #include "live/transfer/arrival.h"
 #include "live/wcmp/bgp_wire.h"
 #include "scheme/control/wcmp/community.h"
 #include "support/files.h"
 
 #define MAX_RECEIVED_FILE (1 << 20)
+#define NETLINK_HEADER 16
+#define NETLINK_NEXT_HOP 8
 
 static bool community(const struct fuzz_input *input, struct cw_error *err)
 {
@@ -130,8 +136,60 @@ static bool bgp_message(const struct fuzz_input *input, struct cw_error *err)
     return message.type != BGP_INCOMPLETE || cw_fail(err, "cut short");
 }
 
+/* A request may come in parts, and the first that is complete decides. */
+static bool metrics_request(const struct fuzz_input *input, struct cw_error *err)
+{
+    const char *bytes = (const char *)input->bytes;
+    enum scrape_request whole = scrape_request_of(bytes, input->size);
+    enum scrape_request half = scrape_request_of(bytes, input->size / 2);
+    REQUIRE(half == REQUEST_INCOMPLETE || half == whole);
+    if (whole == REQUEST_INCOMPLETE)
+        return cw_fail(err, "cut short");
+    REQUIRE((whole == REQUEST_FOR_METRICS) == (fnmatch("GET /metrics[ ?]*", input->text, 0) == 0));
+    return whole == REQUEST_FOR_METRICS || cw_fail(err, "not found");
+}
+
+/* `left` is the input's bytes that nothing has accounted for. */
+static void account_for(void *left, size_t size)
+{
+    REQUIRE(*(size_t *)left >= size);
+    *(size_t *)left -= size;
+}
+
+static void check_link(void *left, const struct kernel_link *link)
+{
+    REQUIRE(memchr(link->name, '\0', sizeof link->name));
+    account_for(left, NETLINK_HEADER + strlen(link->name));
+}
+
+static void check_queue(void *left, const struct kernel_queue *queue)
+{
+    REQUIRE(queue->rate >= 0);
+    account_for(left, NETLINK_HEADER);
+}
+
+static void check_route(void *left, const struct kernel_route *route)
+{
+    REQUIRE(route->n_next_hops > 0);
+    account_for(left, NETLINK_HEADER + (route->n_next_hops - 1) * NETLINK_NEXT_HOP);
+}
+
+static bool netlink_answer(const struct fuzz_input *input, struct cw_error *err)
+{
+    size_t left = input->size;
+    struct netlink_listener listener = { check_link, check_queue, check_route, &left };
+    int code = netlink_decode(input->bytes, input->size, &listener);
+    REQUIRE(code >= NETLINK_MORE);
+    return (code <= 0 && left < input->size) || cw_fail(err, "no link, queue or route");
+}
+
 const struct fuzz_target wire_targets[] = {
-    { "bgp-message", bgp_message, { 0 } },       { "community", community, { 0 } },
-    { "probe-datagram", probe_datagram, { 0 } }, { "transfer-datagram", transfer_datagram, { 0 } },
-    { "transfer-offer", transfer_offer, { 0 } }, { 0 },
+    { "bgp-message", bgp_message, { 0 } },
+    { "community", community, { 0 } },
+    { "metrics-request", metrics_request, { 0 } },
+    { "netlink-answer", netlink_answer, { 0 } },
+    { "probe-datagram", probe_datagram, { 0 } },
+    { "transfer-datagram", transfer_datagram, { 0 } },
+    { "transfer-offer", transfer_offer, { 0 } },
+    { 0 },
 };

@@ -18,11 +18,6 @@ static json_t *json_of_words(const char *words, unsigned bits)
     return list;
 }
 
-static json_t *json_of_ns(cw_time time)
-{
-    return json_real((double)time / CW_NS);
-}
-
 /* Null stands for no limit. */
 static json_t *json_of_limit(int64_t value, double unit)
 {

@@ -9,7 +9,6 @@
 #include "fabric/servers.h"
 #include "format/topology/infiniband.h"
 #include "format/topology/writers.h"
-#include "format/write_inputs.h"
 #include "format/write_text.h"
 #include "format/yaml_tree.h"
 
@@ -81,11 +80,6 @@ static void write_csv(const struct export *out)
     write_topology_csv(out->file, out->topology);
 }
 
-static void write_ns3(const struct export *out)
-{
-    write_topology_ns3(out->file, out->topology);
-}
-
 #define BIT(trait) (1U << (trait))
 
 static const struct writer {
@@ -96,7 +90,7 @@ static const struct writer {
 } writers[N_TOPOLOGY_FORMATS] = {
     [TOPOLOGY_CSV] = { "CSV", write_csv, always,
                        BIT(SERVERS) | BIT(UNLINKED_NODES) | BIT(NAMED_ORDER) },
-    [TOPOLOGY_NS3] = { "the ns-3 format", write_ns3, NULL, BIT(SERVERS) },
+    [TOPOLOGY_NS3] = { "the ns-3 format", write_ns3_topology, NULL, BIT(SERVERS) },
     [TOPOLOGY_YAML] = { "YAML", write_yaml_topology, is_printable, BIT(MIXED_ORDER) },
     [TOPOLOGY_DOT] = { "DOT", write_dot, is_printable, 0 },
     [TOPOLOGY_SIMAI] = { "SimAI's format", write_simai_topology, NULL,

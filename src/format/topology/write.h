@@ -27,4 +27,7 @@ enum topology_format {
 bool write_topology(FILE *file, const struct topology *topology, enum topology_format format,
                     struct notes *losses, struct cw_error *err) CW_CHECKED;
 
+/* The same for CSV, without a word of losses. */
+void write_topology_csv(FILE *file, const struct topology *topology);
+
 #endif

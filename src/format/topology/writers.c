@@ -6,11 +6,30 @@
 #include "fabric/servers.h"
 #include "format/topology/infiniband.h"
 #include "format/topology/readers.h"
+#include "format/topology/write.h"
 #include "format/write_text.h"
 
 static const char *kind_of(const struct export *out, uint32_t node)
 {
     return out->topology->nodes[node].is_switch ? "switch" : "host";
+}
+
+void write_topology_csv(FILE *file, const struct topology *topology)
+{
+    struct csv_writer csv = { .file = file };
+    fputs("a,b,rate,delay,loss,a_kind,b_kind\n", file);
+    for (uint32_t i = 0; i < topology->n_links && !ferror(file); i++) {
+        const struct link *link = &topology->links[i];
+        csv_put_node(&csv, topology, link->a);
+        csv_put_node(&csv, topology, link->b);
+        csv_put_text(&csv, format_exact(link->rate, DIM_RATE).text);
+        csv_put_text(&csv, format_exact(link->delay, DIM_TIME).text);
+        csv_put_text(&csv, format_real(link->loss).text);
+        csv_put_text(&csv, topology->nodes[link->a].is_switch ? "switch" : "host");
+        csv_put_text(&csv, topology->nodes[link->b].is_switch ? "switch" : "host");
+        csv_end_row(&csv);
+    }
+    csv_flush(&csv);
 }
 
 /* A comma or colon is plain in a block, but not between brackets. */
@@ -133,11 +152,23 @@ void write_dot(const struct export *out)
     fputs("}\n", out->file);
 }
 
-static void put_simai_link(FILE *file, struct link link)
+static void put_ns3_link(FILE *file, struct link link)
 {
     fprintf(file, "%" PRIu32 " %" PRIu32 " %sGbps %sns %s\n", link.a, link.b,
             format_decimal(link.rate, 1000000000).text, format_decimal(link.delay, CW_NS).text,
             format_real(link.loss).text);
+}
+
+void write_ns3_topology(const struct export *out)
+{
+    const struct topology *topology = out->topology;
+    fprintf(out->file, "%" PRIu32 " %" PRIu32 " %" PRIu32 "\n", topology->n_nodes,
+            topology->n_switches, topology->n_links);
+    for (uint32_t i = 0; i < topology->n_switches; i++)
+        fprintf(out->file, "%s%" PRIu32, i ? " " : "", topology->switches[i]);
+    fputc('\n', out->file);
+    for (uint32_t i = 0; i < topology->n_links && !ferror(out->file); i++)
+        put_ns3_link(out->file, topology->links[i]);
 }
 
 /* SimAI numbers the GPUs, then the NVSwitches, then the switches. */
@@ -153,14 +184,14 @@ void write_simai_topology(const struct export *out)
         fprintf(out->file, "%s%" PRIu32, node > n_gpus ? " " : "", node);
     fputc('\n', out->file);
     for (uint32_t gpu = 0; gpu < n_nvlinks; gpu++)
-        put_simai_link(out->file, (struct link){ gpu, n_gpus + gpu / size, topology->nvlink_rate,
-                                                 topology->nvlink_delay / 2, 0 });
+        put_ns3_link(out->file, (struct link){ gpu, n_gpus + gpu / size, topology->nvlink_rate,
+                                               topology->nvlink_delay / 2, 0 });
     for (uint32_t i = 0; i < topology->n_links && !ferror(out->file); i++) {
         struct link link = topology->links[i];
         const struct node *a = &topology->nodes[link.a], *b = &topology->nodes[link.b];
         link.a = a->ordinal + (a->is_switch ? n_gpus + n_nvswitches : 0);
         link.b = b->ordinal + (b->is_switch ? n_gpus + n_nvswitches : 0);
-        put_simai_link(out->file, link);
+        put_ns3_link(out->file, link);
     }
 }
 

@@ -24,6 +24,7 @@ static inline const char *export_name(const struct export *out, uint32_t node,
     return scratch->text;
 }
 
+void write_ns3_topology(const struct export *out);
 void write_yaml_topology(const struct export *out);
 void write_dot(const struct export *out);
 void write_simai_topology(const struct export *out);

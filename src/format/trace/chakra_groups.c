@@ -6,8 +6,10 @@
 
 #include "base/array.h"
 #include "fabric/topology.h"
-#include "format/read_stored.h"
+#include "format/read_json.h"
 #include "format/trace/chakra.h"
+
+#define GROUPS_EXAMPLE "a file of groups looks like {\"1\": [0, 1], \"2\": [2, 3]}"
 
 struct process_group {
     uint32_t *ranks; /* ascending */
@@ -86,7 +88,7 @@ static bool define(struct chakra_groups *groups, const char *name, const json_t 
 static bool define_all(struct chakra_groups *groups, json_t *root, struct cw_error *err)
 {
     if (!json_is_object(root))
-        return cw_fail(err, "a file of groups looks like {\"1\": [0, 1], \"2\": [2, 3]}");
+        return cw_fail(err, GROUPS_EXAMPLE);
     for (void *i = json_object_iter(root); i; i = json_object_iter_next(root, i))
         if (!define(groups, json_object_iter_key(i), json_object_iter_value(i), err))
             return false;
@@ -95,12 +97,9 @@ static bool define_all(struct chakra_groups *groups, json_t *root, struct cw_err
 
 bool chakra_read_groups(struct chakra_groups *groups, const char *path, struct cw_error *err)
 {
-    json_error_t flaw = { 0 };
-    json_t *root = NULL;
+    json_t *root;
     bool ok =
-        parse_json_file(path, JSON_REJECT_DUPLICATES, &root, &flaw, err) &&
-        (root || fail_at(err, (struct place){ .file = path, .line = cw_max(flaw.line, 0) },
-                         "the groups are not valid JSON: %s", flaw.text)) &&
+        parse_json_file(path, JSON_REJECT_DUPLICATES, GROUPS_EXAMPLE, &root, err) &&
         (define_all(groups, root, err) || fail_within(err, (struct place){ .file = path }, NULL));
     json_decref(root);
     return ok;

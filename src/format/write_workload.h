@@ -1,15 +1,11 @@
-/* Topologies and flows in the forms that the readers take. ferror() tells of a failed write. */
-#ifndef FORMAT_WRITE_INPUTS_H
-#define FORMAT_WRITE_INPUTS_H
+/* Flows in the forms that the readers take. ferror() tells of a failed write. */
+#ifndef FORMAT_WRITE_WORKLOAD_H
+#define FORMAT_WRITE_WORKLOAD_H
 
 #include <stdio.h>
 
 #include "fabric/topology.h"
 #include "workload/workload.h"
-
-/* The ns-3 forms have no names: a node goes by its number in the topology. */
-void write_topology_ns3(FILE *file, const struct topology *topology);
-void write_topology_csv(FILE *file, const struct topology *topology);
 
 /* These use the workload up, and stop early if a write fails. No flow may wait for another. */
 bool write_workload_ns3(FILE *file, struct workload *workload, uint64_t n_flows,
