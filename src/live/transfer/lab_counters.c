@@ -26,7 +26,9 @@ static void take_queue(void *argument, const struct kernel_queue *queue)
 
 static bool open_socket(void *place, struct cw_error *err)
 {
-    return *(int *)place = netlink_open(err) + 1;
+    int fd = netlink_open(err);
+    *(int *)place = fd + 1;
+    return fd >= 0;
 }
 
 bool lab_counters_read(void *counters, uint32_t link, struct cw_hop *record, struct cw_error *err)
