@@ -395,8 +395,8 @@ class Bench:
     def aggregate(self) -> None:
         """Planning aggregation trees"""
         def plan(jobs: str, topology: str, method: str) -> list[str]:
-            return [str(self.options.build / "closwork"), "aggregate", jobs, "--topology", topology,
-                    "--method", method, "--json"]
+            return [str(self.options.build / "closwork"), "aggregate", "--jobs", jobs,
+                    "--topology", topology, "--method", method, "--json"]
 
         studies = Path(__file__).resolve().parent.parent / "studies/aggregation/placements"
         for name, shape, limit_s in [("leaf-spine", "leaves=8,spines=8,hosts=8", 10),

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Builds a lab, gives it a fault, runs an agent on every host, and locates the fault. Needs root.
-# The arguments are those of `closwork lab fault`, such as "16-20 --loss 3%"; none is no fault.
+# The arguments are those of `closwork lab fault`, such as "link-loss:link=16-20,loss=3%"; none is no fault.
 set -eu
 work=$(mktemp -d)
 trap 'closwork lab down "$work/lab" >/dev/null; rm -r "$work"' EXIT

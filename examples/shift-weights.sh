@@ -46,7 +46,7 @@ closwork lab bgp "$lab" >/dev/null
 leaf=$(awk -F, '$1 == 4 { print $3; exit }' "$lab/interfaces.csv")
 for node in 9 8 7 6 5 4; do
     read -ra options <"$lab/frr/$node/wcmp.options"
-    on $node closwork wcmp "${options[@]}" --for 120s "$@"
+    on $node closwork wcmp "${options[@]}" --duration 120s "$@"
 done
 agent=$!
 
@@ -68,11 +68,11 @@ await "after the hold" 'p2 <= 21'
 kill $!
 await "the load has ended" "$even"
 
-closwork lab fault "$lab" 7-5 --rate 500K
+closwork lab fault "$lab" link-slow:link=7-5,rate=500K
 await "spine 7 is slowed" 'p3 <= 21 && p2 > 23'
 sleep "${HOLD:-10}"
 await "after the hold" 'p3 <= 21'
-closwork lab fault "$lab" 7-5 --clear
+closwork lab fault "$lab" link-up:link=7-5
 await "the fault is cleared" "$even"
 
 load

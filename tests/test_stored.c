@@ -124,8 +124,9 @@ TEST(aggregation_plans_keep_their_trees)
 {
     EACH_VERSION("aggregation", cw_max(AGG_PLAN_FORMAT, AGG_JOBS_FORMAT))
     {
-        assert_runs("mkdir new && closwork aggregate old/jobs.yaml --from old/plan.json" FABRIC
-                    " --json >new/plan.json && grep '\"change\": \"kept\"' new/plan.json");
+        assert_runs(
+            "mkdir new && closwork aggregate --jobs old/jobs.yaml --keep old/plan.json" FABRIC
+            " --json >new/plan.json && grep '\"change\": \"kept\"' new/plan.json");
         assert_keeps_keys("plan.json");
         assert_runs(
             "for d in old new; do sed -n '/\"tables\"/,/\"links\"/p' $d/plan.json | "
@@ -139,7 +140,8 @@ TEST(probe_plans_blame_the_same_link)
 {
     EACH_VERSION("probes", PROBING_FORMAT)
     {
-        assert_exits("{ closwork probe locate old old/results.csv --prometheus >found; }", 1, "");
+        assert_exits("{ closwork probe locate old old/results.csv --write prometheus >found; }", 1,
+                     "");
         assert_runs("grep -Ff old/meaning.txt found && grep -x 'closwork_probe_suspects 1' found");
         assert_runs("closwork probe plan --keep old --out new" FABRIC);
         assert_has_lines("new/probes.csv", "old/probes.csv");

@@ -1,10 +1,5 @@
-#include <stdlib.h>
-#include <string.h>
-
-#include "base/param.h"
 #include "base/spec.h"
-#include "base/suggest.h"
-#include "cli/command.h"
+#include "cli/options.h"
 #include "cli/terminal.h"
 #include "fabric/link_name.h"
 #include "format/aggregation.h"
@@ -16,21 +11,22 @@
 
 #define SECONDS_PER_LINE 5
 
+/* clang-format off */
 static const struct cli_option
-    option_method = { "--method", "NAME", AGG_METHODS " (default: fast)", false },
+    option_jobs = { "--jobs", "SPEC|FILE", "a YAML or CSV file, or random:jobs=N,workers=N", false },
+    option_method = { "--method", "NAME", AGG_METHODS " (default fast)", false },
     option_improve = { "--improve", NULL, "follow relax or aggtree with the local search", false },
     option_switches = { "--switches", "FILE", "CSV with each switch's capacity or memory", false },
-    option_from = { "--from", "PLAN", "replan: keep this JSON plan's trees where they are intact",
+    option_keep = { "--keep", "FILE", "start from that JSON plan's trees, where they are intact",
                     false },
-    option_fail = { "--fail", "A-B", "every cable between two nodes is down; may be repeated",
-                    false },
+    option_fail = { "--fail", "LINK", "that link is down, as in 128-136; repeatable", false },
     option_simulate = { "--simulate", NULL, "then run the plan on packets, and compare the rates",
                         false },
     option_duration = { "--duration", "TIME",
                         "of that run; its first fifth is not measured (default 5ms)", false },
-    option_report = { "--report", "FILE", "write an HTML page of the trees and loads", false },
-    option_write_lp = { "--write-lp", NULL,
-                        "print opt's integer program as an LP file, and plan nothing", false };
+    option_write = { "--write", "lp", "print opt's integer program as a file, and plan nothing",
+                     false };
+/* clang-format on */
 
 struct planning {
     struct scenario scenario;
@@ -43,47 +39,18 @@ struct planning {
     struct run *run;
 };
 
-/* Sets `*taken` if the KEY=VALUE is the planner's. */
-static bool take_setting(const char *pair, struct agg_config *config, bool *taken,
-                         struct cw_error *err)
-{
-    char key[64];
-    const char *value = strchr(pair, '=');
-    pair += strspn(pair, " \t");
-    snprintf(key, sizeof key, "%.*s", (int)strcspn(pair, "= \t"), pair);
-    struct suggestion suggestion = { .typed = key }, elsewhere = suggestion;
-    struct key_table table;
-    for (const struct cw_param *param = agg_params; value && param->name; param++) {
-        if ((*taken = strcasecmp(key, param->name) == 0))
-            return param_set(param, config, value + 1 + strspn(value + 1, " \t"), err) ||
-                   fail_within(err, (struct place){ .file = "--set" }, key);
-        suggestion_offer(&suggestion, param->name);
-    }
-    return !*suggestion.hint || strchr(key, '.') ||
-           key_find(&(struct scheme_catalog){ 0 }, &elsewhere, &table) ||
-           cw_fail(err, "--set: no setting '%s'%s", key, suggestion.hint);
-}
-
 static bool load_settings(const struct invocation *call, struct planning *planning,
                           struct cw_error *err)
 {
-    struct invocation rest = { .given = calloc(call->n_given + 1, sizeof *rest.given) };
-    if (!rest.given)
-        return fail_no_memory(err);
     struct agg_config *config = &planning->problem.config;
-    bool ok = params_reset(agg_params, config, err);
-    for (size_t i = 0; ok && i < call->n_given; i++) {
-        bool taken = false;
-        ok = call->given[i].option != &option_set ||
-             take_setting(call->given[i].value, config, &taken, err);
-        if (!taken)
-            rest.given[rest.n_given++] = call->given[i];
-    }
-    ok = ok && apply_options(&rest, &planning->scenario, err) &&
-         inputs_load_fabric(&planning->inputs, &planning->scenario, &planning->warnings, err) &&
-         inputs_refuse_tenants(&planning->inputs, "aggregate", err) &&
-         settings_apply(&planning->inputs.settings, NULL, adder_params, config, err);
-    free(rest.given);
+    struct settings own = { 0 };
+    bool ok =
+        take_own_settings(call, &own, err) && settings_apply(&own, NULL, agg_params, config, err) &&
+        load_scenario(call, &planning->scenario, err) &&
+        inputs_load_fabric(&planning->inputs, &planning->scenario, &planning->warnings, err) &&
+        inputs_refuse_tenants(&planning->inputs, "aggregate", err) &&
+        settings_apply(&planning->inputs.settings, NULL, adder_params, config, err);
+    settings_free(&own);
     return ok;
 }
 
@@ -95,14 +62,14 @@ static bool fail_links(const struct invocation *call, struct planning *planning,
     if (!AGG_TAKE(&planning->problem, down, topology->n_links))
         return fail_no_memory(err);
     for (size_t i = 0; i < call->n_given; i++) {
-        uint32_t a, b;
+        struct named_link link;
         if (call->given[i].option != &option_fail)
             continue;
-        if (!link_name_parse(topology, call->given[i].value, &a, &b, err))
+        if (!link_name_parse(topology, call->given[i].value, &link, err))
             return fail_within(err, NO_PLACE, option_fail.name);
-        for (uint32_t port = 0; port < topology->nodes[a].n_ports; port++)
-            down[topology_port(topology, a, port)->link] |=
-                topology_port(topology, a, port)->peer == b;
+        for (uint32_t port = 0; port < topology->nodes[link.from].n_ports; port++)
+            down[topology_port(topology, link.from, port)->link] |=
+                named_link_has(topology, link, port);
     }
     planning->problem.routes = &planning->surviving;
     return routes_build(&planning->surviving, topology, down, err);
@@ -113,15 +80,18 @@ static bool load_problem(const struct invocation *call, struct planning *plannin
 {
     struct agg_problem *problem = &planning->problem;
     const char *switches = option_value(call, &option_switches);
+    const char *jobs = option_value(call, &option_jobs);
+    if (!jobs || !*jobs)
+        return cw_fail(err, "aggregate needs --jobs %s: %s", option_jobs.value, option_jobs.help);
     if (!load_settings(call, planning, err))
         return false;
     problem->routes = &planning->inputs.routes;
     problem->hashing = sim_hashing(&planning->inputs.sim);
     return (!option_value(call, &option_fail) || fail_links(call, planning, err)) &&
            agg_start(problem, err) &&
-           (spec_has_kind(call->operand, "random")
-                ? agg_draw_jobs(problem, call->operand, err)
-                : read_aggregation_jobs(call->operand, problem, &planning->warnings, err)) &&
+           (spec_has_kind(jobs, "random")
+                ? agg_draw_jobs(problem, jobs, err)
+                : read_aggregation_jobs(jobs, problem, &planning->warnings, err)) &&
            (!switches || read_adders(switches, problem, &planning->warnings, err)) &&
            agg_prepare(problem, err);
 }
@@ -141,12 +111,13 @@ static bool show_progress(void *argument, double seconds, double total, double b
 
 static bool take_duration(const struct invocation *call, cw_time *duration, struct cw_error *err)
 {
-    const struct cw_param param = { .type = CW_PARAM_TIME, .min = "10us", .max = "10s" };
-    const char *text = option_value(call, &option_duration);
-    if (!option_value(call, &option_simulate))
-        return !text || cw_fail(err, "--duration is that of --simulate; give both");
-    return param_set(&param, duration, text ? text : "5ms", err) ||
-           fail_within(err, NO_PLACE, option_duration.name);
+    const struct cw_param time = {
+        .type = CW_PARAM_TIME, .preset = "5ms", .min = "10us", .max = "10s"
+    };
+    if (option_value(call, &option_simulate))
+        return option_param(call, &option_duration, time, duration, err);
+    return !option_value(call, &option_duration) ||
+           cw_fail(err, "--duration is that of --simulate; give both");
 }
 
 static bool simulate(struct planning *planning, const struct agg_plan *plan, struct cw_error *err)
@@ -184,18 +155,15 @@ static bool plan_and_print(const struct invocation *call, struct planning *plann
                            struct cw_error *err)
 {
     const struct cw_param choice = { .type = CW_PARAM_CHOICE, .choices = AGG_METHODS };
-    const char *name = option_value(call, &option_method), *from = option_value(call, &option_from);
+    const char *kept = option_value(call, &option_keep);
     const char *page = option_value(call, &option_report);
     struct agg_problem *problem = &planning->problem;
     struct agg_route *running = NULL;
     struct agg_plan plan;
     int method = AGG_FAST;
-    if (name && !param_set(&choice, &method, name, err))
-        return fail_within(err, NO_PLACE, option_method.name);
-    if (page && !*page)
-        return cw_fail(err, "--report: the name of the page is empty");
-    if ((page && !page_file_check(page, err)) ||
-        (from && !read_running_plan(from, problem, &running, &planning->warnings, err)))
+    if (!option_param(call, &option_method, choice, &method, err) ||
+        (page && !page_file_check(page, err)) ||
+        (kept && !read_running_plan(kept, problem, &running, &planning->warnings, err)))
         return false;
     struct agg_request request = { (enum agg_method)method,
                                    option_value(call, &option_improve) != NULL,
@@ -215,14 +183,15 @@ static bool plan_and_print(const struct invocation *call, struct planning *plann
 static enum status aggregate(const struct invocation *call, struct cw_error *err)
 {
     struct planning planning = { .next_line = SECONDS_PER_LINE };
-    bool exports = option_value(call, &option_write_lp);
-    if (exports && (option_value(call, &option_json) || option_value(call, &option_report) ||
-                    option_value(call, &option_from) || option_value(call, &option_simulate))) {
-        cw_fail(err, "--write-lp plans nothing, so it does not go with --json, --report, --from or "
-                     "--simulate");
+    bool exports = option_value(call, &option_write);
+    if (exports && (option_value(call, &option_report) || option_value(call, &option_keep) ||
+                    option_value(call, &option_simulate))) {
+        cw_fail(err,
+                "--write plans nothing, so it does not go with --report, --keep or --simulate");
         return STATUS_REFUSED;
     }
-    bool ok = take_duration(call, &planning.trial.duration, err) &&
+    bool ok = option_choice(call, &option_write, &(int){ 0 }, err) &&
+              take_duration(call, &planning.trial.duration, err) &&
               load_problem(call, &planning, err) &&
               (exports ? agg_write_program(&planning.problem, call->out->file, err)
                        : plan_and_print(call, &planning, err));
@@ -242,28 +211,24 @@ static enum status aggregate(const struct invocation *call, struct cw_error *err
     return interrupted() ? STATUS_INTERRUPTED : failed_check ? STATUS_INCOMPLETE : STATUS_DONE;
 }
 
-static const struct cli_option *const options[] = {
-    &option_topology, &option_method,   &option_improve,  &option_switches, &option_from,
-    &option_fail,     &option_seed,     &option_set,      &option_report,   &option_write_lp,
-    &option_json,     &option_simulate, &option_duration, &option_threads,  NULL,
-};
-
 const struct command command_aggregate = {
     .name = "aggregate",
-    .operand = "JOBS",
+    .operands = SCENARIO_OPERAND,
     .summary = "plan the trees along which switches add gradients",
     .description =
         "Gives each job a tree from its workers to its parameter server, so that the jobs share "
-        "links and the switches' adders well. JOBS is a YAML or CSV file, or "
-        "random:jobs=N,workers=N. --json prints the plan with each switch's table. --simulate runs "
-        "it on packets, with the protocol TINA. --set takes switch_capacity, switch_memory, "
-        "job_memory, ps_capacity, and the keys that `closwork describe aggregate` and `closwork "
-        "describe tina` show.",
-    .examples = "closwork aggregate random:jobs=8,workers=7 --set switch_capacity=50G\n"
-                "closwork aggregate random:jobs=2,workers=4 --simulate --duration 1ms\n"
-                "closwork aggregate random:jobs=4,workers=7 --method opt --json > plan.json\n"
-                "closwork aggregate random:jobs=5,workers=7 --from plan.json --fail 128-136",
-    .options = options,
-    .settings = (const struct cw_param *const[]){ agg_params, NULL },
+        "links and the switches' adders well. --json prints the plan with each switch's table. "
+        "--simulate runs it on packets, with the protocol TINA. Of a scenario's keys, see "
+        "switch_capacity, switch_memory, job_memory, ps_capacity and `closwork describe tina`.",
+    .examples =
+        "closwork aggregate --jobs random:jobs=8,workers=7 --set switch_capacity=50G\n"
+        "closwork aggregate --jobs random:jobs=2,workers=4 --simulate --duration 1ms\n"
+        "closwork aggregate --jobs random:jobs=4,workers=7 --method opt --json > plan.json\n"
+        "closwork aggregate --jobs random:jobs=5,workers=7 --keep plan.json --fail 128-136",
+    .options =
+        OPTIONS(&option_jobs, &option_method, &option_improve, &option_switches, &option_keep,
+                &option_fail, FABRIC_OPTIONS, &option_simulate, &option_duration, &option_threads,
+                &option_report, &option_write, &option_json),
+    .settings = SETTINGS(agg_params),
     .run = aggregate,
 };

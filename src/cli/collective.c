@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/param.h"
-#include "cli/command.h"
+#include "cli/options.h"
 #include "cli/terminal.h"
 #include "format/job_results.h"
 #include "report/parts.h"
@@ -14,6 +14,7 @@
 
 #define DEFAULT_SIZE (INT64_C(32) << 20) /* as in nccl-tests */
 #define LARGEST_SIZE (INT64_C(1) << 40)
+#define MOST_COUNTED "10000"
 
 /* clang-format off */
 static const struct cli_option
@@ -25,20 +26,12 @@ static const struct cli_option
     option_warm_up = { "-w", "N", "iterations before those (default 0)", false },
     option_seeds = { "--seeds", "N", "runs of each size, each with other hashes and source ports "
                      "(default 3)", false },
+    option_one_lb = { "--lb", "NAME", "load balancer (default ecmp)", true },
     option_compare = { "--compare", "FILE", "the output of nccl-tests on a cluster: simulate its "
                        "sizes on as many GPUs, and show the differences", false };
 /* clang-format on */
 
 /* ---- Options ---- */
-
-static bool take_count(const struct invocation *call, const struct cli_option *option,
-                       const char *preset, const char *least, int64_t *count, struct cw_error *err)
-{
-    const struct cw_param param = { .type = CW_PARAM_COUNT, .min = least, .max = "10000" };
-    const char *text = option_value(call, option);
-    return param_set(&param, count, text ? text : preset, err) ||
-           fail_within(err, NO_PLACE, option->name);
-}
 
 /* Leaves `bytes` alone without the option. */
 static bool take_size(const struct invocation *call, const struct cli_option *option,
@@ -60,7 +53,7 @@ static bool take_size(const struct invocation *call, const struct cli_option *op
 static bool take_options(const struct invocation *call, struct benchmark *benchmark,
                          struct cw_error *err)
 {
-    benchmark->spec = call->operand;
+    benchmark->spec = call->operands[0];
     benchmark->log = option_value(call, &option_compare);
     if (benchmark->log && option_value(call, &option_factor))
         return cw_fail(err, "--compare takes the sizes from its file; leave -f out");
@@ -71,11 +64,14 @@ static bool take_options(const struct invocation *call, struct benchmark *benchm
         benchmark->last = benchmark->log ? INT64_MAX : cw_max(benchmark->first, DEFAULT_SIZE);
     if (!benchmark->first && !benchmark->log)
         benchmark->first = cw_min(benchmark->last, DEFAULT_SIZE);
-    return take_count(call, &option_factor, "2", "2", &benchmark->factor, err) &&
-           take_count(call, &option_iterations, "1", "1", &benchmark->iterations, err) &&
-           take_count(call, &option_warm_up, "0", "0", &benchmark->warm_up, err) &&
-           take_count(call, &option_seeds, "3", "1", &benchmark->seeds, err) &&
-           apply_options(call, &benchmark->scenario, err);
+    benchmark->factor = 2;
+    benchmark->iterations = 1;
+    benchmark->seeds = 3;
+    return option_count(call, &option_factor, "2", MOST_COUNTED, &benchmark->factor, err) &&
+           option_count(call, &option_iterations, "1", MOST_COUNTED, &benchmark->iterations, err) &&
+           option_count(call, &option_warm_up, "0", MOST_COUNTED, &benchmark->warm_up, err) &&
+           option_count(call, &option_seeds, "1", MOST_COUNTED, &benchmark->seeds, err) &&
+           load_scenario(call, &benchmark->scenario, err);
 }
 
 /* ---- Output ---- */
@@ -247,8 +243,7 @@ static enum status execute(const struct invocation *call, struct benchmark *benc
             print_footer(file, benchmark);
         return STATUS_DONE;
     }
-    fflush(file);
-    struct page messages = terminal_page(stderr);
+    struct page messages = begin_messages(call->out, false);
     page_text(&messages, 0, "The table ends before the size %" PRId64 ".",
               benchmark->rows[benchmark->n_done].bytes);
     if (interrupted())
@@ -264,23 +259,14 @@ static enum status collective(const struct invocation *call, struct cw_error *er
     print_warnings(&benchmark.warnings);
     size_t n_printed = benchmark.warnings.count;
     enum status status = ok ? execute(call, &benchmark, err) : STATUS_REFUSED;
-    if (benchmark.warnings.count > n_printed)
-        print_warnings(&(struct notes){ .lines = benchmark.warnings.lines + n_printed,
-                                        .count = benchmark.warnings.count - n_printed });
+    print_new_warnings(&benchmark.warnings, &n_printed);
     benchmark_free(&benchmark);
     return status;
 }
 
-static const struct cli_option *const options[] = {
-    &option_first, &option_last,     &option_factor,   &option_iterations, &option_warm_up,
-    &option_seeds, &option_compare,  &option_topology, &option_preset,     &option_lb,
-    &option_cc,    &option_recovery, &option_mode,     &option_seed,       &option_threads,
-    &option_set,   &option_ports,    &option_plugin,   &option_json,       NULL,
-};
-
 const struct command command_collective = {
     .name = "collective",
-    .operand = "KIND",
+    .operands = "KIND",
     .summary = "print the nccl-tests table of a collective, or compare it with a cluster's",
     .description =
         "Simulates a collective at each size, and prints its time and bandwidths as "
@@ -290,6 +276,9 @@ const struct command command_collective = {
     .examples = "closwork collective all-reduce --topology rail:servers=4 -b 1M -e 64M\n"
                 "closwork collective all-to-all:ranks=16 -b 8M -e 8M --seeds 10 --lb hopper\n"
                 "closwork collective all-reduce --topology rail:servers=2 --compare nccl.log",
-    .options = options,
+    .options = OPTIONS(&option_first, &option_last, &option_factor, &option_iterations,
+                       &option_warm_up, &option_seeds, &option_compare, FABRIC_OPTIONS,
+                       &option_ports, &option_one_lb, &option_cc, &option_recovery, &option_plugin,
+                       &option_hcc, &option_tuner, &option_mode, &option_threads, &option_json),
     .run = collective,
 };

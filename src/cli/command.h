@@ -31,30 +31,28 @@ struct cli_option {
     bool is_key; /* it sets the scenario key of its name */
 };
 
-/* Those that several subcommands take. */
-extern const struct cli_option option_preset, option_topology, option_flows, option_traffic,
-    option_lb, option_cc, option_recovery, option_hcc, option_tuner, option_mode, option_seed,
-    option_threads, option_set, option_out, option_json, option_help, option_plugin, option_ports,
-    option_scenario;
-/* Stands for each operand of a command that takes several. */
-extern const struct cli_option option_operand;
-
 struct given_option {
     const struct cli_option *option;
     const char *value;
 };
 
 struct invocation {
-    const char *operand;        /* or NULL */
+    const struct command *command;
+    const char **operands; /* up to a NULL; as many as its usage allows */
+    size_t n_operands;
     struct given_option *given; /* in the user's order */
     size_t n_given;
     struct page *out;
     struct ranks *ranks; /* NULL unless mpirun started several */
 };
 
+/* The usage of a command whose operand is the same as its --scenario. */
+#define SCENARIO_OPERAND "[SCENARIO]"
+
 struct command {
-    const char *name;
-    const char *operand; /* "SPEC", "[SCENARIO]" if it may be left out, or NULL for none */
+    const char *name; /* an action's begins with its group's, as in "probe plan" */
+    /* A word for each, as in "DIR [NAME]...": brackets if it may be left out. NULL for none. */
+    const char *operands;
     const char *summary; /* one line */
     const char *description;
     const char *examples;
@@ -62,56 +60,39 @@ struct command {
     enum status (*run)(const struct invocation *call, struct cw_error *err);
     /* Tables of the keys that its --set takes beside a scenario's, up to a NULL; or NULL. */
     const struct cw_param *const *settings;
+    /* Up to a NULL. A group of actions has no operands, options or function of its own. */
+    const struct command *const *actions;
 };
+
+#define OPTIONS(...) ((const struct cli_option *const[]){ __VA_ARGS__, NULL })
+#define NO_OPTIONS ((const struct cli_option *const[]){ NULL })
+#define SETTINGS(...) ((const struct cw_param *const[]){ __VA_ARGS__, NULL })
+#define ACTIONS(...) ((const struct command *const[]){ __VA_ARGS__, NULL })
+
+extern const struct command command_run, command_sweep, command_collective, command_report,
+    command_topo, command_traffic, command_workload, command_path, command_steer, command_hash,
+    command_probe, command_aggregate, command_netplan, command_lab, command_send, command_recv,
+    command_wcmp, command_list, command_describe, command_check, command_generate;
+extern const struct command action_agent;
 
 /* NULL past the last. */
 const struct command *command_at(size_t index);
+/* A group's actions, or else only the command itself. NULL past the last. */
+const struct command *action_at(const struct command *command, size_t index);
+/* "plan", of "probe plan". */
+const char *action_word(const struct command *action);
 /* NULL, with a suggestion, if there is none. */
 const struct command *find_command(const char *name, struct cw_error *err);
+/* Likewise. `word` may be NULL. */
+const struct command *find_action(const struct command *group, const char *word,
+                                  struct cw_error *err);
 
-extern const struct command command_check, command_generate, command_report, command_run,
-    command_sweep, command_topo, command_traffic, command_workload, command_collective,
-    command_list, command_describe, command_path, command_steer, command_aggregate, command_hash,
-    command_probe, command_netplan;
-extern const struct command command_lab, command_wcmp;
-extern const struct command command_send, command_recv;
+/* `arguments` follow the command's name, up to a NULL. The caller frees the call in any case. */
+bool parse_arguments(char *const *arguments, struct invocation *call, struct cw_error *err)
+    CW_CHECKED;
+void invocation_free(struct invocation *call);
 
-/* `arguments` follow the command's name, up to a NULL. The caller frees `call->given`. */
-bool parse_arguments(const struct command *command, char *const *arguments, struct invocation *call,
-                     struct cw_error *err) CW_CHECKED;
+void print_program_help(struct page *page);
 void print_command_help(struct page *page, const struct command *command);
-
-/* The last value given, "" for an option without one, or NULL if it was not given. */
-const char *option_value(const struct invocation *call, const struct cli_option *option);
-/* From the given option `*at` on, which it moves past the operand. NULL after the last. */
-const char *next_operand(const struct invocation *call, size_t *at);
-/* Sets the keys that the options give, in their order. */
-bool apply_options(const struct invocation *call, struct scenario *scenario, struct cw_error *err)
-    CW_CHECKED;
-/* Refuses a SPEC or a setting in the place of a scenario file. */
-bool check_scenario_operand(const char *path, struct cw_error *err) CW_CHECKED;
-/* The scenario file, unless `path` is NULL, and then the options. */
-bool load_scenario(const struct invocation *call, const char *path, struct scenario *scenario,
-                   struct cw_error *err) CW_CHECKED;
-/* The fabric of that scenario. */
-bool load_scenario_fabric(const struct invocation *call, const char *path, struct inputs *inputs,
-                          struct notes *warnings, struct cw_error *err) CW_CHECKED;
-/* Leaves `*value` alone if the option was not given. */
-bool option_count(const struct invocation *call, const struct cli_option *option, const char *min,
-                  const char *max, int64_t *value, struct cw_error *err) CW_CHECKED;
-/* The fabric of the options, with the operand as the value of `key`. */
-bool load_fabric(const struct invocation *call, const char *key, struct inputs *inputs,
-                 struct notes *warnings, struct cw_error *err) CW_CHECKED;
-
-enum file_format {
-    FORMAT_CSV,
-    FORMAT_NS3,
-};
-
-extern const struct cli_option option_write;
-
-/* Of --write; CSV without it. */
-bool option_format(const struct invocation *call, enum file_format *format, struct cw_error *err)
-    CW_CHECKED;
 
 #endif

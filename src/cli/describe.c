@@ -3,6 +3,7 @@
 
 #include "base/param.h"
 #include "cli/generate.h"
+#include "cli/options.h"
 #include "fabric/generate.h"
 #include "report/grid.h"
 #include "run/presets.h"
@@ -168,22 +169,37 @@ static void describe_all_settings(struct search *search)
     }
 }
 
-/* The keys that only one command takes: all of them, or else the one that is sought. */
-static void search_command(struct search *search, const struct command *command, bool shows_all)
+/* An action may borrow the tables of earlier ones; its own is the last. */
+static const struct cw_param *own_table(const struct command *action)
+{
+    const struct cw_param *const *table = action->settings;
+    while (table[1])
+        table++;
+    return *table;
+}
+
+/* The keys that a scenario does not have: all of them, or else the one that is sought. */
+static void search_action(struct search *search, const struct command *action, bool shows_all)
 {
     struct grid grid = { .page = search->page, .layout = "llw" };
-    shows_all |= matches(search, command->name);
-    for (const struct cw_param *const *table = command->settings; *table; table++)
-        for (const struct cw_param *param = *table; param->name; param++) {
-            if (!matches(search, param->name) && !shows_all)
-                continue;
-            if (!grid.count) {
-                page_heading(search->page, "closwork %s (--set KEY=VALUE)", command->name);
-                grid_cells(&grid, "Key|Default|Meaning");
-            }
-            add_param(&grid, NULL, param);
+    for (const struct cw_param *param = own_table(action); param->name; param++) {
+        if (!matches(search, param->name) && !shows_all)
+            continue;
+        if (!grid.count) {
+            page_heading(search->page, "closwork %s (--set KEY=VALUE)", action->name);
+            grid_cells(&grid, "Key|Default|Meaning");
         }
+        add_param(&grid, NULL, param);
+    }
     grid_print(&grid);
+}
+
+static void search_command(struct search *search, const struct command *command, bool shows_all)
+{
+    const struct command *action;
+    for (size_t i = 0; (action = action_at(command, i)); i++)
+        if (action->settings)
+            search_action(search, action, matches(search, command->name) || shows_all);
 }
 
 /* A key, and the keys below it: `pfc` also shows pfc.alpha. */
@@ -217,7 +233,7 @@ static enum status search_all(const struct invocation *call, struct scheme_catal
 {
     struct search search = { .page = call->out,
                              .catalog = catalog,
-                             .suggestion = { .typed = call->operand } };
+                             .suggestion = { .typed = call->operands[0] } };
     for (size_t i = 0; catalog_scheme(&search.catalog, i); i++)
         if (matches(&search, catalog_scheme(&search.catalog, i)->name))
             describe_scheme(call->out, catalog_scheme(&search.catalog, i));
@@ -236,12 +252,11 @@ static enum status search_all(const struct invocation *call, struct scheme_catal
         describe_all_settings(&search);
     search_settings(&search);
     for (size_t i = 0; command_at(i); i++)
-        if (command_at(i)->settings)
-            search_command(&search, command_at(i), shows_all);
+        search_command(&search, command_at(i), shows_all);
     if (search.found)
         return STATUS_DONE;
     cw_fail(err, "nothing is named '%.60s'%s; see `closwork list` and `closwork describe settings`",
-            call->operand, search.suggestion.hint);
+            call->operands[0], search.suggestion.hint);
     return STATUS_REFUSED;
 }
 
@@ -255,11 +270,9 @@ static enum status describe(const struct invocation *call, struct cw_error *err)
     return status;
 }
 
-static const struct cli_option *const options[] = { &option_plugin, NULL };
-
 const struct command command_describe = {
     .name = "describe",
-    .operand = "NAME",
+    .operands = "NAME",
     .summary = "explain a scheme, generator, preset or setting",
     .description = "Explains anything that `closwork list` names, with its parameters and their "
                    "defaults. NAME may also be a setting, a group of them such as pfc, a "
@@ -268,6 +281,6 @@ const struct command command_describe = {
                 "closwork describe leaf-spine\n"
                 "closwork describe pfc\n"
                 "closwork describe settings",
-    .options = options,
+    .options = OPTIONS(&option_plugin),
     .run = describe,
 };

@@ -12,6 +12,8 @@ bool write_scenario_schema(FILE *file, const struct scheme_catalog *catalog, str
 /* In Markdown. */
 void write_scheme_reference(FILE *file, const struct scheme_catalog *catalog);
 
+/* "closwork probe locate DIR FILE... [OPTION]..." */
+struct phrase command_usage(const struct command *command);
 /* "Load balancers" */
 const char *role_title(enum cw_role role);
 /* " [0 to 1]", " [ecn|rtt]", or empty. */

@@ -4,6 +4,7 @@
 
 #include "base/param.h"
 #include "cli/generate.h"
+#include "cli/options.h"
 #include "fabric/generate.h"
 #include "run/presets.h"
 #include "workload/job/job_spec.h"
@@ -18,7 +19,7 @@ static void put_word(FILE *file, const char *word, size_t length, const char *su
         fprintf(file, " %.*s%s", (int)length, word, suffix);
 }
 
-/* The words in lower case of a usage such as "[plan | locate DIR FILE...]" or "FILE|auto". */
+/* The words in lower case of a usage such as "udp|verbs" or "FILE|auto". */
 static void put_literals(FILE *file, const char *usage)
 {
     while (usage && *usage) {
@@ -65,9 +66,9 @@ static void put_values(FILE *file, const struct scheme_catalog *catalog,
     put_schemes(file, catalog, option->name + strlen("--"));
     if (option == &option_preset)
         put_presets(file);
-    if (option == &option_topology)
+    if (strcmp(option->name, option_topology.name) == 0)
         put_kinds(file, topology_kind, ":");
-    if (option == &option_traffic) {
+    if (strcmp(option->name, option_traffic.name) == 0) {
         put_kinds(file, traffic_kind, ":");
         put_kinds(file, job_kind, ":");
     }
@@ -82,7 +83,7 @@ static void put_command(FILE *file, const struct scheme_catalog *catalog,
                         const struct command *command)
 {
     const struct cli_option *const *option;
-    fprintf(file, "    %s)\n        options=\"--help", command->name);
+    fprintf(file, "    '%s '*)\n        options=\"--help", command->name);
     for (option = command->options; *option; option++)
         fprintf(file, " %s", (*option)->name);
     fputs("\"\n        case $previous in\n", file);
@@ -93,17 +94,25 @@ static void put_command(FILE *file, const struct scheme_catalog *catalog,
         put_values(file, catalog, command, *option);
         fputs("\" ;;\n", file);
     }
-    fprintf(file, "        %s) words=\"", command->name);
-    put_literals(file, command->operand);
     if (command == &command_describe) {
-        fputs(" settings ${keys//=/}", file);
+        fputs("        describe) words=\" settings ${keys//=/}", file);
         put_schemes(file, catalog, NULL);
         put_kinds(file, topology_kind, "");
         put_kinds(file, traffic_kind, "");
         put_kinds(file, job_kind, "");
         put_presets(file);
+        fputs("\" ;;\n", file);
     }
-    fputs("\" ;;\n        esac\n        ;;\n", file);
+    fputs("        esac\n        ;;\n", file);
+}
+
+/* After the patterns of its actions. */
+static void put_group(FILE *file, const struct command *group)
+{
+    fprintf(file, "    '%s '*)\n        options=--help words=\"", group->name);
+    for (size_t i = 0; action_at(group, i); i++)
+        fprintf(file, " %s", action_word(action_at(group, i)));
+    fputs("\"\n        ;;\n", file);
 }
 
 void write_completion(FILE *file, const struct scheme_catalog *catalog)
@@ -118,9 +127,13 @@ void write_completion(FILE *file, const struct scheme_catalog *catalog)
     fputs("'\n    [[ $COMP_CWORD != 1 && $previous != help ]] || words='", file);
     for (size_t i = 0; command_at(i); i++)
         fprintf(file, " %s", command_at(i)->name);
-    fputs("'\n    case ${COMP_WORDS[1]} in\n", file);
-    for (size_t i = 0; command_at(i); i++)
-        put_command(file, catalog, command_at(i));
+    fputs("'\n    case \"${COMP_WORDS[*]:1:COMP_CWORD-1} \" in\n", file);
+    for (size_t i = 0; command_at(i); i++) {
+        for (size_t j = 0; action_at(command_at(i), j); j++)
+            put_command(file, catalog, action_at(command_at(i), j));
+        if (command_at(i)->actions)
+            put_group(file, command_at(i));
+    }
     fputs("    esac\n"
           "    [[ $current != -* ]] || words=$options\n"
           "    mapfile -t COMPREPLY < <(compgen -W \"$words\" -- \"$current\")\n"

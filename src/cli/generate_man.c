@@ -1,8 +1,10 @@
 /* Manual pages, with the text of --help. */
 #include <ctype.h>
+#include <string.h>
 
 #include "base/param.h"
 #include "cli/generate.h"
+#include "cli/options.h"
 
 /* `\&` keeps a leading dot or quote from being a request. */
 static void put_text(FILE *file, const char *text)
@@ -26,7 +28,8 @@ static void put_line(FILE *file, const char *before, const char *text)
 {
     fputs(before, file);
     put_text(file, text);
-    fputc('\n', file);
+    if (!*text || text[strlen(text) - 1] != '\n')
+        fputc('\n', file);
 }
 
 /* `value` may be NULL. */
@@ -48,39 +51,47 @@ static void put_title(FILE *file, const char *name, const char *summary)
     fprintf(file, " 1 \"\" \"Closwork " CLOSWORK_VERSION "\"\n.nh\n.ad l\n");
     fprintf(file, ".SH NAME\ncloswork%s%s \\- ", dash, name);
     put_line(file, "", summary);
-    fprintf(file, ".SH SYNOPSIS\n.B closwork %s\n", name);
+    fputs(".SH SYNOPSIS\n", file);
 }
 
-static void put_settings(FILE *file, const struct cw_param *const *tables)
+/* `request` begins each heading: .SH, or .SS within an action. */
+static void put_details(FILE *file, const struct command *command, const char *request)
 {
-    fputs(".SH SETTINGS\nGive each as \\-\\-set KEY=VALUE.\n", file);
-    for (; *tables; tables++) {
-        for (const struct cw_param *param = *tables; param->name; param++) {
-            put_item(file, param->name, NULL, param_meaning(param).text);
-        }
-    }
-}
-
-static void put_command(FILE *file, const struct command *command)
-{
-    put_title(file, command->name, command->summary);
-    if (command->operand)
-        put_line(file, "", command->operand);
-    put_line(file, "[OPTION]...\n.SH DESCRIPTION\n", command->description);
-    fputs(".SH OPTIONS\n", file);
+    fprintf(file, "%s OPTIONS\n", request);
     for (const struct cli_option *const *option = command->options; *option; option++)
         put_item(file, (*option)->name, (*option)->value, (*option)->help);
     put_item(file, option_help.name, NULL, option_help.help);
     if (command->settings)
-        put_settings(file, command->settings);
-    put_line(file, ".SH EXAMPLES\n.nf\n", command->examples);
-    fputs(".fi\n.SH SEE ALSO\n.BR closwork (1)\n", file);
+        fprintf(file, "%s SETTINGS\nGive each as \\-\\-set KEY=VALUE.\n", request);
+    for (const struct cw_param *const *table = command->settings; table && *table; table++)
+        for (const struct cw_param *param = *table; param->name; param++)
+            put_item(file, param->name, NULL, param_meaning(param).text);
+    fprintf(file, "%s EXAMPLES\n", request);
+    put_line(file, ".nf\n", command->examples);
+    fputs(".fi\n", file);
+}
+
+static void put_command(FILE *file, const struct command *command)
+{
+    const struct command *action;
+    put_title(file, command->name, command->summary);
+    for (size_t i = 0; (action = action_at(command, i)); i++)
+        put_line(file, i ? ".br\n" : "", command_usage(action).text);
+    put_line(file, ".SH DESCRIPTION\n", command->description);
+    for (size_t i = 0; (action = action_at(command, i)); i++) {
+        if (command->actions) {
+            put_line(file, ".SH ", action->name);
+            put_line(file, "", action->description);
+        }
+        put_details(file, action, command->actions ? ".SS" : ".SH");
+    }
+    fputs(".SH SEE ALSO\n.BR closwork (1)\n", file);
 }
 
 static void put_program(FILE *file)
 {
     put_title(file, "", "simulate, plan and probe the RDMA fabrics of AI clusters");
-    put_line(file, "COMMAND [OPTION]...\n.SH DESCRIPTION\n", PROGRAM_DESCRIPTION);
+    put_line(file, "closwork COMMAND [OPTION]...\n.SH DESCRIPTION\n", PROGRAM_DESCRIPTION);
     fputs("The manual and the examples are in share/doc/closwork, under the prefix of the "
           "installation.\n.SH COMMANDS\n",
           file);

@@ -2,8 +2,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/suggest.h"
-#include "cli/command.h"
+#include "cli/options.h"
 #include "cli/terminal.h"
 #include "format/device_hash.h"
 #include "report/steering.h"
@@ -12,27 +11,26 @@
 #define DEFAULT_PAIRS 256
 
 static const struct cli_option option_pairs = { "--pairs", "N",
-                                                "check: host pairs to sample (default 256)",
-                                                false };
+                                                "host pairs to sample (default 256)", false };
 
-static enum status check(const struct invocation *call, size_t at, struct inputs *inputs,
-                         struct cw_error *err)
+static enum status run_check(const struct invocation *call, struct cw_error *err)
 {
+    struct inputs inputs = { 0 };
+    struct notes warnings = { 0 };
     struct polarisation found = { 0 };
-    const char *extra = next_operand(call, &at);
     int64_t n_pairs = DEFAULT_PAIRS;
-    print_warnings(inputs->warnings);
-    bool ok =
-        (!extra ||
-         cw_fail(err, "'%.200s' is one argument too many; a scenario follows --scenario", extra)) &&
-        option_count(call, &option_pairs, "1", "65536", &n_pairs, err) &&
-        check_polarisation(&inputs->routes, sim_hashing(&inputs->sim), (uint32_t)n_pairs, &found,
-                           err);
+    bool ok = option_count(call, &option_pairs, "1", "65536", &n_pairs, err) &&
+              load_fabric(call, &inputs, &warnings, err);
+    print_warnings(&warnings);
+    ok = ok && check_polarisation(&inputs.routes, sim_hashing(&inputs.sim), (uint32_t)n_pairs,
+                                  &found, err);
     if (ok && option_value(call, &option_json))
-        ok = write_json(call->out->file, json_of_polarisation(&inputs->topology, &found), err);
+        ok = write_json(call->out->file, json_of_polarisation(&inputs.topology, &found), err);
     else if (ok)
-        report_polarisation(call->out, &inputs->topology, &found);
+        report_polarisation(call->out, &inputs.topology, &found);
     free(found.unreached);
+    inputs_free(&inputs);
+    notes_free(&warnings);
     return !ok ? STATUS_REFUSED : found.n_polarised ? STATUS_INCOMPLETE : STATUS_DONE;
 }
 
@@ -47,31 +45,32 @@ static bool print_calibration(const struct invocation *call, const struct hash_m
         return write_json(file, json_of_calibration(model, calibration), err);
     if (!write_hash_rules(file, model, calibration, err))
         return false;
-    fflush(file);
-    struct page messages = terminal_page(stderr);
+    struct page messages = begin_messages(call->out, false);
     report_calibration(&messages, model, calibration);
     return true;
 }
 
-static enum status learn(const struct invocation *call, size_t at, struct inputs *inputs,
-                         struct cw_error *err)
+static enum status run_calibrate(const struct invocation *call, struct cw_error *err)
 {
-    const struct hash_model *model = &inputs->hash_model;
+    struct inputs inputs = { 0 };
+    struct notes warnings = { 0 };
+    const struct hash_model *model = &inputs.hash_model;
     struct observations observations = { 0 };
     struct calibration calibration = { 0 };
-    bool ok = inputs_need_hash_model(inputs, err), all_accepted = true;
-    for (const char *path; ok && (path = next_operand(call, &at));)
-        ok = read_observations(path, model, &observations, inputs->warnings, err);
-    print_warnings(inputs->warnings);
-    ok = ok &&
-         (observations.count ||
-          cw_fail(err, "calibrate needs a FILE of observations; see `closwork hash --help`")) &&
-         calibrate(model, &observations, inputs->sim.hash.seed, &calibration, err) &&
+    bool ok = load_fabric(call, &inputs, &warnings, err) && inputs_need_hash_model(&inputs, err);
+    bool all_accepted = true;
+    for (size_t i = 0; ok && i < call->n_operands; i++)
+        ok = read_observations(call->operands[i], model, &observations, &warnings, err);
+    print_warnings(&warnings);
+    ok = ok && (observations.count || cw_fail(err, "the files hold no observation")) &&
+         calibrate(model, &observations, inputs.sim.hash.seed, &calibration, err) &&
          print_calibration(call, model, &calibration, err);
     for (size_t i = 0; i < calibration.count; i++)
         all_accepted &= is_accepted(&calibration.groups[i]);
     free(observations.items);
     calibration_free(&calibration);
+    inputs_free(&inputs);
+    notes_free(&warnings);
     return !ok ? STATUS_REFUSED : all_accepted ? STATUS_DONE : STATUS_INCOMPLETE;
 }
 
@@ -93,77 +92,74 @@ static bool import_one(const char *operand, struct device_hash *hashes, size_t c
     return *hash->name || fail_at(err, place, "it names no device; give it as NAME=FILE");
 }
 
-static enum status import(const struct invocation *call, size_t at, struct cw_error *err)
+static enum status run_import(const struct invocation *call, struct cw_error *err)
 {
-    struct device_hash *hashes = calloc(call->n_given, sizeof *hashes);
+    struct device_hash *hashes = calloc(call->n_operands, sizeof *hashes);
     struct notes warnings = { 0 };
-    size_t count = 0;
     if (!hashes) {
         fail_no_memory(err);
         return STATUS_REFUSED;
     }
     bool ok = true;
-    for (const char *operand; ok && (operand = next_operand(call, &at)); count++)
-        ok = import_one(operand, hashes, count, &warnings, err);
-    ok = ok && ((count && count + 1 == call->n_given) ||
-                cw_fail(err, "import takes files and no options; see `closwork hash --help`"));
+    for (size_t i = 0; ok && i < call->n_operands; i++)
+        ok = import_one(call->operands[i], hashes, i, &warnings, err);
     if (ok) {
         print_warnings(&warnings);
-        write_device_hashes(call->out->file, hashes, count);
+        write_device_hashes(call->out->file, hashes, call->n_operands);
     }
     notes_free(&warnings);
     free(hashes);
     return ok ? STATUS_DONE : STATUS_REFUSED;
 }
 
-static enum status run_hash(const struct invocation *call, struct cw_error *err)
-{
-    size_t at = 0;
-    const char *action = next_operand(call, &at);
-    if (action && strcmp(action, "import") == 0)
-        return import(call, at, err);
-    bool checks = action && strcmp(action, "check") == 0;
-    if (!checks && (!action || strcmp(action, "calibrate") != 0)) {
-        struct suggestion suggestion = { .typed = action ? action : "" };
-        suggestion_offer(&suggestion, "check");
-        suggestion_offer(&suggestion, "calibrate");
-        suggestion_offer(&suggestion, "import");
-        cw_fail(err, "hash is followed by check, calibrate or import%s; see `closwork hash --help`",
-                suggestion.hint);
-        return STATUS_REFUSED;
-    }
-    struct inputs inputs = { 0 };
-    struct notes warnings = { 0 };
-    enum status status = STATUS_REFUSED;
-    if (load_scenario_fabric(call, option_value(call, &option_scenario), &inputs, &warnings, err))
-        status = (checks ? check : learn)(call, at, &inputs, err);
-    inputs_free(&inputs);
-    notes_free(&warnings);
-    return status;
-}
+#define CHECK_EXAMPLE "closwork hash check --topology fat-tree:k=8 --set hash=asic"
+#define CALIBRATE_EXAMPLE                                                                          \
+    "closwork hash calibrate seen.csv --topology links.csv --set addresses=hosts.csv > rules.csv"
+#define IMPORT_EXAMPLE "closwork hash import leaf1=sysctls.txt config_db.json > rules.csv"
 
-static const struct cli_option *const options[] = {
-    &option_scenario, &option_preset, &option_topology, &option_seed,
-    &option_set,      &option_pairs,  &option_json,     NULL,
+static const struct command action_check = {
+    .name = "hash check",
+    .operands = SCENARIO_OPERAND,
+    .summary = "find polarisation",
+    .description = "Compares the paths that source ports reach with those that exist. The exit "
+                   "status is 1 if the hash is polarised.",
+    .examples = CHECK_EXAMPLE
+    "\ncloswork hash check --topology fat-tree:k=8 --set hash.switches=rules.csv --json",
+    .options = OPTIONS(FABRIC_OPTIONS, &option_pairs, &option_json),
+    .run = run_check,
+};
+
+static const struct command action_calibrate = {
+    .name = "hash calibrate",
+    .operands = "FILE...",
+    .summary = "learn how real switches hash, from observed packets",
+    .description =
+        "Learns how real switches hash, from CSV rows of "
+        "switch,sip,dip,proto,sport,dport,in_port,out_port: about 400 for each group of next hops. "
+        "It tests each rule on a quarter of the rows. The rules are printed as a file for the "
+        "setting hash.switches, and the findings go to standard error. The exit status is 1 if a "
+        "group fails.",
+    .examples = CALIBRATE_EXAMPLE,
+    .options = OPTIONS(FABRIC_OPTIONS, &option_json),
+    .run = run_calibrate,
+};
+
+static const struct command action_import = {
+    .name = "hash import",
+    .operands = "[NAME=]FILE...",
+    .summary = "read how they hash from their own settings",
+    .description = "Prints a file for the setting hash.switches, from the devices' own settings: "
+                   "what `sysctl -a` prints on Linux, or SONiC's config_db.json. NAME is the "
+                   "device's in the topology.",
+    .examples = IMPORT_EXAMPLE,
+    .options = NO_OPTIONS,
+    .run = run_import,
 };
 
 const struct command command_hash = {
     .name = "hash",
-    .operand = "[check | calibrate FILE... | import [NAME=]FILE...]",
     .summary = "check ECMP hashes for polarisation, calibrate or import them",
-    .description =
-        "check compares the paths that source ports reach with those that exist, and exits with 1 "
-        "if the hash is polarised. calibrate learns how real switches hash, from CSV rows of "
-        "switch,sip,dip,proto,sport,dport,in_port,out_port: about 400 for each group of next hops. "
-        "It tests each rule on a quarter of the rows, prints the rules as a file for the setting "
-        "hash.switches and its findings to standard error, and exits with 1 if a group fails. "
-        "import prints such rules from the devices' own settings: what `sysctl -a` prints on "
-        "Linux, or SONiC's config_db.json.",
-    .examples = "closwork hash check --topology fat-tree:k=8 --set hash=asic\n"
-                "closwork hash check --topology fat-tree:k=8 --set hash.switches=rules.csv --json\n"
-                "closwork hash calibrate seen.csv --topology links.csv --set addresses=hosts.csv > "
-                "rules.csv\n"
-                "closwork hash import leaf1=sysctls.txt config_db.json > rules.csv",
-    .options = options,
-    .run = run_hash,
+    .description = "Works with the hashes by which switches choose among equal paths.",
+    .examples = CHECK_EXAMPLE "\n" CALIBRATE_EXAMPLE "\n" IMPORT_EXAMPLE,
+    .actions = ACTIONS(&action_check, &action_calibrate, &action_import),
 };

@@ -1,4 +1,5 @@
 #include "cli/generate.h"
+#include "cli/options.h"
 #include "fabric/generate.h"
 #include "report/grid.h"
 #include "run/presets.h"
@@ -76,13 +77,11 @@ static enum status list(const struct invocation *call, struct cw_error *err)
     return STATUS_DONE;
 }
 
-static const struct cli_option *const options[] = { &option_plugin, NULL };
-
 const struct command command_list = {
     .name = "list",
     .summary = "name the schemes, topologies, kinds of traffic and presets",
     .description = "Names everything that a scenario can choose, with a line about each.",
     .examples = "closwork list",
-    .options = options,
+    .options = OPTIONS(&option_plugin),
     .run = list,
 };

@@ -2,46 +2,24 @@
 
 #include <string.h>
 
-#include "base/param.h"
 #include "base/suggest.h"
-#include "cli/command.h"
+#include "cli/options.h"
 #include "cli/terminal.h"
 #include "format/topology/write.h"
 #include "format/write_text.h"
 #include "report/netplan.h"
 
-#define ACTIONS "check|dot|topology|scenario"
-
-enum action {
-    CHECK,
-    DOT,
-    TOPOLOGY,
-    SCENARIO,
-};
-
+/* clang-format off */
 static const struct cli_option
-    option_ignore = { "--ignore", "NAMES",
-                      "check: leave out these rules or codes, joined by commas", false },
-    option_report = { "--report", "FILE", "check: write an HTML page with a diagram", false },
-    option_fail = { "--fail", "NAME", "scenario: this link or transit router goes down", false },
-    option_at = { "--at", "TIME", "scenario: when it does (default: 0)", false },
-    option_no_bfd = { "--no-bfd", NULL, "scenario: only the BGP hold time detects that", false };
+    option_ignore = { "--ignore", "NAME,...", "leave out these rules or codes; repeatable", false },
+    option_fail = { "--fail", "NAME", "this link or transit router goes down", false },
+    option_at = { "--at", "TIME", "when it does (default 0)", false },
+    option_no_bfd = { "--no-bfd", NULL, "only the BGP hold time detects that", false };
+/* clang-format on */
 
-static bool check_options(const struct invocation *call, int action, struct cw_error *err)
-{
-    for (size_t i = 0; i < call->n_given; i++) {
-        const struct cli_option *option = call->given[i].option;
-        bool needs_fail = option == &option_at || option == &option_no_bfd;
-        if (option->name && action != (needs_fail || option == &option_fail ? SCENARIO : CHECK))
-            return cw_fail(err, "netplan %s does not take %s; see `closwork netplan --help`",
-                           call->operand, option->name);
-        if (needs_fail && !option_value(call, &option_fail))
-            return cw_fail(err, "%s needs --fail, which names what goes down", option->name);
-        if (option == &option_report && !*call->given[i].value)
-            return cw_fail(err, "--report: the name of the page is empty");
-    }
-    return true;
-}
+/* What an action makes of a plan that is read and checked. */
+typedef enum status plan_printer(const struct invocation *call, const struct netplan *plan,
+                                 const struct np_report *report, struct cw_error *err);
 
 static bool ignore(const char *names, uint32_t *ignored, struct cw_error *err)
 {
@@ -66,96 +44,145 @@ static bool ignore(const char *names, uint32_t *ignored, struct cw_error *err)
     return true;
 }
 
-static bool print_check(const struct invocation *call, const struct netplan *plan,
-                        const struct np_report *report, struct cw_error *err)
+static enum status with_plan(const struct invocation *call, plan_printer *print,
+                             struct cw_error *err)
+{
+    struct netplan plan = { 0 };
+    struct np_report report = { 0 };
+    uint32_t ignored = 0;
+    bool ok = true;
+    for (size_t i = 0; ok && i < call->n_given; i++)
+        ok = call->given[i].option != &option_ignore || ignore(call->given[i].value, &ignored, err);
+    ok = ok && read_netplan(call->operands[0], &plan, err) &&
+         netplan_check(&plan, ignored, &report, err);
+    enum status status = ok ? print(call, &plan, &report, err) : STATUS_REFUSED;
+    arena_free(&report.arena);
+    arena_free(&plan.arena);
+    return status;
+}
+
+static enum status print_check(const struct invocation *call, const struct netplan *plan,
+                               const struct np_report *report, struct cw_error *err)
 {
     const char *page = option_value(call, &option_report);
     if (page && !write_netplan_page(page, plan, report, err))
-        return false;
+        return STATUS_REFUSED;
     if (option_value(call, &option_json))
-        return write_json(call->out->file, json_of_netplan(plan, report), err);
-    report_netplan(call->out, plan, report);
-    return true;
+        print_json(call->out, json_of_netplan(plan, report));
+    else
+        report_netplan(call->out, plan, report);
+    return report->total ? STATUS_INCOMPLETE : STATUS_DONE;
 }
 
-static bool print_simulation(const struct invocation *call, int action, const struct netplan *plan,
+static enum status print_dot(const struct invocation *call, const struct netplan *plan,
                              const struct np_report *report, struct cw_error *err)
 {
+    (void)err;
+    write_netplan_dot(call->out->file, plan, report);
+    return STATUS_DONE;
+}
+
+static bool take_outage(const struct invocation *call, struct np_outage *outage,
+                        struct cw_error *err)
+{
     const struct cw_param time = { .type = CW_PARAM_TIME, .max = "100000s" };
-    const char *at = option_value(call, &option_at);
-    struct np_outage outage = { option_value(call, &option_fail), 0,
-                                option_value(call, &option_no_bfd) != NULL };
-    if (at && !param_set(&time, &outage.at, at, err))
-        return fail_within(err, NO_PLACE, option_at.name);
-    struct np_simulation simulation;
+    *outage = (struct np_outage){ option_value(call, &option_fail), 0,
+                                  option_value(call, &option_no_bfd) != NULL };
+    if (!outage->name && (outage->without_bfd || option_value(call, &option_at)))
+        return cw_fail(err, "%s needs --fail, which names what goes down",
+                       outage->without_bfd ? option_no_bfd.name : option_at.name);
+    return option_param(call, &option_at, time, &outage->at, err);
+}
+
+/* The scenario for the action that takes --fail, and the topology for the other. */
+static enum status print_simulation(const struct invocation *call, const struct netplan *plan,
+                                    const struct np_report *report, struct cw_error *err)
+{
+    struct np_outage outage;
+    struct np_simulation simulation = { 0 };
     struct notes warnings = { 0 };
-    bool ok = np_simulation_of(plan, report, outage, &simulation, &warnings, err);
-    if (ok && action == TOPOLOGY)
-        ok = write_topology(call->out->file, &simulation.topology, TOPOLOGY_YAML, &warnings, err);
-    else if (ok)
+    bool ok = take_outage(call, &outage, err) &&
+              np_simulation_of(plan, report, outage, &simulation, &warnings, err);
+    if (ok && takes_option(call->command, &option_fail))
         write_netplan_scenario(call->out->file, &simulation);
+    else if (ok)
+        ok = write_topology(call->out->file, &simulation.topology, TOPOLOGY_YAML, &warnings, err);
     print_warnings(&warnings);
     notes_free(&warnings);
     topology_free(&simulation.topology);
     arena_free(&simulation.arena);
-    return ok;
+    return ok ? STATUS_DONE : STATUS_REFUSED;
 }
 
-static bool parse_call(const struct invocation *call, int *action, const char **path,
-                       uint32_t *ignored, struct cw_error *err)
+static enum status run_check(const struct invocation *call, struct cw_error *err)
 {
-    const struct cw_param choice = { .type = CW_PARAM_CHOICE, .choices = ACTIONS };
-    size_t at = 0;
-    if (!param_set(&choice, action, next_operand(call, &at), err))
-        return fail_within(err, NO_PLACE, "netplan ACTION PLAN");
-    if (!(*path = next_operand(call, &at)) || next_operand(call, &at))
-        return cw_fail(err, "netplan %s takes one PLAN, a YAML file", call->operand);
-    for (size_t i = 0; i < call->n_given; i++)
-        if (call->given[i].option == &option_ignore && !ignore(call->given[i].value, ignored, err))
-            return false;
-    return check_options(call, *action, err);
+    return with_plan(call, print_check, err);
 }
 
-static enum status netplan(const struct invocation *call, struct cw_error *err)
+static enum status run_dot(const struct invocation *call, struct cw_error *err)
 {
-    struct netplan plan = { 0 };
-    struct np_report report = { 0 };
-    const char *path = NULL;
-    uint32_t ignored = 0;
-    int action = CHECK;
-    bool ok = parse_call(call, &action, &path, &ignored, err) && read_netplan(path, &plan, err) &&
-              netplan_check(&plan, ignored, &report, err);
-    if (ok && action == CHECK)
-        ok = print_check(call, &plan, &report, err);
-    else if (ok && action == DOT)
-        write_netplan_dot(call->out->file, &plan, &report);
-    else if (ok)
-        ok = print_simulation(call, action, &plan, &report, err);
-    arena_free(&report.arena);
-    arena_free(&plan.arena);
-    return !ok ? STATUS_REFUSED : action == CHECK && report.total ? STATUS_INCOMPLETE : STATUS_DONE;
+    return with_plan(call, print_dot, err);
 }
 
-static const struct cli_option *const options[] = {
-    &option_ignore, &option_report, &option_json, &option_fail, &option_at, &option_no_bfd, NULL,
+static enum status run_simulation(const struct invocation *call, struct cw_error *err)
+{
+    return with_plan(call, print_simulation, err);
+}
+
+#define CHECK_EXAMPLE "closwork netplan check examples/netplan.yaml --report plan.html\n"
+#define SIMULATION_EXAMPLES                                                                        \
+    "closwork netplan topology examples/netplan.yaml > wan.yaml\n"                                 \
+    "closwork netplan scenario examples/netplan.yaml --fail circuit-a > jobs.yaml\n"               \
+    "closwork run jobs.yaml --topology wan.yaml"
+
+static const struct command action_check = {
+    .name = "netplan check",
+    .operands = "FILE",
+    .summary = "find what is wrong with it",
+    .description = "Tests the plan's addresses, exposure, separation, reach, capacity and single "
+                   "failures. Each finding has its line, a witness and a fix. The exit status is "
+                   "1 if there is any.",
+    .examples =
+        CHECK_EXAMPLE "closwork netplan check examples/netplan.yaml --ignore unused-rule --json",
+    .options = OPTIONS(&option_ignore, &option_report, &option_json),
+    .run = run_check,
+};
+
+static const struct command action_dot = {
+    .name = "netplan dot",
+    .operands = "FILE",
+    .summary = "print a diagram for Graphviz",
+    .description = "Prints a diagram of the plan in the DOT language.",
+    .examples = "closwork netplan dot examples/netplan.yaml | dot -Tsvg > plan.svg",
+    .options = NO_OPTIONS,
+    .run = run_dot,
+};
+
+static const struct command action_topology = {
+    .name = "netplan topology",
+    .operands = "FILE",
+    .summary = "print its network for `closwork run`",
+    .description = "Prints the topology on which the demands that have a job are simulated.",
+    .examples = SIMULATION_EXAMPLES,
+    .options = NO_OPTIONS,
+    .run = run_simulation,
+};
+
+static const struct command action_scenario = {
+    .name = "netplan scenario",
+    .operands = "FILE",
+    .summary = "print its jobs for `closwork run`",
+    .description = "Prints a scenario of the demands that have a job, with or without a failure.",
+    .examples = SIMULATION_EXAMPLES,
+    .options = OPTIONS(&option_fail, &option_at, &option_no_bfd),
+    .run = run_simulation,
 };
 
 const struct command command_netplan = {
     .name = "netplan",
-    .operand = ACTIONS " PLAN",
     .summary = "check a plan of VPCs, gateways and links; draw it, or simulate its jobs",
-    .description =
-        "check tests a YAML plan's addresses, exposure, separation, reach, capacity and single "
-        "failures. Each finding has its line, a witness and a fix, and any finding makes the exit "
-        "status 1. dot prints a diagram for Graphviz. topology and scenario print the two files "
-        "with "
-        "which `closwork run` simulates the demands that have a job. docs/netplan.md has the "
-        "format.",
-    .examples = "closwork netplan check examples/netplan.yaml --report plan.html\n"
-                "closwork netplan check examples/netplan.yaml --ignore unused-rule --json\n"
-                "closwork netplan topology examples/netplan.yaml > wan.yaml\n"
-                "closwork netplan scenario examples/netplan.yaml --fail circuit-a > jobs.yaml\n"
-                "closwork run jobs.yaml --topology wan.yaml",
-    .options = options,
-    .run = netplan,
+    .description = "FILE is a plan of VPCs, gateways, links and demands in YAML. docs/netplan.md "
+                   "has its format.",
+    .examples = CHECK_EXAMPLE SIMULATION_EXAMPLES,
+    .actions = ACTIONS(&action_check, &action_dot, &action_topology, &action_scenario),
 };

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/command.h"
+#include "cli/options.h"
 #include "cli/terminal.h"
 #include "fabric/hash_ports.h"
 #include "format/nodes.h"
@@ -14,8 +14,8 @@
 
 /* clang-format off */
 static const struct cli_option
-    option_sport = { "--sport", "N", "show the path of this source port", false },
-    option_dport = { "--dport", "N", "the destination port (default 4791)", false },
+    option_sport = { "--sport", "PORT", "show the path of this source port", false },
+    option_dport = { "--dport", "PORT", "the destination port (default 4791)", false },
     option_via = { "--via", "NODE[:PORT],...",
                    "only paths through these nodes, and out of these ports of theirs", false };
 /* clang-format on */
@@ -78,12 +78,9 @@ static bool read_via(const struct topology *topology, const char *list, struct q
 static bool read_question(const struct invocation *call, struct inputs *inputs,
                           struct question *question, struct cw_error *err)
 {
-    size_t at = 0;
-    const char *src = next_operand(call, &at), *dst = next_operand(call, &at);
+    const char *src = call->operands[0], *dst = call->operands[1];
     const char *via = option_value(call, &option_via);
     int64_t sport = 0, dport = ROCE_PORT;
-    if (!dst || next_operand(call, &at))
-        return cw_fail(err, "path takes two hosts, as in `closwork path 0 16`");
     if (via && option_value(call, &option_sport))
         return cw_fail(err, "--sport asks for a path, and --via for a port; give one");
     if (!option_count(call, &option_sport, "1", "65535", &sport, err) ||
@@ -114,8 +111,8 @@ static void print_heading(struct page *page, const struct inputs *inputs, struct
                  address_of(inputs, tuple.dst).text, tuple.dport);
 }
 
-static bool print_json(FILE *file, const struct inputs *inputs, struct five_tuple tuple,
-                       json_t *paths, const struct pair_reach *reach, struct cw_error *err)
+static bool write_answer(FILE *file, const struct inputs *inputs, struct five_tuple tuple,
+                         json_t *paths, const struct pair_reach *reach, struct cw_error *err)
 {
     json_t *answer = json_pack(
         "{si so so ss ss si so}", "format", STEERING_FORMAT, "src",
@@ -138,7 +135,7 @@ static void print_hops(struct page *page, const struct inputs *inputs, struct fi
     enum hash_certainty certainty =
         hash_trace(&inputs->routes, sim_hashing(&inputs->sim), tuple, &path);
     print_heading(page, inputs, tuple);
-    grid_cells(&grid, "node|out port|next hop|choices|hash");
+    grid_cells(&grid, "Node|Out port|Next hop|Choices|Hash");
     for (uint32_t i = 0; i < path.n_links; i++) {
         uint32_t node = topology_owner(topology, path.ports[i]);
         uint16_t ports[MAX_PORTS];
@@ -201,7 +198,7 @@ static void print_ports(struct page *page, const struct inputs *inputs, struct f
     enum hash_certainty least = reach->n_unknown_ports ? HASH_UNKNOWN : HASH_FORCED;
     print_heading(page, inputs, tuple);
     if (reach->count)
-        grid_cells(&grid, "lowest port|flow label|ports|path");
+        grid_cells(&grid, "Lowest port|Flow label|Ports|Path");
     else
         page_text(page, 2, "No source port is known to take such a path.");
     for (size_t i = 0; i < reach->count; i++) {
@@ -242,7 +239,7 @@ static enum status list_paths(const struct invocation *call, const struct inputs
             paths = json_with_item(paths, json_with(json_of_route(&inputs->routes, hashing, tuple),
                                                     "ports", json_integer(reach.paths[i].n_ports)));
         }
-        ok = print_json(call->out->file, inputs, tuple, paths, &reach, err);
+        ok = write_answer(call->out->file, inputs, tuple, paths, &reach, err);
     } else if (ok) {
         print_ports(call->out, inputs, tuple, &reach, n_reached);
     }
@@ -262,8 +259,8 @@ static enum status answer(const struct invocation *call, const struct inputs *in
     }
     json_t *paths = json_with_item(
         json_array(), json_of_route(&inputs->routes, sim_hashing(&inputs->sim), tuple));
-    return print_json(call->out->file, inputs, tuple, paths, NULL, err) ? STATUS_DONE
-                                                                        : STATUS_REFUSED;
+    return write_answer(call->out->file, inputs, tuple, paths, NULL, err) ? STATUS_DONE
+                                                                          : STATUS_REFUSED;
 }
 
 static enum status run_path(const struct invocation *call, struct cw_error *err)
@@ -271,9 +268,8 @@ static enum status run_path(const struct invocation *call, struct cw_error *err)
     struct inputs inputs = { 0 };
     struct notes warnings = { 0 };
     struct question question = { 0 };
-    bool ok =
-        load_scenario_fabric(call, option_value(call, &option_scenario), &inputs, &warnings, err) &&
-        inputs_need_hash_model(&inputs, err) && read_question(call, &inputs, &question, err);
+    bool ok = load_fabric(call, &inputs, &warnings, err) && inputs_need_hash_model(&inputs, err) &&
+              read_question(call, &inputs, &question, err);
     print_warnings(&warnings);
     enum status status = ok ? answer(call, &inputs, &question, err) : STATUS_REFUSED;
     inputs_free(&inputs);
@@ -281,14 +277,9 @@ static enum status run_path(const struct invocation *call, struct cw_error *err)
     return status;
 }
 
-static const struct cli_option *const options[] = {
-    &option_sport,    &option_dport, &option_via, &option_scenario, &option_preset,
-    &option_topology, &option_seed,  &option_set, &option_json,     NULL,
-};
-
 const struct command command_path = {
     .name = "path",
-    .operand = "SRC DST",
+    .operands = "SRC DST",
     .summary = "show a five-tuple's path, or the source port for a path",
     .description =
         "SRC and DST are two hosts, by name or address. With --sport it shows each hop that such "
@@ -297,6 +288,6 @@ const struct command command_path = {
     .examples = "closwork path 0 16 --sport 49152\n"
                 "closwork path 0 16 --via 139\n"
                 "closwork path 0 127 --topology fat-tree:k=8 --set hash=asic --json",
-    .options = options,
+    .options = OPTIONS(&option_sport, &option_dport, &option_via, FABRIC_OPTIONS, &option_json),
     .run = run_path,
 };

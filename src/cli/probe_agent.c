@@ -1,5 +1,3 @@
-#include "cli/probe_agent.h"
-
 #include <errno.h>
 #include <inttypes.h>
 #include <signal.h>
@@ -8,10 +6,11 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
-#include "base/param.h"
+#include "cli/options.h"
 #include "cli/terminal.h"
 #include "format/agent_files.h"
 #include "format/whole_file.h"
+#include "live/agent/agent.h"
 #include "live/agent/scrape.h"
 
 #define METRICS_PORT 9791
@@ -20,10 +19,10 @@
 #define BUSY_FOR_NS (NS_PER_SECOND / 4)
 
 /* clang-format off */
-const struct cli_option
-    option_agent_results = { "--results", "FILE", "agent: keep the last window's results there", false },
-    option_agent_listen = { "--listen", "ADDRESS:PORT|none",
-                            "agent: serve /metrics there (default " DEFAULT_LISTEN ")", false };
+static const struct cli_option
+    option_results = { "--results", "FILE", "keep the last window's results there", false },
+    option_listen = { "--listen", "ADDRESS:PORT|none",
+                            "serve /metrics there (default " DEFAULT_LISTEN ")", false };
 /* clang-format on */
 
 struct service {
@@ -36,37 +35,13 @@ struct service {
 
 /* ---- Options ---- */
 
-static bool take_setting(const char *pair, struct agent_config *config, struct cw_error *err)
-{
-    struct place place = { .file = option_set.name };
-    const char *equals = strchr(pair, '=');
-    char name[64];
-    snprintf(name, sizeof name, "%.*s", (int)cw_min((int64_t)strcspn(pair, "= \t"), 63), pair);
-    struct suggestion key = { .typed = name };
-    if (!equals)
-        return fail_at(err, place, "'%.60s' is not KEY=VALUE, as in window=10s", pair);
-    for (const struct cw_param *param = agent_params; param->name; param++) {
-        if (strcasecmp(param->name, name) == 0)
-            return param_set(param, config, equals + 1 + strspn(equals + 1, " \t"), err) ||
-                   fail_within(err, place, param->name);
-        suggestion_offer(&key, param->name);
-    }
-    return fail_at(err, place, "the agent has no setting '%s'%s; ports and class are the plan's",
-                   name, key.hint);
-}
-
 static bool take_settings(const struct invocation *call, struct agent_config *config,
                           struct cw_error *err)
 {
-    bool ok = params_reset(agent_params, config, err);
-    for (size_t i = 0; ok && i < call->n_given; i++) {
-        const struct cli_option *option = call->given[i].option;
-        if (option == &option_set)
-            ok = take_setting(call->given[i].value, config, err);
-        else if (option->name && option != &option_agent_results && option != &option_agent_listen)
-            ok = cw_fail(err, "probe agent does not take %s; see `closwork probe --help`",
-                         option->name);
-    }
+    struct settings own = { 0 };
+    bool ok =
+        take_own_settings(call, &own, err) && settings_apply(&own, NULL, agent_params, config, err);
+    settings_free(&own);
     return ok && (config->window >= 4 * config->interval ||
                   cw_fail(err, "a window must last 4 intervals at least; raise window"));
 }
@@ -74,7 +49,7 @@ static bool take_settings(const struct invocation *call, struct agent_config *co
 static bool parse_listen(const char *text, struct endpoint *endpoint, struct cw_error *err)
 {
     return endpoint_parse(text, METRICS_PORT, endpoint, err) ||
-           fail_within(err, (struct place){ .file = option_agent_listen.name }, NULL);
+           fail_within(err, (struct place){ .file = option_listen.name }, NULL);
 }
 
 /* ---- Serving ---- */
@@ -100,19 +75,13 @@ static bool load_plan(struct service *service, struct cw_error *err)
     return ok;
 }
 
-static void warn(const char *consequence, struct cw_error *cause)
-{
-    make_printable(cause->message);
-    fprintf(stderr, "closwork: warning: %s: %s\n", consequence, cause->message);
-}
-
 static void reload(struct service *service)
 {
     struct cw_error cause;
     bool ok = load_plan(service, &cause);
     service->agent.counters[ok ? AGENT_RELOADS : AGENT_RELOAD_ERRORS]++;
     if (!ok)
-        warn("going on with the earlier plan", &cause);
+        print_failure("warning: going on with the earlier plan: %s", cause.message);
 }
 
 static void store_results(struct service *service)
@@ -121,7 +90,7 @@ static void store_results(struct service *service)
     bool ok = !service->results ||
               write_whole_file(service->results, write_agent_results, &service->agent, &cause);
     if (!ok && !service->last_write_failed)
-        warn("results are lost until this is mended", &cause);
+        print_failure("warning: results are lost until this is mended: %s", cause.message);
     service->agent.counters[AGENT_WRITE_ERRORS] += !ok;
     service->last_write_failed = !ok;
 }
@@ -173,24 +142,17 @@ static bool catch_signals(struct pollfd *polled, struct cw_error *err)
     return polled->fd >= 0 || cw_fail(err, "cannot wait for signals: %s", strerror(errno));
 }
 
-enum status run_agent(const struct invocation *call, size_t at, struct probing *probing,
-                      struct cw_error *err)
+static enum status run_agent(const struct invocation *call, struct cw_error *err)
 {
-    const char *listen = option_value(call, &option_agent_listen);
+    const char *listen = option_value(call, &option_listen);
     bool listens = !listen || strcasecmp(listen, "none") != 0;
-    struct service service = { .folder = next_operand(call, &at),
-                               .results = option_value(call, &option_agent_results),
+    struct service service = { .folder = call->operands[0],
+                               .results = option_value(call, &option_results),
                                .server.write_metrics = write_agent_metrics };
     struct endpoint endpoint = { 0 };
     enum status status = STATUS_REFUSED;
-    (void)probing;
     service.server.fds = service.fds + 1;
     service.server.source = &service.agent;
-    if (!service.folder || next_operand(call, &at)) {
-        cw_fail(err, "agent takes one plan's folder, as in `closwork probe agent plan --results "
-                     "results.csv`");
-        return status;
-    }
     if (!take_settings(call, &service.agent.config, err) ||
         (listens && !parse_listen(listen ? listen : DEFAULT_LISTEN, &endpoint, err)) ||
         (service.results && !check_results_file(service.results, err)) ||
@@ -204,3 +166,16 @@ enum status run_agent(const struct invocation *call, size_t at, struct probing *
     close(service.fds[0].fd);
     return status;
 }
+
+const struct command action_agent = {
+    .name = "probe agent",
+    .operands = "DIR",
+    .summary = "send and answer them, on each host",
+    .description = "Sends and answers this host's share of the plan's probes, and reads the plan "
+                   "again on SIGHUP. Ports and traffic class are the plan's.",
+    .examples = "closwork probe agent plan --results results.csv\n"
+                "closwork probe agent plan --results results.csv --set windows=1 --listen none",
+    .options = OPTIONS(&option_results, &option_listen, &option_set),
+    .settings = SETTINGS(agent_params),
+    .run = run_agent,
+};

@@ -78,7 +78,7 @@ static enum status run_recv(const struct invocation *call, struct cw_error *err)
 {
     struct scenario scenario = { 0 };
     struct file_receiver *receiver = NULL;
-    struct receive_config config = { .folder = call->operand,
+    struct receive_config config = { .folder = call->operands[0],
                                      .overwrite = option_value(call, &option_overwrite),
                                      .quota = INT64_MAX,
                                      .catalog = &scenario.catalog,
@@ -88,9 +88,8 @@ static enum status run_recv(const struct invocation *call, struct cw_error *err)
     catch_interruptions();
     bool ok = option_endpoint(call, &option_listen, &config.end.local, err) &&
               read_shared_options(call, &config.end.local, &config.end, err) &&
-              (!option_value(call, &option_quota) ||
-               option_param(call, &option_quota, (struct cw_param){ .type = CW_PARAM_BYTES },
-                            &config.quota, err)) &&
+              option_param(call, &option_quota, (struct cw_param){ .type = CW_PARAM_BYTES },
+                           &config.quota, err) &&
               option_count(call, &option_transfers, "1", NULL, &config.count, err) &&
               apply_options(call, &scenario, err) && receiver_listen(&config, &receiver, err);
     enum status status = ok ? serve(call, &config, receiver) : STATUS_REFUSED;
@@ -99,14 +98,9 @@ static enum status run_recv(const struct invocation *call, struct cw_error *err)
     return status;
 }
 
-static const struct cli_option *const options[] = {
-    &option_listen, &option_transfers, &option_overwrite, &option_quota,      &option_backend,
-    &option_dscp,   &option_plugin,    &option_timeout,   &option_json_lines, NULL,
-};
-
 const struct command command_recv = {
     .name = "recv",
-    .operand = "DIR",
+    .operands = "DIR",
     .summary = "receive files from `closwork send`",
     .description =
         "Receives files into the folder, from up to 64 senders at once. A file gets its name only "
@@ -116,6 +110,8 @@ const struct command command_recv = {
     .examples = "closwork recv inbox --listen 10.0.0.5\n"
                 "closwork recv inbox --listen 127.0.0.1:7000 --count 1\n"
                 "closwork recv inbox --listen 10.0.0.5:7000 --backend verbs",
-    .options = options,
+    .options =
+        OPTIONS(&option_listen, &option_transfers, &option_overwrite, &option_quota,
+                &option_backend, &option_dscp, &option_plugin, &option_timeout, &option_json_lines),
     .run = run_recv,
 };

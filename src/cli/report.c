@@ -1,7 +1,6 @@
-#include <stdlib.h>
 #include <sys/stat.h>
 
-#include "cli/command.h"
+#include "cli/options.h"
 #include "cli/terminal.h"
 #include "format/page_file.h"
 #include "format/read_stored.h"
@@ -19,12 +18,11 @@ static bool is_folder(const char *path)
     return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
-static bool write_page(const struct invocation *call, const char *const *folders, size_t count,
-                       struct cw_error *err)
+static bool write_page(const struct invocation *call, struct cw_error *err)
 {
+    const char *const *folders = call->operands;
+    size_t count = call->n_operands;
     const char *out = option_value(call, &option_page);
-    if (out && !*out)
-        return cw_fail(err, "--out: the name of the page is empty");
     if (!out)
         out = count == 1 ? folders[0] : PAGE_FILE;
     struct stored_path inside = stored_path(out, PAGE_FILE);
@@ -37,14 +35,7 @@ static bool write_page(const struct invocation *call, const char *const *folders
 
 static enum status report(const struct invocation *call, struct cw_error *err)
 {
-    const char **folders = calloc(call->n_given, sizeof *folders);
-    size_t count = 0;
-    for (size_t i = 0; folders && i < call->n_given; i++)
-        if (call->given[i].option == &option_operand)
-            folders[count++] = call->given[i].value;
-    bool ok = folders ? write_page(call, folders, count, err) : fail_no_memory(err);
-    free((void *)folders);
-
+    bool ok = write_page(call, err);
     struct notes warnings = { 0 };
     if (ok && html_missing_charts())
         notes_add(&warnings, NO_PLACE, "%s", html_missing_charts());
@@ -53,11 +44,9 @@ static enum status report(const struct invocation *call, struct cw_error *err)
     return ok ? STATUS_DONE : STATUS_REFUSED;
 }
 
-static const struct cli_option *const options[] = { &option_page, NULL };
-
 const struct command command_report = {
     .name = "report",
-    .operand = "DIR...",
+    .operands = "DIR...",
     .summary = "chart stored results on one offline HTML page",
     .description =
         "Each DIR is the --out folder of a run or a comparison; they are shown side by "
@@ -66,6 +55,6 @@ const struct command command_report = {
         "report.html without this command.",
     .examples = "closwork report results\n"
                 "closwork report pfc-on pfc-off --out pfc.html",
-    .options = options,
+    .options = OPTIONS(&option_page),
     .run = report,
 };

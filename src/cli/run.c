@@ -1,4 +1,4 @@
-#include "cli/command.h"
+#include "cli/options.h"
 #include "cli/terminal.h"
 #include "format/write_results.h"
 #include "report/parts.h"
@@ -24,15 +24,12 @@ static bool execute_all(struct comparison *comparison, struct cw_error *err)
     return ok;
 }
 
-static void print_json(struct page *out, const struct results *const *results, size_t count,
-                       bool as_array)
+static json_t *json_of_runs(const struct results *const *results, size_t count, bool as_array)
 {
     json_t *value = as_array ? json_array() : json_of_summary(results[0]);
     for (size_t i = 0; as_array && i < count; i++)
         value = json_with_item(value, json_of_summary(results[i]));
-    struct cw_error ignored;
-    if (!write_json(out->file, value, &ignored))
-        out->no_memory = true;
+    return value;
 }
 
 static void print_footer(struct page *out, const struct results *const *results, size_t count,
@@ -68,7 +65,7 @@ static enum status print_results(const struct invocation *call, const struct com
 
     bool as_json = option_value(call, &option_json);
     if (as_json)
-        print_json(call->out, results, count, comparison->count > 1);
+        print_json(call->out, json_of_runs(results, count, comparison->count > 1));
     else if (count > 1)
         report_comparison(call->out, results, count);
     else
@@ -77,9 +74,7 @@ static enum status print_results(const struct invocation *call, const struct com
         print_footer(call->out, results, count, folder);
 
     /* Problems come last, where the eye is, and reach a user who has redirected the results. */
-    page_flush(call->out);
-    struct page messages = terminal_page(stderr);
-    messages.started = !as_json;
+    struct page messages = begin_messages(call->out, !as_json);
     bool complete = true, cut_short = count < comparison->count;
     for (size_t i = 0; i < count; i++) {
         report_problems(&messages, results[i]);
@@ -109,9 +104,7 @@ static enum status execute_and_print(const struct invocation *call, struct compa
     enum status status = STATUS_REFUSED;
     if (comparison->n_executed)
         status = print_results(call, comparison, ok ? folder : NULL);
-    if (comparison->warnings.count > n_printed)
-        print_warnings(&(struct notes){ .lines = comparison->warnings.lines + n_printed,
-                                        .count = comparison->warnings.count - n_printed });
+    print_new_warnings(&comparison->warnings, &n_printed);
     return ok ? status : STATUS_REFUSED;
 }
 
@@ -119,8 +112,8 @@ static enum status run(const struct invocation *call, struct cw_error *err)
 {
     struct scenario scenario = { .ranks = call->ranks };
     struct comparison comparison = { 0 };
-    bool ok = check_no_pipe(call->ranks, call->operand, err) &&
-              load_scenario(call, call->operand, &scenario, err) &&
+    bool ok = check_no_pipe(call->ranks, option_value(call, &option_scenario), err) &&
+              load_scenario(call, &scenario, err) &&
               comparison_prepare(&comparison, &scenario, err);
     ok = ranks_agree(call->ranks, ok, err);
     enum status status = STATUS_REFUSED;
@@ -135,15 +128,9 @@ static enum status run(const struct invocation *call, struct cw_error *err)
     return status;
 }
 
-static const struct cli_option *const options[] = {
-    &option_preset,  &option_topology, &option_flows,  &option_traffic, &option_ports, &option_lb,
-    &option_cc,      &option_recovery, &option_hcc,    &option_tuner,   &option_mode,  &option_seed,
-    &option_threads, &option_set,      &option_plugin, &option_out,     &option_json,  NULL,
-};
-
 const struct command command_run = {
     .name = "run",
-    .operand = "[SCENARIO]",
+    .operands = SCENARIO_OPERAND,
     .summary = "simulate traffic on a fabric, or compare load balancers on it",
     .description = "Simulates the flows and prints a summary. A SCENARIO is a YAML file or an ns-3 "
                    "config.txt. Later wins: the defaults, the preset, the file, the options. "
@@ -153,6 +140,7 @@ const struct command command_run = {
                 "closwork run --topology star:hosts=17 --traffic incast:senders=16,size=2MB\n"
                 "closwork run --lb hopper --set pfc=off --seed 2 --out results\n"
                 "closwork run results/scenario.yaml --json",
-    .options = options,
+    .options = OPTIONS(FABRIC_OPTIONS, FLOW_OPTIONS, &option_ports, SCHEME_OPTIONS, &option_hcc,
+                       &option_tuner, &option_mode, &option_threads, &option_out, &option_json),
     .run = run,
 };

@@ -7,8 +7,9 @@
 #include "cli/transfer.h"
 #include "format/lab_folder.h"
 #include "format/read_stored.h"
-#include "format/write_text.h"
+#include "format/write_results.h"
 #include "live/transfer/wire.h"
+#include "report/parts.h"
 #include "run/transfer.h"
 
 /* clang-format off */
@@ -17,11 +18,10 @@ static const struct cli_option
     option_from = { "--from", "ADDRESS", "this host's address (default: the route's)", false },
     option_name = { "--name", "NAME", "the file's name there (default: its name here)", false },
     option_one_lb = { "--lb", "NAME", "load balancer that runs in hosts (default ecmp)", true },
-    option_settings = { "--scenario", "FILE", "take schemes, settings and the fabric from there", false },
     option_lab = { "--lab", "DIR", "take the fabric and its switches' counters from this lab", false },
     option_port_file = { "--ports", "FILE", "take the first source port from `closwork steer`", true },
     option_qp = { "--qp", "N", "with --ports: the row of this queue pair", false },
-    option_flow = { "--flow", "ID", "with --ports: the row of this flow", false },
+    option_flow = { "--flow", "N", "with --ports: the row of this flow", false },
     option_sport = { "--sport", "PORT", "the first source port (default: random)", false },
     option_port_seed = { "--seed", "N", "decides the ports that are drawn (default: random)", false },
     option_rate = { "--rate", "RATE", "the line rate (default: the fabric's or the interface's)", false },
@@ -41,10 +41,10 @@ static bool read_options(const struct invocation *call, struct send_setup *setup
                          struct cw_error *err)
 {
     struct send_config *config = &setup->config;
-    const char *name = option_value(call, &option_name), *slash = strrchr(call->operand, '/');
+    const char *name = option_value(call, &option_name), *slash = strrchr(call->operands[0], '/');
     int64_t port = 0;
-    config->path = call->operand;
-    config->name = name ? name : slash ? slash + 1 : call->operand;
+    config->path = call->operands[0];
+    config->name = name ? name : slash ? slash + 1 : call->operands[0];
     config->seed = setup->queue_pair = setup->flow = CW_AUTO;
     setup->lab_folder = option_value(call, &option_lab);
     bool ok = option_endpoint(call, &option_to, &config->peer, err) &&
@@ -75,8 +75,7 @@ static bool gather_settings(const struct invocation *call, struct scenario *scen
                             struct cw_error *err)
 {
     const char *lab = option_value(call, &option_lab);
-    return scenario_set_live_defaults(scenario, err) &&
-           load_scenario(call, option_value(call, &option_settings), scenario, err) &&
+    return scenario_set_live_defaults(scenario, err) && load_scenario(call, scenario, err) &&
            (!lab || scenario_load(scenario, stored_path(lab, LAB_SCENARIO).text, err));
 }
 
@@ -86,16 +85,10 @@ static json_t *json_of_schemes(const struct scheme_set *schemes, const struct qp
 {
     json_t *all = json_object();
     FOR_CHOSEN_ROLES (role, schemes) {
-        const struct cw_counter *counters = schemes->schemes[role]->counters;
-        json_t *own = json_object();
-        for (size_t i = 0; counters && counters[i].name; i++) {
-            bool is_time = counters[i].type == CW_COUNTER_TIME;
-            char key[96];
-            snprintf(key, sizeof key, "%s%s", counters[i].name, is_time ? "_ns" : "");
-            own = json_with(own, key,
-                            json_integer(counts->of_schemes[role][i] / (is_time ? CW_NS : 1)));
-        }
-        all = json_with(all, schemes->schemes[role]->name, own);
+        const struct cw_scheme *scheme = schemes->schemes[role];
+        all = json_with(all, role_key(role),
+                        json_pack("{ss so}", "name", scheme->name, "counters",
+                                  json_of_counters(scheme->counters, counts->of_schemes[role])));
     }
     return all;
 }
@@ -111,9 +104,9 @@ static json_t *json_of_outcome(const struct send_config *config, const struct se
         { "bytes", outcome->bytes },
         { "fct_ns", outcome->fct / CW_NS },
         { "base_rtt_ns", network->base_rtt / CW_NS },
-        { "line_rate", network->line_rate },
-        { "payload", network->payload },
-        { "bdp", network->bdp },
+        { "line_rate_bps", network->line_rate },
+        { "payload_bytes", network->payload },
+        { "bdp_bytes", network->bdp },
         { "first_sport", outcome->first_port },
         { "last_sport", outcome->last_port },
         { "packets", counts->packets },
@@ -137,11 +130,8 @@ static void print_counters(struct page *page, const struct cw_scheme *scheme, co
     struct phrase line = { 0 };
     for (size_t i = 0; scheme->counters && scheme->counters[i].name; i++)
         if (values[i])
-            phrase_add(&line, ", ", "%s %s", scheme->counters[i].name,
-                       format_rounded(values[i], scheme->counters[i].type == CW_COUNTER_TIME
-                                                     ? DIM_TIME
-                                                     : DIM_COUNT)
-                           .text);
+            phrase_add(&line, ", ", "%s=%s", scheme->counters[i].name,
+                       show_counter(&scheme->counters[i], values[i]).text);
     page_field(page, scheme->name, "%s", line.text[0] ? line.text : "nothing counted");
 }
 
@@ -211,17 +201,9 @@ static enum status run_send(const struct invocation *call, struct cw_error *err)
     return status;
 }
 
-static const struct cli_option *const options[] = {
-    &option_to,         &option_from,      &option_name,      &option_backend, &option_dscp,
-    &option_one_lb,     &option_cc,        &option_recovery,  &option_plugin,  &option_set,
-    &option_settings,   &option_lab,       &option_port_file, &option_qp,      &option_flow,
-    &option_sport,      &option_port_seed, &option_rate,      &option_burst,   &option_gap,
-    &option_mark_delay, &option_min_rto,   &option_timeout,   &option_json,    NULL,
-};
-
 const struct command command_send = {
     .name = "send",
-    .operand = "FILE",
+    .operands = "FILE",
     .summary = "send a file over a real network, under a load balancer",
     .description = "Sends the file to `closwork recv`, with the same load balancers, congestion "
                    "controls and loss "
@@ -233,6 +215,10 @@ const struct command command_send = {
                 "closwork send model.bin --to 10.0.0.5 --lb plb --mark-delay 2ms --json\n"
                 "closwork send model.bin --to 10.0.0.5 --scenario job.yaml --ports ports.csv\n"
                 "closwork send model.bin --to 10.0.0.5:7000 --backend verbs --lb hopper",
-    .options = options,
+    .options = OPTIONS(&option_to, &option_from, &option_name, &option_backend, &option_dscp,
+                       &option_one_lb, &option_cc, &option_recovery, &option_plugin, &option_set,
+                       &option_scenario, &option_lab, &option_port_file, &option_qp, &option_flow,
+                       &option_sport, &option_port_seed, &option_rate, &option_burst, &option_gap,
+                       &option_mark_delay, &option_min_rto, &option_timeout, &option_json),
     .run = run_send,
 };

@@ -1,6 +1,6 @@
 #include <stdlib.h>
 
-#include "cli/command.h"
+#include "cli/options.h"
 #include "cli/terminal.h"
 #include "report/steering.h"
 #include "run/steering.h"
@@ -19,8 +19,7 @@ static bool print_plan(const struct invocation *call, const struct inputs *input
             err);
     if (!write_ports(file, &inputs->routes, hashing, connections, err))
         return false;
-    fflush(file);
-    struct page messages = terminal_page(stderr);
+    struct page messages = begin_messages(call->out, false);
     report_steering(&messages, &inputs->topology, connections->count, outcome);
     return true;
 }
@@ -31,8 +30,7 @@ static enum status run_steer(const struct invocation *call, struct cw_error *err
     struct notes warnings = { 0 };
     struct steered_list connections = { 0 };
     struct steer_outcome outcome;
-    bool ok = load_scenario_fabric(call, call->operand, &inputs, &warnings, err) &&
-              inputs_load_workload(&inputs, err);
+    bool ok = load_fabric(call, &inputs, &warnings, err) && inputs_load_workload(&inputs, err);
     print_warnings(&warnings);
     ok = ok && inputs_steer(&inputs, &connections, &outcome, err) &&
          (connections.count || cw_fail(err, "there is no connection to steer")) &&
@@ -43,14 +41,9 @@ static enum status run_steer(const struct invocation *call, struct cw_error *err
     return ok ? STATUS_DONE : STATUS_REFUSED;
 }
 
-static const struct cli_option *const options[] = {
-    &option_preset, &option_topology, &option_flows, &option_traffic,
-    &option_seed,   &option_set,      &option_json,  NULL,
-};
-
 const struct command command_steer = {
     .name = "steer",
-    .operand = "[SCENARIO]",
+    .operands = SCENARIO_OPERAND,
     .summary = "choose source ports that spread connections evenly",
     .description =
         "Prints a CSV file with a UDP source port for each connection of the flows or jobs, chosen "
@@ -61,6 +54,6 @@ const struct command command_steer = {
                 "closwork run --traffic permutation:size=2MB --ports ports.csv\n"
                 "closwork steer --topology fat-tree:k=8 --traffic all-reduce:size=1GiB --json\n"
                 "closwork steer job.yaml --set addresses=hosts.csv --set hash.switches=rules.csv",
-    .options = options,
+    .options = OPTIONS(FABRIC_OPTIONS, FLOW_OPTIONS, &option_json),
     .run = run_steer,
 };

@@ -4,8 +4,7 @@
 #include <string.h>
 
 #include "base/array.h"
-#include "base/param.h"
-#include "cli/command.h"
+#include "cli/options.h"
 #include "cli/terminal.h"
 #include "format/write_sweep.h"
 #include "report/grid.h"
@@ -36,10 +35,9 @@ static bool read_file(const struct invocation *call, struct sweep *sweep, struct
 {
     struct sweep_design *design = &sweep->results.design;
     const char *size = option_value(call, &option_size);
-    if (call->operand &&
-        (!check_scenario_operand(call->operand, err) ||
-         !read_sweep(call->operand, size, design, sweep->layers, &sweep->warnings, err) ||
-         !note_file(&sweep->files, call->operand, err)))
+    const char *path = option_value(call, &option_scenario);
+    if (path && (!read_sweep(path, size, design, sweep->layers, &sweep->warnings, err) ||
+                 !note_file(&sweep->files, path, err)))
         return false;
     return !size || settings_find(&design->wishes, "size") ||
            cw_fail(err, "--size picks one of the `sizes` of a sweep file, and there are none");
@@ -94,16 +92,6 @@ static bool load_design(const struct invocation *call, struct sweep *sweep, stru
                               (struct place){ .file = name }, err);
     }
     return ok;
-}
-
-/* 0 without the option. */
-static bool read_jobs(const struct invocation *call, int64_t *jobs, struct cw_error *err)
-{
-    const struct cw_param param = { .type = CW_PARAM_COUNT, .min = "1", .max = "4096" };
-    const char *given = option_value(call, &option_jobs);
-    *jobs = 0;
-    return !given || param_set(&param, jobs, given, err) ||
-           fail_within(err, NO_PLACE, option_jobs.name);
 }
 
 /* ---- Slurm ---- */
@@ -170,7 +158,7 @@ static void words_free(struct words *words)
 static bool sort_words(const struct invocation *call, struct words *sbatch, struct words *task)
 {
     sbatch->items = calloc(call->n_given + 1, sizeof *sbatch->items);
-    task->items = calloc(call->n_given + 4, sizeof *task->items);
+    task->items = calloc(call->n_given + 3, sizeof *task->items);
     bool ok = sbatch->items && task->items && add_word(task, "sweep") &&
               add_word(task, "%s", option_task.name);
     for (const struct given_option *given = call->given; ok && given < call->given + call->n_given;
@@ -178,10 +166,10 @@ static bool sort_words(const struct invocation *call, struct words *sbatch, stru
         const struct cli_option *option = given->option;
         if (option == &option_sbatch)
             ok = add_word(sbatch, "--%s", given->value + strspn(given->value, "-"));
-        else if (option != &option_slurm && option != &option_tasks && option != &option_operand)
+        else if (option != &option_slurm && option != &option_tasks)
             ok = add_word(task, "%s%s%s", option->name, option->value ? "=" : "", given->value);
     }
-    return ok && (!call->operand || (add_word(task, "--") && add_word(task, "%s", call->operand)));
+    return ok;
 }
 
 static void announce_job(uint64_t job, size_t n_runs)
@@ -226,13 +214,6 @@ static bool do_task(const struct invocation *call, struct sweep *sweep, struct c
 
 /* ---- Output ---- */
 
-static void print_json(struct page *out, json_t *value)
-{
-    struct cw_error ignored;
-    if (!write_json(out->file, value, &ignored))
-        out->no_memory = true;
-}
-
 /* `folder` may be NULL. */
 static void list_runs(struct page *out, const struct sweep *sweep, const char *folder)
 {
@@ -275,9 +256,7 @@ static enum status print_results(const struct invocation *call, const struct swe
                   plural(sweep->n_executed), seconds, sweep->n_reused);
         print_folder(call->out, result_folder_path(sweep->folder));
     }
-    page_flush(call->out);
-    struct page messages = terminal_page(stderr);
-    messages.started = !as_json;
+    struct page messages = begin_messages(call->out, !as_json);
     report_sweep_problems(&messages, results);
     if (!counts[RUN_NOT_RUN])
         return counts[RUN_COMPLETE] == results->n_runs ? STATUS_DONE : STATUS_INCOMPLETE;
@@ -318,18 +297,16 @@ static enum status execute(const struct invocation *call, struct sweep *sweep, s
     if (job)
         fprintf(stderr, "Slurm job %" PRIu64 " goes on; `scancel %" PRIu64 "` ends it.\n", job,
                 job);
-    if (sweep->warnings.count > n_printed)
-        print_warnings(&(struct notes){ .lines = sweep->warnings.lines + n_printed,
-                                        .count = sweep->warnings.count - n_printed });
+    print_new_warnings(&sweep->warnings, &n_printed);
     return status;
 }
 
 static enum status run(const struct invocation *call, struct cw_error *err)
 {
     struct sweep sweep = { .keep_flows = option_value(call, &option_keep_flows) };
-    int64_t jobs;
-    bool ok = read_jobs(call, &jobs, err) && check_slurm_options(call, err) &&
-              load_design(call, &sweep, err);
+    int64_t jobs = 0;
+    bool ok = option_count(call, &option_jobs, "1", "4096", &jobs, err) &&
+              check_slurm_options(call, err) && load_design(call, &sweep, err);
     enum status status = STATUS_REFUSED;
     if (option_value(call, &option_task)) {
         status = ok && do_task(call, &sweep, err) ? STATUS_DONE : status;
@@ -342,19 +319,9 @@ static enum status run(const struct invocation *call, struct cw_error *err)
     return status;
 }
 
-static const struct cli_option *const options[] = {
-    &option_vary,     &option_seeds,      &option_baseline, &option_size,
-    &option_jobs,     &option_keep_flows, &option_dry_run,  &option_preset,
-    &option_topology, &option_flows,      &option_traffic,  &option_ports,
-    &option_lb,       &option_cc,         &option_recovery, &option_hcc,
-    &option_tuner,    &option_mode,       &option_seed,     &option_set,
-    &option_plugin,   &option_out,        &option_json,     &option_slurm,
-    &option_sbatch,   &option_tasks,      &option_task,     NULL,
-};
-
 const struct command command_sweep = {
     .name = "sweep",
-    .operand = "[SCENARIO]",
+    .operands = SCENARIO_OPERAND,
     .summary = "run combinations of settings on several seeds, and compare them",
     .description =
         "Runs every combination of the varied values on each seed, on all cores, and "
@@ -366,6 +333,10 @@ const struct command command_sweep = {
         "closwork sweep --lb hopper --vary hopper.th_cong=2.5,2,3 --seeds 10 --out threshold\n"
         "closwork sweep studies/hopper/h1.yaml --size full --dry-run\n"
         "closwork sweep studies/hopper/h1.yaml --size full --slurm --sbatch time=60 --out h1",
-    .options = options,
+    .options =
+        OPTIONS(&option_vary, &option_seeds, &option_baseline, &option_size, &option_jobs,
+                &option_keep_flows, &option_dry_run, FABRIC_OPTIONS, FLOW_OPTIONS, &option_ports,
+                SCHEME_OPTIONS, &option_hcc, &option_tuner, &option_mode, &option_out, &option_json,
+                &option_slurm, &option_sbatch, &option_tasks, &option_task),
     .run = run,
 };

@@ -1,8 +1,8 @@
 #include "cli/terminal.h"
 
-#include <jansson.h>
 #include <math.h>
 #include <signal.h>
+#include <stdarg.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -39,10 +39,41 @@ void print_folder(struct page *out, const char *folder)
               stored_path(folder, PAGE_FILE).text);
 }
 
+void print_json(struct page *out, json_t *value)
+{
+    struct cw_error ignored;
+    if (!write_json(out->file, value, &ignored))
+        out->no_memory = true;
+}
+
+struct page begin_messages(struct page *out, bool after_text)
+{
+    page_flush(out);
+    struct page messages = terminal_page(stderr);
+    messages.started = after_text;
+    return messages;
+}
+
+void print_new_warnings(const struct notes *warnings, size_t *n_printed)
+{
+    for (; *n_printed < warnings->count; ++*n_printed)
+        fprintf(stderr, "closwork: warning: %s\n", warnings->lines[*n_printed]);
+}
+
 void print_warnings(const struct notes *warnings)
 {
-    for (size_t i = 0; i < warnings->count; i++)
-        fprintf(stderr, "closwork: warning: %s\n", warnings->lines[i]);
+    print_new_warnings(warnings, &(size_t){ 0 });
+}
+
+void print_failure(const char *format, ...)
+{
+    char line[2 * sizeof(struct cw_error)];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(line, sizeof line, format, arguments);
+    va_end(arguments);
+    make_printable(line);
+    fprintf(stderr, "closwork: %s\n", line);
 }
 
 static void handle(int number, void (*handler)(int))

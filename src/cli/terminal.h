@@ -2,12 +2,21 @@
 #ifndef CLI_TERMINAL_H
 #define CLI_TERMINAL_H
 
+#include "format/write_text.h"
 #include "report/page.h"
 #include "run/run.h"
 
 /* In bold only on a terminal, and never with NO_COLOR. */
 struct page terminal_page(FILE *file);
+/* Standard error, once all of `out` is written. After text, a heading keeps its distance. */
+struct page begin_messages(struct page *out, bool after_text);
+/* Takes over `value`, which is NULL if memory ran out. */
+void print_json(struct page *out, json_t *value);
 void print_warnings(const struct notes *warnings);
+/* From `*n_printed` on, which it moves to the end. */
+void print_new_warnings(const struct notes *warnings, size_t *n_printed);
+/* A refusal, or why work has failed. */
+void print_failure(const char *format, ...) CW_PRINTF(1, 2);
 /* Says where the results and their page are. */
 void print_folder(struct page *out, const char *folder);
 

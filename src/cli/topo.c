@@ -1,7 +1,6 @@
 #include <inttypes.h>
 
-#include "base/param.h"
-#include "cli/command.h"
+#include "cli/options.h"
 #include "cli/terminal.h"
 #include "fabric/generate.h"
 #include "fabric/two_tier.h"
@@ -9,8 +8,8 @@
 #include "format/write_text.h"
 #include "report/fabric.h"
 
-static const struct cli_option option_convert = { "--write", "FORMAT",
-                                                  "print it as a file: " TOPOLOGY_FORMATS, false };
+static const struct cli_option option_write = { "--write", "FORMAT",
+                                                "print it as a file: " TOPOLOGY_FORMATS, false };
 
 static int64_t fabric_cables(const struct two_tier *size)
 {
@@ -51,23 +50,24 @@ static void report_sizing(struct page *page, const struct two_tier *size)
                format_exact(size->rate, DIM_RATE).text);
 }
 
-static bool show(const struct invocation *call, struct inputs *inputs, struct notes *warnings,
-                 struct cw_error *err)
+static bool show(const struct invocation *call, const struct scenario *scenario,
+                 struct inputs *inputs, struct notes *warnings, struct cw_error *err)
 {
     struct fabric_facts facts;
-    bool ok = load_fabric(call, "topology", inputs, warnings, err);
+    bool ok = inputs_load_fabric(inputs, scenario, warnings, err);
     print_warnings(warnings);
     if (!ok || !fabric_facts_of(&inputs->routes, inputs->sim.wire, &facts, err))
         return false;
-    facts.assumed = topology_assumptions(call->operand);
+    const char *source = inputs->run.topology;
+    facts.assumed = topology_assumptions(source);
     struct two_tier size;
-    bool is_sized = two_tier_of(call->operand, &size);
+    bool is_sized = two_tier_of(source, &size);
     if (option_value(call, &option_json)) {
         json_t *json = json_with(json_of_fabric(&facts), "warnings", json_of_notes(warnings));
-        return write_json(call->out->file,
-                          is_sized ? json_with(json, "sizing", json_of_sizing(&size)) : json, err);
+        print_json(call->out, is_sized ? json_with(json, "sizing", json_of_sizing(&size)) : json);
+        return true;
     }
-    page_heading(call->out, "%s", call->operand);
+    page_heading(call->out, "%s", source);
     report_fabric(call->out, &facts);
     if (is_sized)
         report_sizing(call->out, &size);
@@ -75,42 +75,35 @@ static bool show(const struct invocation *call, struct inputs *inputs, struct no
 }
 
 /* It needs no routes, so it also serves fabrics whose routes would not fit in memory. */
-static bool convert(const struct invocation *call, struct inputs *inputs, struct notes *warnings,
-                    struct cw_error *err)
+static bool convert(const struct invocation *call, const struct scenario *scenario,
+                    struct inputs *inputs, struct notes *warnings, struct cw_error *err)
 {
     const struct cw_param choice = { .type = CW_PARAM_CHOICE, .choices = TOPOLOGY_FORMATS };
-    int format;
-    if (option_value(call, &option_json))
-        return cw_fail(err, "--write and --json both go to standard output; give one");
-    if (!param_set(&choice, &format, option_value(call, &option_convert), err))
-        return fail_within(err, NO_PLACE, option_convert.name);
-    struct scenario scenario = { 0 };
-    bool ok = apply_options(call, &scenario, err) &&
-              scenario_set(&scenario, "topology", call->operand, NO_PLACE, err) &&
-              inputs_load_topology(inputs, &scenario, warnings, err) &&
+    int format = 0;
+    bool ok = option_param(call, &option_write, choice, &format, err) &&
+              inputs_load_topology(inputs, scenario, warnings, err) &&
               write_topology(call->out->file, &inputs->topology, format, warnings, err);
-    scenario_free(&scenario);
     print_warnings(warnings);
     return ok;
 }
 
 static enum status topo(const struct invocation *call, struct cw_error *err)
 {
+    struct scenario scenario = { 0 };
     struct inputs inputs = { 0 };
     struct notes warnings = { 0 };
-    bool ok = (option_value(call, &option_convert) ? convert : show)(call, &inputs, &warnings, err);
+    bool ok = load_scenario_with(call, &option_topology, &scenario, err) &&
+              (option_value(call, &option_write) ? convert : show)(call, &scenario, &inputs,
+                                                                   &warnings, err);
     notes_free(&warnings);
     inputs_free(&inputs);
+    scenario_free(&scenario);
     return ok ? STATUS_DONE : STATUS_REFUSED;
 }
 
-static const struct cli_option *const options[] = {
-    &option_preset, &option_set, &option_convert, &option_json, NULL,
-};
-
 const struct command command_topo = {
     .name = "topo",
-    .operand = "SPEC|FILE",
+    .operands = "[SPEC|FILE]",
     .summary = "show a topology's figures, or convert it",
     .description = "Shows a topology's size, tiers, oversubscription, path counts and asymmetries, "
                    "and its base round-trip time and bandwidth-delay product, which depend on the "
@@ -123,6 +116,6 @@ const struct command command_topo = {
         "closwork topo rail:servers=4 --write dot > fabric.dot\n"
         "closwork topo fabric.dot --json\n"
         "closwork topo examples/topology.conf --set import.rate=400G --write yaml > fabric.yaml",
-    .options = options,
+    .options = OPTIONS(FABRIC_OPTIONS, &option_write, &option_json),
     .run = topo,
 };

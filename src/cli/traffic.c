@@ -1,8 +1,16 @@
-#include "cli/command.h"
+#include "cli/options.h"
 #include "cli/terminal.h"
 #include "format/results.h"
 #include "format/write_text.h"
 #include "format/write_workload.h"
+
+enum flow_format {
+    FORMAT_CSV,
+    FORMAT_NS3,
+};
+
+static const struct cli_option option_write = { "--write", "csv|ns3",
+                                                "the format of the flows (default csv)", false };
 
 struct totals {
     uint64_t flows;
@@ -38,8 +46,8 @@ static json_t *json_of_totals(const struct totals *totals, const char *descripti
         (double)totals->first_start / CW_NS, "last_start_ns", (double)totals->last_start / CW_NS);
 }
 
-static bool print_traffic(const struct invocation *call, struct inputs *inputs,
-                          enum file_format format, struct cw_error *err)
+static bool print_traffic(const struct invocation *call, struct inputs *inputs, int format,
+                          struct cw_error *err)
 {
     FILE *file = call->out->file;
     struct totals totals;
@@ -47,7 +55,7 @@ static bool print_traffic(const struct invocation *call, struct inputs *inputs,
         return cw_fail(err,
                        "%.200s: its flows wait for each other, so only a run can tell when they "
                        "start; see flows.csv of `closwork run --out`",
-                       call->operand);
+                       inputs->workload->summary);
     if (option_value(call, &option_json))
         return add_up(inputs->workload, &totals, err) &&
                write_json(file, json_of_totals(&totals, inputs->workload->summary), err);
@@ -62,24 +70,23 @@ static enum status traffic(const struct invocation *call, struct cw_error *err)
 {
     struct inputs inputs = { 0 };
     struct notes warnings = { 0 };
-    enum file_format format;
-    bool ok = option_format(call, &format, err) &&
-              load_fabric(call, "traffic", &inputs, &warnings, err) &&
+    struct scenario scenario = { 0 };
+    int format = FORMAT_CSV;
+    bool ok = option_choice(call, &option_write, &format, err) &&
+              load_scenario_with(call, &option_traffic, &scenario, err) &&
+              inputs_load_fabric(&inputs, &scenario, &warnings, err) &&
               inputs_load_workload(&inputs, err);
     print_warnings(&warnings);
     ok = ok && print_traffic(call, &inputs, format, err);
     inputs_free(&inputs);
+    scenario_free(&scenario);
     notes_free(&warnings);
     return ok ? STATUS_DONE : STATUS_REFUSED;
 }
 
-static const struct cli_option *const options[] = {
-    &option_topology, &option_seed, &option_write, &option_json, NULL,
-};
-
 const struct command command_traffic = {
     .name = "traffic",
-    .operand = "SPEC",
+    .operands = "[SPEC]",
     .summary = "print the flows that a traffic SPEC generates",
     .description =
         "Prints the flows as CSV, or in the form of conweave-ns3. With the same topology "
@@ -88,6 +95,6 @@ const struct command command_traffic = {
     .examples = "closwork traffic poisson:sizes=storage,load=0.5,duration=1ms > flows.csv\n"
                 "closwork traffic incast:senders=4,size=1MB,start=2s --write ns3\n"
                 "closwork traffic permutation:size=2MB --topology fat-tree:k=4 --json",
-    .options = options,
+    .options = OPTIONS(FABRIC_OPTIONS, &option_traffic, &option_write, &option_json),
     .run = traffic,
 };

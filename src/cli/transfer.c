@@ -1,10 +1,7 @@
 #include "cli/transfer.h"
 
-#include <stdarg.h>
-
 #include "base/param.h"
 #include "cli/terminal.h"
-#include "format/write_text.h"
 
 /* clang-format off */
 const struct cli_option
@@ -13,20 +10,13 @@ const struct cli_option
     option_timeout = { "--timeout", "TIME", "give up on a silent peer after this (default 10s)", false };
 /* clang-format on */
 
-bool option_param(const struct invocation *call, const struct cli_option *option,
-                  struct cw_param param, void *value, struct cw_error *err)
-{
-    const char *text = option_value(call, option);
-    return param_set(&param, value, text ? text : param.preset, err) ||
-           fail_within(err, NO_PLACE, option->name);
-}
-
 bool option_endpoint(const struct invocation *call, const struct cli_option *option,
                      struct endpoint *endpoint, struct cw_error *err)
 {
     const char *text = option_value(call, option);
     if (!text)
-        return cw_fail(err, "give %s %s: %s", option->name, option->value, option->help);
+        return cw_fail(err, "%s needs %s %s: %s", call->command->name, option->name, option->value,
+                       option->help);
     return (endpoint_parse(text, ROCE_PORT, endpoint, err) &&
             endpoint_check_single(endpoint, err)) ||
            fail_within(err, NO_PLACE, option->name);
@@ -35,15 +25,12 @@ bool option_endpoint(const struct invocation *call, const struct cli_option *opt
 bool read_shared_options(const struct invocation *call, const struct endpoint *receiver,
                          struct end_config *end, struct cw_error *err)
 {
-    const struct cw_param backend = { .type = CW_PARAM_CHOICE,
-                                      .preset = "udp",
-                                      .choices = option_backend.value };
     const struct cw_param patience = {
         .type = CW_PARAM_TIME, .preset = "10s", .min = "200ms", .max = "100000s"
     };
     struct endpoint other = endpoint_with_port(*receiver, 7000);
     int choice = 0;
-    bool ok = option_param(call, &option_backend, backend, &choice, err) &&
+    bool ok = option_choice(call, &option_backend, &choice, err) &&
               option_param(call, &option_timeout, patience, &end->timeout, err) &&
               option_count(call, &option_dscp, "0", "63", &end->dscp, err);
     end->verbs = choice;
@@ -53,15 +40,4 @@ bool read_shared_options(const struct invocation *call, const struct endpoint *r
                           "an RDMA NIC keeps port %d for itself, so the ends cannot meet there; "
                           "give both another, as in %s",
                           ROCE_PORT, endpoint_format(&other).text));
-}
-
-void print_failure(const char *format, ...)
-{
-    char line[2048];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(line, sizeof line, format, arguments);
-    va_end(arguments);
-    make_printable(line);
-    fprintf(stderr, "closwork: %s\n", line);
 }

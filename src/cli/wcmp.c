@@ -3,10 +3,9 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/param.h"
-#include "cli/command.h"
+#include "base/array.h"
+#include "cli/options.h"
 #include "cli/terminal.h"
-#include "cli/transfer.h"
 #include "live/wcmp/router.h"
 #include "run/keys.h"
 
@@ -23,19 +22,18 @@ static const struct cli_option
     option_queue_limit = { "--queue", "SIZE", "the limit of queues that report none (default: only their delay counts)", false },
     option_transitive = { "--transitive", NULL, "send Link Bandwidth on, so that neighbours without an agent weight by it", false },
     option_dry_run = { "--dry-run", NULL, "print the links' qualities and the weights, and change no route", false },
-    option_duration = { "--for", "TIME", "stop after this long (default: when interrupted)", false },
-    option_patience = { "--timeout", "TIME", "for FRR to accept the session (default 10s)", false },
-    option_setting = { "--set", "wcmp.KEY=VALUE", "a setting of the agent; see `closwork describe wcmp`", false };
+    option_duration = { "--duration", "TIME", "stop after this long (default: when interrupted)", false },
+    option_patience = { "--timeout", "TIME", "for FRR to accept the session (default 10s)", false };
 
 #define FIELD(member) offsetof(struct router_config, member)
 static const struct {
     const struct cli_option *option;
     struct cw_param param;
 } quantities[] = {
-    { &option_port_rate, { "", CW_PARAM_RATE, FIELD(rate), .preset = "1M", .min = "1M", .max = "100000G" } },
-    { &option_queue_limit, { "", CW_PARAM_BYTES, FIELD(queue_limit), .preset = "1KB", .min = "1KB", .max = "100GB" } },
-    { &option_duration, { "", CW_PARAM_TIME, FIELD(duration), .preset = "1s", .min = "1ms" } },
-    { &option_patience, { "", CW_PARAM_TIME, FIELD(patience), .preset = "1s", .min = "1ms" } },
+    { &option_port_rate, { "", CW_PARAM_RATE, FIELD(rate), .min = "1M", .max = "100000G" } },
+    { &option_queue_limit, { "", CW_PARAM_BYTES, FIELD(queue_limit), .min = "1KB", .max = "100GB" } },
+    { &option_duration, { "", CW_PARAM_TIME, FIELD(duration), .min = "1ms" } },
+    { &option_patience, { "", CW_PARAM_TIME, FIELD(patience), .min = "1ms" } },
 };
 /* clang-format on */
 
@@ -46,18 +44,14 @@ static bool take_settings(const struct invocation *call, struct wcmp_config *con
 {
     static const struct cw_param params[] = { WCMP_PARAMS, { 0 } };
     struct scenario scenario = { 0 };
-    bool ok = true;
-    for (size_t i = 0; ok && i < call->n_given; i++) {
-        struct given_option pair = { &option_set, call->given[i].value };
-        if (call->given[i].option == &option_setting)
-            ok =
-                (strncasecmp(pair.value, OWNER ".", strlen(OWNER ".")) == 0 ||
-                 cw_fail(err, "--set: '%.60s' is no setting of the agent, as wcmp.period=2s is",
-                         pair.value)) &&
-                apply_options(&(struct invocation){ .given = &pair, .n_given = 1 }, &scenario, err);
+    bool ok = apply_options(call, &scenario, err);
+    for (size_t i = 0; ok && i < scenario.given.count; i++) {
+        const struct setting *setting = &scenario.given.items[i];
+        ok = strncmp(setting->key, OWNER ".", strlen(OWNER ".")) == 0
+                 ? key_check(&scenario.catalog, setting, err)
+                 : cw_fail(err, "--set: '%.60s' is no setting of the agent, as wcmp.period is",
+                           setting->key);
     }
-    for (size_t i = 0; ok && i < scenario.given.count; i++)
-        ok = key_check(&scenario.catalog, &scenario.given.items[i], err);
     ok = ok && settings_apply(&scenario.given, OWNER, params, config, err) &&
          wcmp_config_finish(config, OWNER, err);
     scenario_free(&scenario);
@@ -84,11 +78,9 @@ static bool take_router(const char *text, struct router_config *config, struct c
 static bool take_options(const struct invocation *call, struct router_config *config,
                          struct cw_error *err)
 {
-    for (size_t i = 0; i < sizeof quantities / sizeof *quantities; i++) {
-        const char *text = option_value(call, quantities[i].option);
-        if (text && !param_set(&quantities[i].param, config, text, err))
-            return fail_within(err, NO_PLACE, quantities[i].option->name);
-    }
+    for (size_t i = 0; i < ARRAY_COUNT(quantities); i++)
+        if (!option_param(call, quantities[i].option, quantities[i].param, config, err))
+            return false;
     config->downlinks = option_value(call, &option_downlinks);
     config->links = option_value(call, &option_links);
     config->sonic = option_value(call, &option_sonic);
@@ -120,9 +112,7 @@ static void begin_line(FILE *file, const struct live_router *router)
 static void print_period(void *argument, const struct live_router *router)
 {
     struct log *log = argument;
-    const struct notes *warnings = &router->table.warnings;
-    for (; log->n_warnings < warnings->count; log->n_warnings++)
-        print_warnings(&(struct notes){ .lines = &warnings->lines[log->n_warnings], .count = 1 });
+    print_new_warnings(&router->table.warnings, &log->n_warnings);
     for (uint32_t i = 0; router->config->is_dry_run && i < router->ports.count; i++) {
         const struct cw_port_sample *sample = &router->samples[i];
         const struct router_port *port = &router->ports.items[i];
@@ -196,12 +186,6 @@ static enum status run_wcmp(const struct invocation *call, struct cw_error *err)
     return status;
 }
 
-static const struct cli_option *const options[] = {
-    &option_router,    &option_downlinks,   &option_links,      &option_sonic,
-    &option_port_rate, &option_queue_limit, &option_setting,    &option_dry_run,
-    &option_duration,  &option_patience,    &option_transitive, NULL,
-};
-
 const struct command command_wcmp = {
     .name = "wcmp",
     .summary = "weight a real router's paths by their quality",
@@ -209,12 +193,15 @@ const struct command command_wcmp = {
         "Runs the agent of the scheme wcmp beside FRR. It reads the counters of interfaces and "
         "queues, and holds an internal BGP session from 127.0.0.2, over which it hears its "
         "neighbours, advertises path quality and sets the weights. When it stops, for any cause, "
-        "the router returns to plain ECMP. The exit status is 0 after SIGINT or SIGTERM, and 1 if "
+        "the router returns to plain ECMP. --set takes the keys of `closwork describe wcmp`. The "
+        "exit status is 0 after SIGINT or SIGTERM, and 1 if "
         "the session or the counters were lost.",
-    .examples = "closwork wcmp --dry-run --for 5s\n"
+    .examples = "closwork wcmp --dry-run --duration 5s\n"
                 "closwork wcmp --router 10.1.0.1 --downlinks eth0,eth1 --set wcmp.combine=min\n"
                 "closwork wcmp --router 10.1.0.1 --sonic /var/run/redis/redis.sock --links "
                 "Ethernet0,Ethernet8",
-    .options = options,
+    .options = OPTIONS(&option_router, &option_downlinks, &option_links, &option_sonic,
+                       &option_port_rate, &option_queue_limit, &option_set, &option_dry_run,
+                       &option_duration, &option_patience, &option_transitive),
     .run = run_wcmp,
 };

@@ -1,4 +1,4 @@
-#include "cli/command.h"
+#include "cli/options.h"
 #include "cli/terminal.h"
 #include "format/results.h"
 #include "format/trace/trace.h"
@@ -39,7 +39,7 @@ static enum status workload(const struct invocation *call, struct cw_error *err)
     struct job_list jobs = { 0 };
     struct trace_facts facts = { 0 };
     struct notes warnings = { 0 };
-    bool ok = read_trace(call->operand, 0, &jobs, &facts, &warnings, err);
+    bool ok = read_trace(call->operands[0], 0, &jobs, &facts, &warnings, err);
     print_warnings(&warnings);
     if (ok && option_value(call, &option_json))
         ok = write_json(call->out->file, json_of_facts(&facts), err);
@@ -51,17 +51,15 @@ static enum status workload(const struct invocation *call, struct cw_error *err)
     return ok ? STATUS_DONE : STATUS_REFUSED;
 }
 
-static const struct cli_option *const options[] = { &option_json, NULL };
-
 const struct command command_workload = {
     .name = "workload",
-    .operand = "FILE",
+    .operands = "FILE",
     .summary = "check a GOAL, Chakra or SimAI workload, and count what it holds",
     .description = "Reads a recorded workload without running it, and prints its ranks, operations "
                    "and bytes. For Chakra, FILE is any rank's file, their prefix or their folder. "
                    "`closwork run --flows FILE` runs it.",
     .examples = "closwork workload examples/pipeline.goal\n"
                 "closwork workload traces/llama --json",
-    .options = options,
+    .options = OPTIONS(&option_json),
     .run = workload,
 };

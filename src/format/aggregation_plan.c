@@ -26,10 +26,7 @@ static json_t *json_of_resource(const struct agg_problem *problem, uint32_t reso
     if (resource >= problem->n_ports)
         return json_pack("{so}", "switch",
                          json_of_node_name(topology, resource - problem->n_ports));
-    return json_pack("{so so sI}", "from",
-                     json_of_node_name(topology, topology_owner(topology, resource)), "to",
-                     json_of_node_name(topology, topology->ports[resource].peer), "port",
-                     own_port(topology, resource));
+    return json_of_link(topology, resource);
 }
 
 static json_t *json_of_streams(const struct topology *topology, const struct agg_route *route)
@@ -63,8 +60,8 @@ static json_t *json_of_job(const struct agg_problem *problem, const struct agg_p
         workers = json_with_item(workers, json_of_node_name(topology, job->workers[i]));
     return json_pack("{so so so so sI s{sf sf sf} sf sf so ss? so}", "name",
                      json_of_text(job->name), "ps", json_of_node_name(topology, job->ps), "workers",
-                     workers, "root", json_of_node_name(topology, plan->routes[j].root),
-                     "size_bytes", (json_int_t)job->size, "gbps", "equal_share", score->equal_share,
+                     workers, "root", json_of_node_name(topology, plan->routes[j].root), "bytes",
+                     (json_int_t)job->size, "gbps", "equal_share", score->equal_share,
                      "water_filling", score->water_filling, "with_results",
                      plan->with_results.jobs[j].water_filling, "communication_ns",
                      1e9 * score->communication_s, "completion_ns", 1e9 * score->completion_s,

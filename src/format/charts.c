@@ -6,7 +6,6 @@
 
 #include "format/write_results.h"
 
-#define LONGEST_NAME 48
 #define LONGEST_TEXT 400
 #define MAX_NOTES 20
 #define MAX_JOBS_SHOWN 16

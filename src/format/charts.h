@@ -5,6 +5,8 @@
 #include "format/results.h"
 #include "format/write_text.h"
 
+#define LONGEST_NAME 48
+
 #define CHARTS_FILE "charts.json"
 #define CHARTS_FORMAT 1
 

@@ -1,4 +1,5 @@
 /* The parts of charts.json that come from the timeline. A value covers the time between samples. */
+#include "fabric/link_name.h"
 #include "format/charts.h"
 #include "format/fairness.h"
 #include "format/ranking.h"
@@ -71,17 +72,17 @@ json_t *json_of_timeline(const struct results *results)
     return json_with(columns, "end_ns", ends);
 }
 
-static json_t *json_of_ends(const struct topology *topology, size_t port)
+static json_t *json_of_named_link(const struct topology *topology, size_t port)
 {
-    return json_pack("{so so}", "from", json_of_node(topology, topology_owner(topology, port)),
-                     "to", json_of_node(topology, topology->ports[port].peer));
+    return json_pack("{so}", "name",
+                     json_of_excerpt(link_name_of(topology, port).text, 2 * LONGEST_NAME));
 }
 
 static json_t *json_of_link_timeline(const struct results *results, size_t port)
 {
     const struct timeline *timeline = results->sim.timeline;
     size_t n_ports = 2 * (size_t)results->topology->n_links;
-    json_t *columns = json_of_ends(results->topology, port);
+    json_t *columns = json_of_named_link(results->topology, port);
     for (size_t i = 0, j; timeline->ports && (j = next_sample(timeline, i)) < timeline->count;
          i = j) {
         const struct port_totals *from = &timeline->ports[i * n_ports + port],
@@ -157,7 +158,7 @@ static json_t *json_of_collision(const struct results *results, size_t port)
         "time_ns", (double)(collision->time - results->sim.first_start) / CW_NS, "queue_bytes",
         (json_int_t)collision->queue, "flows", (int)collision->n_flows, "pairs", pairs,
         "utilisation", json_of_measure(results_utilisation(results, port)));
-    return json_with(object, "link", json_of_ends(topology, port));
+    return json_with(object, "link", json_of_named_link(topology, port));
 }
 
 json_t *json_of_collisions(const struct results *results)

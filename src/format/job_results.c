@@ -114,12 +114,10 @@ static json_t *json_of_slow_connection(const struct topology *topology,
 {
     if (slow->src == NO_NODE)
         return json_null();
-    json_t *link =
-        slow->port == NO_JOB_PORT
-            ? json_null()
-            : json_pack("{si so so}", "link", (int)topology->ports[slow->port].link, "from",
-                        json_of_node_name(topology, topology_owner(topology, slow->port)), "to",
-                        json_of_node_name(topology, topology->ports[slow->port].peer));
+    json_t *link = slow->port == NO_JOB_PORT
+                       ? json_null()
+                       : json_with(json_of_link(topology, slow->port), "link",
+                                   json_integer(topology->ports[slow->port].link));
     return json_pack("{so so so so}", "src", json_of_node_name(topology, slow->src), "dst",
                      json_of_node_name(topology, slow->dst), "lost_ns",
                      json_of_time((double)slow->lost), "link", link);

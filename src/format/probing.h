@@ -3,6 +3,7 @@
 #define FORMAT_PROBING_H
 
 #include "base/settings.h"
+#include "fabric/link_name.h"
 #include "format/write_text.h"
 #include "plan/probe/locate.h"
 
@@ -12,12 +13,7 @@
 
 /* ---- Edges ---- */
 
-struct edge_name {
-    char text[600];
-};
-
-/* "leaf1-spine2", or "leaf1>spine2" if it is directed. "leaf1:7" picks one of parallel cables. */
-struct edge_name name_of_edge(const struct probe_fabric *fabric, uint32_t edge);
+struct link_name name_of_edge(const struct probe_fabric *fabric, uint32_t edge);
 /* The names of the edges in a class, from its leader. */
 json_t *json_of_class(const struct probe_fabric *fabric, const struct probe_columns *columns,
                       uint32_t leader);

@@ -81,7 +81,7 @@ static bool read_outline(const char *folder, bool *is_one_way, int64_t *n_probes
     struct probe_config config = { 0 };
     bool ok = read_stored_plan(folder, &stored, err) &&
               settings_apply(&stored.probe_settings, NULL, probe_plan_params, &config, err);
-    *is_one_way = config.mode != PROBE_ROUND_TRIP;
+    *is_one_way = config.measure != PROBE_ROUND_TRIP;
     *n_probes = stored.n_probes;
     stored_plan_free(&stored);
     return ok;

@@ -68,9 +68,6 @@ json_t *json_of_ports(const struct routes *routes, struct hashing hashing,
  * frees it. NULL without memory.
  */
 char *format_path(const struct topology *topology, const struct fabric_path *path);
-char *format_link(const struct topology *topology, uint32_t port);
-/* { from, port, to } */
-json_t *json_of_link_end(const struct topology *topology, uint32_t port);
 /* { sport, flow_label, hash, links }, with the path that the tuple takes. */
 json_t *json_of_route(const struct routes *routes, struct hashing hashing, struct five_tuple tuple);
 

@@ -41,28 +41,15 @@ char *format_path(const struct topology *topology, const struct fabric_path *pat
     return NULL;
 }
 
-char *format_link(const struct topology *topology, uint32_t port)
-{
-    return format_path(topology, &(struct fabric_path){ .n_links = 1, .ports = { port } });
-}
-
-json_t *json_of_link_end(const struct topology *topology, uint32_t port)
-{
-    uint32_t node = topology_owner(topology, port);
-    return json_pack("{so si so}", "from", json_of_node_name(topology, node), "port",
-                     (int)(port - topology->nodes[node].first_port), "to",
-                     json_of_node_name(topology, topology->ports[port].peer));
-}
-
 json_t *json_of_route(const struct routes *routes, struct hashing hashing, struct five_tuple tuple)
 {
     struct fabric_path path;
     enum hash_certainty certainty = hash_trace(routes, hashing, tuple, &path);
     json_t *links = json_array();
     for (uint32_t i = 0; i < path.n_links; i++)
-        links = json_with_item(links,
-                               json_with(json_of_link_end(routes->topology, path.ports[i]), "hash",
-                                         json_string(hash_certainty_name(path.certainties[i]))));
+        links =
+            json_with_item(links, json_with(json_of_link(routes->topology, path.ports[i]), "hash",
+                                            json_string(hash_certainty_name(path.certainties[i]))));
     json_t *label =
         tuple.sport < FIRST_SPORT ? json_null() : json_integer(flow_label_of_port(tuple.sport));
     return json_pack("{si so ss so}", "sport", tuple.sport, "flow_label", label, "hash",

@@ -10,7 +10,7 @@
 #include "format/probing.h"
 #include "format/read_stored.h"
 
-#define RESULTS_HEADER "probe,sent,lost,delay_us,min_delay_us,marked,sport,window_end,format"
+#define RESULTS_HEADER "probe,sent,lost,delay_us,min_delay_us,marked,sport,window_end_s,format"
 #define METRIC "closwork_agent_"
 
 static bool starts_as_results(const char *path)
@@ -26,8 +26,6 @@ bool check_results_file(const char *path, struct cw_error *err)
     struct stored_path copy;
     struct stat status;
     snprintf(copy.text, sizeof copy.text, "%s", path);
-    if (!*path)
-        return cw_fail(err, "--results needs the name of a file");
     if (lstat(path, &status) == 0 && !(S_ISREG(status.st_mode) && starts_as_results(path)))
         return fail_at(err, place,
                        "this is not a file of an agent's results, so it will not be replaced; "

@@ -6,26 +6,14 @@
 
 #include "base/array.h"
 #include "base/param.h"
-#include "fabric/link_name.h"
 #include "format/probing.h"
 #include "format/read_stored.h"
 #include "format/steering.h"
 #include "format/whole_file.h"
 
-struct edge_name name_of_edge(const struct probe_fabric *fabric, uint32_t edge)
+struct link_name name_of_edge(const struct probe_fabric *fabric, uint32_t edge)
 {
-    const struct topology *topology = fabric->topology;
-    uint32_t port = fabric->port_of_edge[edge];
-    uint32_t from = topology_owner(topology, port), to = topology->ports[port].peer;
-    struct short_text from_scratch, to_scratch, cable = { "" };
-    struct edge_name name;
-    if (cables_between(topology, from, to) > 1)
-        snprintf(cable.text, sizeof cable.text, ":%" PRIu32,
-                 port - topology->nodes[from].first_port);
-    snprintf(name.text, sizeof name.text, "%.255s%s%c%.255s",
-             topology_name(topology, from, &from_scratch), cable.text,
-             fabric->mode == PROBE_DIRECTED ? '>' : '-', topology_name(topology, to, &to_scratch));
-    return name;
+    return link_name_of(fabric->topology, fabric->port_of_edge[edge]);
 }
 
 json_t *json_of_class(const struct probe_fabric *fabric, const struct probe_columns *columns,

@@ -53,7 +53,7 @@ static json_t *json_of_groups(const struct size_groups *groups)
     return array;
 }
 
-static json_t *json_of_counters(const struct cw_counter *counters, const int64_t *values)
+json_t *json_of_counters(const struct cw_counter *counters, const int64_t *values)
 {
     json_t *object = json_object();
     for (size_t i = 0; counters && counters[i].name; i++) {

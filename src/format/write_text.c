@@ -7,6 +7,7 @@
 
 #include "base/blob.h"
 #include "base/units.h"
+#include "fabric/link_name.h"
 #include "format/utf8.h"
 
 #define LONGEST_NUMBER 24
@@ -78,6 +79,15 @@ json_t *json_of_text(const char *text)
     json_t *string = json_string(copy);
     free(copy);
     return string;
+}
+
+json_t *json_of_link(const struct topology *topology, size_t index)
+{
+    uint32_t node = topology_owner(topology, index);
+    return json_pack("{so so si so}", "name", json_of_text(link_name_of(topology, index).text),
+                     "from", json_of_node_name(topology, node), "port",
+                     (int)(index - topology->nodes[node].first_port), "to",
+                     json_of_node_name(topology, topology->ports[index].peer));
 }
 
 json_t *json_of_notes(const struct notes *notes)

@@ -19,6 +19,8 @@ void write_dot_text(FILE *file, const char *text, bool is_label);
 
 /* These return NULL without memory, which jansson's constructors pass on. */
 json_t *json_of_text(const char *text);
+/* { name, from, port, to }, for an index into `topology->ports`. */
+json_t *json_of_link(const struct topology *topology, size_t index);
 json_t *json_of_notes(const struct notes *notes);
 json_t *json_of_ns(cw_time time);
 /* To six decimals; null for NaN. */

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/array.h"
+#include "fabric/link_name.h"
 #include "format/results.h"
 #include "format/write_text.h"
 
@@ -143,12 +144,8 @@ static bool put_link_event(struct trace_writer *writer, const struct trace_event
     const struct topology *topology = writer->topology;
     struct link_state *link = &writer->links[event->subject];
     if (!link->named) {
-        const struct link_end *end = &topology->ports[event->subject];
-        struct short_text from, to;
-        char name[512];
-        snprintf(name, sizeof name, "link %" PRIu32 ": %.200s -> %.200s", end->link,
-                 topology_name(topology, topology_owner(topology, event->subject), &from),
-                 topology_name(topology, end->peer, &to));
+        char name[sizeof(struct link_name) + 8];
+        snprintf(name, sizeof name, "link %s", link_name_of(topology, event->subject).text);
         if (!name_process(writer, event, json_of_text(name)))
             return false;
         link->named = true;

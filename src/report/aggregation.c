@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/array.h"
+#include "fabric/link_name.h"
 #include "format/write_text.h"
 #include "report/grid.h"
 #include "report/html.h"
@@ -24,7 +25,7 @@ static void add_job(struct grid *grid, const struct agg_problem *problem,
     const struct topology *topology = problem->topology;
     const struct agg_job_score *score = &plan->score.jobs[j];
     uint32_t resource = score->bottleneck, load = plan->score.load[resource];
-    struct short_text one, other;
+    struct short_text scratch;
     grid_cell(grid, "%s", problem->jobs[j].name);
     grid_cell(grid, "%u", problem->jobs[j].n_workers);
     grid_cell(grid, "%u", score->n_adders);
@@ -33,11 +34,10 @@ static void add_job(struct grid *grid, const struct agg_problem *problem,
     add_time(grid, score->completion_s);
     if (resource >= problem->n_ports)
         grid_cell(grid, "adder of %s, %u job%s",
-                  topology_name(topology, resource - problem->n_ports, &one), load, plural(load));
+                  topology_name(topology, resource - problem->n_ports, &scratch), load,
+                  plural(load));
     else
-        grid_cell(grid, "link %s-%s, %u stream%s",
-                  topology_name(topology, topology_owner(topology, resource), &one),
-                  topology_name(topology, topology->ports[resource].peer, &other), load,
+        grid_cell(grid, "link %s, %u stream%s", link_name_of(topology, resource).text, load,
                   plural(load));
 }
 
@@ -149,7 +149,7 @@ static void report_trial_counters(struct page *page, const int64_t *counters)
                                               COUNT_PFC_PAUSES };
     struct phrase line = { "" };
     for (size_t i = 0; i < ARRAY_COUNT(shown); i++)
-        phrase_add(&line, ", ", "%s %s", sim_counters[shown[i]].name,
+        phrase_add(&line, ", ", "%s=%s", sim_counters[shown[i]].name,
                    format_rounded(counters[shown[i]], DIM_COUNT).text);
     page_field(page, "Counters", "%s", line.text);
 }

@@ -11,7 +11,7 @@
 
 #define MAX_RUNS_PER_TABLE 6
 
-/* Each run has two columns: a figure, and how far it is from the baseline's. */
+/* Each run has two columns: a figure, and its gain over the baseline's. */
 struct block {
     struct grid grid;
     const struct results *baseline;
@@ -52,9 +52,9 @@ static void add_figures(struct block *block, const char *label, size_t bin, enum
             continue;
         }
         grid_cell(&block->grid, "%s", (figure < MEAN_FCT ? show_slowdown : show_time)(value).text);
-        long change = base > 0 ? lround(100 * (value / base - 1)) : 0;
+        long gain = base > 0 ? lround(100 * (1 - value / base)) : 0;
         if (run != block->baseline && results_complete(run) && results_complete(block->baseline))
-            grid_cell(&block->grid, change ? "(%+ld%%)" : "(%ld%%)", change);
+            grid_cell(&block->grid, gain ? "(%+ld%%)" : "(%ld%%)", gain);
         else
             grid_cells(&block->grid, "");
     }
@@ -122,7 +122,7 @@ static void fill_block(struct page *page, struct block *block)
     grid_cells(&block->grid, "");
     for (size_t i = 0; i < block->count; i++) {
         grid_cell(&block->grid, "%s", lb_of(block->runs[i]));
-        grid_cells(&block->grid, "");
+        grid_cells(&block->grid, block->runs[i] == block->baseline ? "" : "(gain)");
     }
     add_by_size(block, "Mean slowdown", MEAN_SLOWDOWN);
     add_by_size(block, "p99 slowdown", P99_SLOWDOWN);
@@ -180,8 +180,8 @@ void report_comparison(struct page *page, const struct results *const *results, 
     report_slowdown_meaning(page);
     note_unlike_ideals(page, results, count);
     page_text(page, 2,
-              "Percentages are against %s. This is one seed: try others (--seed) before you trust "
-              "a small gap.",
+              "A gain is how much lower the figure is than with %s. This is one seed: try others "
+              "(--seed) before you trust a small gain.",
               lb_of(results[0]));
     report_tenants(page, results, count);
     report_hosts_compared(page, results, count);

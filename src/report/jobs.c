@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "fabric/link_name.h"
 #include "format/job_results.h"
 #include "report/grid.h"
 #include "report/parts.h"
@@ -53,8 +54,8 @@ static void report_waits(struct page *page, const struct results *results,
     struct phrase link = { "" };
     if (slow->port != NO_JOB_PORT)
         phrase_add(&link, "", "; its most congested link is %s",
-                   show_link(topology, slow->port).text);
-    page_field(page, "Slowest path", "%s -> %s, whose messages lost %s in all%s",
+                   link_name_of(topology, slow->port).text);
+    page_field(page, "Slowest path", "%s to %s, whose messages lost %s in all%s",
                show_node(topology, slow->src).text, show_node(topology, slow->dst).text,
                show_time((double)slow->lost).text, link.text);
 }
@@ -111,14 +112,14 @@ static void add_compared(struct grid *grid, const struct results *run,
     const struct job_outcome *job = &run->sim.jobs.items[index];
     const struct job_outcome *base = &baseline->sim.jobs.items[index];
     struct job_figures figures = job_figures_of(run, index);
-    double change = figures.iteration / job_mean_iteration(base) - 1;
+    double gain = 1 - figures.iteration / job_mean_iteration(base);
     grid_cell(grid, "%s", run == baseline ? job->name : "");
     grid_cell(grid, "%s", run->schemes->schemes[CW_ROLE_LB]->name);
     add_time(grid, figures.iteration);
     if (job->end == CW_NEVER)
         grid_cells(grid, "(partial)");
-    else if (run != baseline && base->end != CW_NEVER && isfinite(change))
-        grid_cell(grid, "(%+.1f%%)", 100 * change);
+    else if (run != baseline && base->end != CW_NEVER && isfinite(gain))
+        grid_cell(grid, "(%+.1f%%)", 100 * gain);
     else
         grid_cells(grid, "");
     add_figures(grid, &figures);
@@ -131,7 +132,7 @@ void report_jobs_compared(struct page *page, const struct results *const *result
         return;
     page_heading(page, "Jobs");
     struct grid grid = { .page = page, .layout = "llRnrrrr" };
-    grid_cells(&grid, "Job|Balancer|Iteration||Compute|Exposed|Slowdown|Bus bandwidth");
+    grid_cells(&grid, "Job|Balancer|Iteration|(gain)|Compute|Exposed|Slowdown|Bus bandwidth");
     for (size_t job = 0; job < n_jobs && job < MAX_JOBS_LISTED; job++)
         for (size_t run = 0; run < count; run++)
             add_compared(&grid, results[run], results[0], job);

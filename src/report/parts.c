@@ -77,13 +77,6 @@ struct phrase show_node(const struct topology *topology, uint32_t node)
     return phrase;
 }
 
-struct phrase show_link(const struct topology *topology, size_t port)
-{
-    struct phrase phrase = show_node(topology, topology_owner(topology, port));
-    phrase_add(&phrase, " -> ", "%s", show_node(topology, topology->ports[port].peer).text);
-    return phrase;
-}
-
 static const char *value_of(const struct results *results, const char *key)
 {
     const struct setting *setting = settings_find(&results->settings, key);

@@ -18,8 +18,6 @@ struct phrase show_topology(const struct topology *topology);
 
 /* "host 3", or the name that the topology gives it. */
 struct phrase show_node(const struct topology *topology, uint32_t node);
-/* "host 3 -> switch 130", for an index into `topology->ports`. */
-struct phrase show_link(const struct topology *topology, size_t port);
 
 /* The settings of runs that differ at most in their load balancer. */
 void report_setup(struct page *page, const struct results *const *results, size_t count);

@@ -69,7 +69,7 @@ void report_probe_scores(struct page *page, const struct probe_plan *plan,
                  show_count(config->trials).text, level_name(config), plural(config->trials),
                  show_count(config->hard).text, show_count(config->gray).text,
                  show_count(config->slow).text, show_count(plan->fabric.n_edges).text);
-    grid_cells(&grid, "method|probes|links covered|precision|recall|F1|false alarms|mismatches");
+    grid_cells(&grid, "Method|Probes|Links covered|Precision|Recall|F1|False alarms|Mismatches");
     for (uint32_t i = 0; i < scores->n_methods; i++) {
         const struct method_score *score = &scores->methods[i];
         grid_cell(&grid, "%s", method_names[i]);

@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
 
+#include "fabric/link_name.h"
 #include "report/grid.h"
 #include "report/parts.h"
 
@@ -40,20 +40,17 @@ void report_steering(struct page *page, const struct topology *topology, size_t 
     struct grid grid = { .page = page, .layout = "lrrrrL" };
     page_heading(page, "Source ports for %s connection%s", show_count(n_connections).text,
                  plural(n_connections));
-    grid_cells(&grid, "busiest link|unsteered|steered|lower bound|most connections|link");
+    grid_cells(&grid, "Busiest link|Unsteered|Steered|Lower bound|Most connections|Link");
     for (int scope = 0; scope < N_LINK_SCOPES; scope++) {
         const struct busiest_link *busiest = &outcome->busiest[scope];
         if (!busiest->most_connections)
             continue;
-        char *name = format_link(topology, busiest->port);
-        page->no_memory |= !name;
         grid_cell(&grid, "%s", scopes[scope]);
         grid_cell(&grid, "%s", show_seconds(busiest->unsteered).text);
         grid_cell(&grid, "%s", show_seconds(busiest->load).text);
         grid_cell(&grid, "%s", show_seconds(busiest->bound).text);
         grid_cell(&grid, "%s", show_count(busiest->most_connections).text);
-        grid_cell(&grid, "%s", name ? name : "");
-        free(name);
+        grid_cell(&grid, "%s", link_name_of(topology, busiest->port).text);
     }
     grid_print(&grid);
     page_text(page, 2, "A link's load is the time that it takes to send its connections' bytes.");
@@ -74,7 +71,7 @@ static json_t *json_of_busiest(const struct topology *topology, const struct bus
     return json_pack("{sf sf sf sI so}", "load_ns", busiest->load * 1e9, "lower_bound_ns",
                      busiest->bound * 1e9, "unsteered_ns", busiest->unsteered * 1e9,
                      "most_connections", (json_int_t)busiest->most_connections, "link",
-                     json_of_link_end(topology, busiest->port));
+                     json_of_link(topology, busiest->port));
 }
 
 json_t *json_of_steering(const struct topology *topology, size_t n_connections,
@@ -94,12 +91,8 @@ static void report_unreached(struct page *page, const struct topology *topology,
                              const struct polarisation *found)
 {
     struct phrase examples = { "" };
-    for (size_t i = 0; i < found->n_unreached && i < MOST_LINKS_SHOWN; i++) {
-        char *name = format_link(topology, found->unreached[i]);
-        page->no_memory |= !name;
-        phrase_add(&examples, ", ", "%s", name ? name : "");
-        free(name);
-    }
+    for (size_t i = 0; i < found->n_unreached && i < MOST_LINKS_SHOWN; i++)
+        phrase_add(&examples, ", ", "%s", link_name_of(topology, found->unreached[i]).text);
     page_field(page, "Unused links", "%s of the %s on their paths%s%s%s",
                show_count(found->n_unreached).text, show_count(found->n_links).text,
                found->n_unreached ? ": " : "", examples.text,
@@ -143,7 +136,7 @@ json_t *json_of_polarisation(const struct topology *topology, const struct polar
 {
     json_t *unreached = json_array(), *worst = json_null();
     for (size_t i = 0; i < found->n_unreached; i++)
-        unreached = json_with_item(unreached, json_of_link_end(topology, found->unreached[i]));
+        unreached = json_with_item(unreached, json_of_link(topology, found->unreached[i]));
     if (found->n_pairs)
         worst = json_pack("{so so sf sf}", "src", json_of_node_name(topology, found->worst.src),
                           "dst", json_of_node_name(topology, found->worst.dst), "paths",
@@ -187,7 +180,7 @@ void report_calibration(struct page *page, const struct hash_model *model,
 {
     struct grid grid = { .page = page, .layout = "lrrrrrw" };
     size_t n_accepted = 0;
-    grid_cells(&grid, "switch|members|keys|held back|right|chance|result");
+    grid_cells(&grid, "Switch|Members|Keys|Held back|Right|Chance|Result");
     for (size_t i = 0; i < calibration->count; i++) {
         const struct calibrated_group *group = &calibration->groups[i];
         struct short_text scratch;

@@ -131,12 +131,6 @@ static json_t *json_of_counts(struct extent counts)
     return json_pack("{sI sI}", "min", (json_int_t)counts.min, "max", (json_int_t)counts.max);
 }
 
-static json_t *json_of_node(const struct topology *topology, uint32_t node)
-{
-    struct short_text scratch;
-    return json_of_text(topology_name(topology, node, &scratch));
-}
-
 json_t *json_of_tiers(const struct survey *survey)
 {
     json_t *tiers = json_array();
@@ -172,7 +166,7 @@ json_t *json_of_paths(const struct topology *topology, const struct path_census 
             "links", links,
             "pairs", (json_int_t)class->n_pairs,
             "paths", json_of_counts(class->paths),
-            "example", json_of_node(topology, class->src), json_of_node(topology, class->dst)));
+            "example", json_of_node_name(topology, class->src), json_of_node_name(topology, class->dst)));
         /* clang-format on */
     }
     return classes;
@@ -189,9 +183,9 @@ json_t *json_of_asymmetries(const struct topology *topology, const struct survey
     json_t *list = json_array();
     for (uint32_t i = 0; i < survey->n_asymmetries; i++) {
         const struct asymmetry *odd = &survey->asymmetries[i];
-        json_t *example = json_pack("[o]", json_of_node(topology, odd->node));
+        json_t *example = json_pack("[o]", json_of_node_name(topology, odd->node));
         if (odd->peer != NO_NODE)
-            example = json_with_item(example, json_of_node(topology, odd->peer));
+            example = json_with_item(example, json_of_node_name(topology, odd->peer));
         /* clang-format off */
         list = json_with_item(list, json_pack("{si ss so si si so so}",
             "tier", (int)odd->tier,

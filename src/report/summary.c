@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "fabric/link_name.h"
 #include "format/fairness.h"
 #include "report/grid.h"
 #include "report/hosts.h"
@@ -65,6 +66,11 @@ static size_t find_busiest(const struct results *results, size_t busiest[N_BUSIE
     return count;
 }
 
+static const char *kind_of(const struct topology *topology, uint32_t node)
+{
+    return topology->nodes[node].is_switch ? "switch" : "host";
+}
+
 static void report_links(struct page *page, const struct results *results)
 {
     const struct topology *topology = results->topology;
@@ -72,11 +78,13 @@ static void report_links(struct page *page, const struct results *results)
     if (!count)
         return;
     page_heading(page, "Busiest links");
-    struct grid grid = { .page = page, .layout = "lrrrrrr" };
-    grid_cells(&grid, "Link|Busy|Mean queue|Peak queue|Marks|Drops|Paused");
+    struct grid grid = { .page = page, .layout = "llrrrrrr" };
+    grid_cells(&grid, "Link|Direction|Busy|Mean queue|Peak queue|Marks|Drops|Paused");
     for (size_t i = 0; i < count; i++) {
         const struct port_record *port = &results->sim.ports[busiest[i]];
-        grid_cell(&grid, "%s", show_link(topology, busiest[i]).text);
+        grid_cell(&grid, "%s", link_name_of(topology, busiest[i]).text);
+        grid_cell(&grid, "%s to %s", kind_of(topology, topology_owner(topology, busiest[i])),
+                  kind_of(topology, topology->ports[busiest[i]].peer));
         grid_cell(&grid, "%s", show_percent(results_utilisation(results, busiest[i])).text);
         grid_cell(&grid, "%s", format_rounded(llround(port->mean_queue), DIM_BYTES).text);
         grid_cell(&grid, "%s", format_rounded(port->peak_queue, DIM_BYTES).text);

@@ -56,10 +56,11 @@ static void add_suspect(struct grid *grid, const struct probe_outcome *outcome,
     const struct probe_fabric *fabric = &outcome->plan->fabric;
     const uint32_t *next_alike = outcome->diagnosis->columns.next_alike;
     struct evidence evidence = evidence_of(outcome, suspect->edge);
-    struct edge_name name = name_of_edge(fabric, suspect->edge);
+    struct link_name name = name_of_edge(fabric, suspect->edge);
     struct phrase said = { "" };
-    phrase_add(&said, "", "%s: %s probe%s", name.text, show_count(evidence.n_probes).text,
-               plural(evidence.n_probes));
+    phrase_add(&said, "", "%s%s: %s probe%s", name.text,
+               fabric->mode == PROBE_DIRECTED ? " in that direction" : "",
+               show_count(evidence.n_probes).text, plural(evidence.n_probes));
     if (suspect->fault != PROBE_SLOW)
         phrase_add(&said, " ", "lost %s of %s", show_count(evidence.lost).text,
                    show_count(evidence.sent).text);
@@ -82,7 +83,7 @@ static void report_suspects(struct page *page, const struct probe_outcome *outco
     const struct diagnosis *diagnosis = outcome->diagnosis;
     struct grid grid = { .page = page, .layout = "llrw" };
     size_t n_rows = 0;
-    grid_cells(&grid, "fault|confidence|estimate|link and evidence");
+    grid_cells(&grid, "Fault|Confidence|Estimate|Link and evidence");
     for (size_t i = 0; i < diagnosis->n_switches; i++) {
         if (n_rows++ >= MAX_ROWS)
             continue;

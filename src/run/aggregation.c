@@ -105,11 +105,11 @@ static bool give_trees(void *argument, struct reductions *reductions, struct cw_
 
 static bool check_keys(const struct scenario *scenario, struct cw_error *err)
 {
-    static const char *const replaced[][2] = { { "tina.plan", "--from" },
+    static const char *const replaced[][2] = { { "tina.plan", "--keep" },
                                                { "until", "--duration" },
                                                { "traffic", "background" },
                                                { "flows", "background" },
-                                               { "jobs", "the operand" } };
+                                               { "jobs", "--jobs" } };
     for (size_t i = 0; i < ARRAY_COUNT(replaced); i++)
         if (settings_find(&scenario->given, replaced[i][0]))
             return cw_fail(err, "--simulate does not take the key %s; use %s", replaced[i][0],

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "fabric/link_name.h"
 #include "report/parts.h"
 
 /* A mean wait below this share of the base round trip is no congestion. */
@@ -40,11 +41,8 @@ static void add_culprit(struct phrase *phrase, const struct results *results,
 {
     const struct topology *topology = results->topology;
     const struct culprit *worst = &results->sim.timeline->worst[cause];
-    struct short_text from, to;
-    phrase_add(phrase, ", ", "up to %s on %.40s -> %.40s",
-               format_rounded(worst->queue, DIM_BYTES).text,
-               topology_name(topology, topology_owner(topology, worst->port), &from),
-               topology_name(topology, topology->ports[worst->port].peer, &to));
+    phrase_add(phrase, ", ", "up to %s on link %.90s", format_rounded(worst->queue, DIM_BYTES).text,
+               link_name_of(topology, worst->port).text);
     if (cause == CAUSE_IMBALANCE)
         phrase_add(phrase, " ", "while %u of %u had room", worst->n_with_room, worst->n_links);
 }

@@ -164,7 +164,7 @@ static bool send_packets(void *argument, const struct probe_truth *truth,
                                .packets = (uint32_t)config->packets,
                                .window = config->window,
                                .traffic_class = (uint8_t)(config->dscp / DSCPS_PER_CLASS),
-                               .is_one_way = config->mode != PROBE_ROUND_TRIP };
+                               .is_one_way = config->measure != PROBE_ROUND_TRIP };
     struct sim_result result = { 0 };
     bool ok = run_pings(probing, truth, &pings, &result, err);
     memcpy(topology->links, bench->sound_links, topology->n_links * sizeof *topology->links);

@@ -72,7 +72,7 @@ bool probing_load_fabric(struct probing *probing, struct cw_error *err)
            inputs_refuse_tenants(inputs, "probe", err) && check_forwarding(probing, err) &&
            record_fabric(probing, err) &&
            probe_fabric_init(&plan->fabric, &inputs->routes, sim_hashing(&inputs->sim),
-                             (enum probe_mode)config->mode, err) &&
+                             (enum probe_mode)config->measure, err) &&
            (exclude_hosts(&plan->fabric, config->exclude, err) ||
             fail_within(err, place_of_key(&probing->own, "exclude"), "exclude"));
 }

@@ -177,7 +177,7 @@ static void name_cycle(const struct topology *topology, const uint32_t *ports, s
     for (size_t i = 0; i <= count; i++) {
         struct short_text scratch;
         size_t used = strlen(text);
-        snprintf(text + used, sizeof text - used, "%s%.60s", i ? " -> " : "",
+        snprintf(text + used, sizeof text - used, "%s%.60s", i ? " > " : "",
                  topology_name(topology, topology->ports[ports[i < count ? i : 0]].peer, &scratch));
     }
     notes_add(diagnosis, NO_PLACE, "a cycle of pauses, each switch held by the next: %s", text);

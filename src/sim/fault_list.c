@@ -12,7 +12,7 @@
 struct fault_spec {
     cw_time at, duration;
     const char *link, *switch_name, *host;
-    int64_t cable, rate;
+    int64_t rate;
     double loss;
     bool silent;
 };
@@ -23,13 +23,12 @@ struct fault_spec {
              .help = "simulated time at which it happens" }
 #define FOR { "for", CW_PARAM_TIME, FIELD(duration), .preset = "never", .min = "1ns", \
               .help = "how long it lasts; never: it does not end by itself" }
-#define LINK { "link", CW_PARAM_TEXT, FIELD(link), .help = "its two nodes, as in 128-136" }, \
-             { "cable", CW_PARAM_COUNT, FIELD(cable), .preset = "auto", \
-               .help = "which of parallel cables, from 0; auto: all" }
+#define LINK { "link", CW_PARAM_TEXT, FIELD(link), \
+               .help = "its nodes, as in 128-136; 128:17-136 is only the cable at port 17 of 128" }
 #define SWITCH { "switch", CW_PARAM_TEXT, FIELD(switch_name), .help = "its name or number" }
 #define SILENT(is) { "silent", CW_PARAM_BOOL, FIELD(silent), .preset = (is), \
                      .help = "off: routes avoid it after `convergence`; on: they never do" }
-#define RATE { "rate", CW_PARAM_RATE, FIELD(rate), .min = "1M", .help = "the lower rate" }
+#define RATE { "rate", CW_PARAM_RATE, FIELD(rate), .min = "100K", .help = "the lower rate" }
 #define LOSS { "loss", CW_PARAM_REAL, FIELD(loss), .min = "0", .max = "1", \
                .help = "chance that a packet is lost" }
 #define HOST { "host", CW_PARAM_TEXT, FIELD(host), .help = "its name or number" }
@@ -85,19 +84,23 @@ static bool find_target(const struct topology *topology, const struct fault_spec
         return find_node(topology, spec->host, false, &fault->node, err);
     if (!spec->link)
         return true;
-    uint32_t a, b;
-    if (!link_name_parse(topology, spec->link, &a, &b, err))
+    struct named_link link;
+    if (!link_name_parse(topology, spec->link, &link, err))
         return false;
-    fault->node = a < b ? a : b;
-    fault->peer = a < b ? b : a;
-    uint32_t n_cables = cables_between(topology, a, b);
-    return spec->cable < n_cables ||
-           cw_fail(err, "cable: these nodes have %u, numbered from 0", n_cables);
+    fault->node = link.from;
+    fault->peer = link.to;
+    if (link.port != ANY_CABLE)
+        fault->cable = 0;
+    for (uint32_t i = 0; i < link.port; i++)
+        fault->cable += topology_port(topology, link.from, i)->peer == link.to;
+    return true;
 }
 
 static bool check_slower(const struct topology *topology, const struct fault *fault,
                          struct cw_error *err)
 {
+    if (fault->rate < MIN_LINK_RATE)
+        return cw_fail(err, "rate: only a lab's links go below 1M; give more");
     for (uint32_t i = 0; i < topology->nodes[fault->node].n_ports; i++) {
         const struct link_end *end = topology_port(topology, fault->node, i);
         if ((fault->peer == NO_NODE || fault->peer == end->peer) &&
@@ -107,31 +110,59 @@ static bool check_slower(const struct topology *topology, const struct fault *fa
     return cw_fail(err, "rate: a fault cannot make a link faster; give less than it has");
 }
 
-static bool parse_fault(struct fault_list *list, const char *text, const struct topology *topology,
-                        struct cw_error *err)
+bool fault_parse(const char *text, const struct topology *topology, struct fault *fault,
+                 struct cw_error *err)
 {
     size_t index;
     if (!spec_find_kind(text, fault_kind, "fault", &index, err))
+        return false;
+    struct fault_spec spec = { .duration = CW_NEVER, .silent = true };
+    char *storage;
+    bool ok = spec_parse(text, forms[index].kind.params, &spec, &storage, err);
+    if (ok) {
+        cw_time to = spec.duration == CW_NEVER ? CW_NEVER : spec.at + spec.duration;
+        *fault =
+            (struct fault){ forms[index].effect, spec.at,   to,         NO_NODE, NO_NODE, CW_AUTO,
+                            spec.rate,           spec.loss, spec.silent };
+        ok = find_target(topology, &spec, fault, err) || fail_within(err, NO_PLACE, text);
+    }
+    free(storage);
+    return ok;
+}
+
+const struct link_end *fault_next_cable(const struct topology *topology, const struct fault *fault,
+                                        struct cable_walk *walk)
+{
+    while (fault->node != NO_NODE && fault->effect != FAULT_STORM &&
+           walk->port < topology->nodes[fault->node].n_ports) {
+        const struct link_end *end = topology_port(topology, fault->node, walk->port++);
+        if (fault->peer != NO_NODE && fault->peer != end->peer)
+            continue;
+        if (fault->cable == walk->n_seen++ || fault->cable == CW_AUTO)
+            return end;
+    }
+    return NULL;
+}
+
+static bool add_fault(struct fault_list *list, const char *text, const struct topology *topology,
+                      struct cw_error *err)
+{
+    struct fault fault;
+    if (!fault_parse(text, topology, &fault, err))
         return false;
     if (list->count == MAX_FAULTS)
         return cw_fail(err, "more than the limit of %d faults", MAX_FAULTS);
     if (!ARRAY_RESERVE(list->items, list->capacity, list->count + 1))
         return fail_no_memory(err);
-
-    struct fault_spec spec = { .duration = CW_NEVER, .cable = CW_AUTO, .silent = true };
-    char *storage;
-    bool ok = spec_parse(text, forms[index].kind.params, &spec, &storage, err);
-    if (ok) {
-        struct fault *fault = &list->items[list->count++];
-        cw_time to = spec.duration == CW_NEVER ? CW_NEVER : spec.at + spec.duration;
-        *fault = (struct fault){ forms[index].effect, spec.at,   to,        NO_NODE,    NO_NODE,
-                                 spec.cable,          spec.rate, spec.loss, spec.silent };
-        ok = (find_target(topology, &spec, fault, err) &&
-              (fault->effect != FAULT_SLOW || check_slower(topology, fault, err))) ||
-             fail_within(err, NO_PLACE, text);
+    /* Both ends number their parallel cables alike, so a repair may name them in either order. */
+    if (fault.peer < fault.node) {
+        uint32_t lower = fault.peer;
+        fault.peer = fault.node;
+        fault.node = lower;
     }
-    free(storage);
-    return ok;
+    list->items[list->count++] = fault;
+    return fault.effect != FAULT_SLOW || check_slower(topology, &fault, err) ||
+           fail_within(err, NO_PLACE, text);
 }
 
 static bool apply_repair(struct fault_list *list, const struct fault *repair, struct cw_error *err)
@@ -159,7 +190,7 @@ bool fault_list_parse(struct fault_list *list, const char *text, const struct to
     for (char *rest = copy; ok && rest;) {
         char *item = strsep(&rest, ";\n");
         item += strspn(item, " \t\r");
-        ok = !*item || parse_fault(list, item, topology, err);
+        ok = !*item || add_fault(list, item, topology, err);
     }
     free(copy);
     for (size_t i = 0; ok && i < list->count; i++)

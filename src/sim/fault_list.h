@@ -33,6 +33,20 @@ struct fault_list {
 /* NULL past the last. */
 const struct spec_kind *fault_kind(size_t index);
 
+/* One SPEC. Its `node` is the one that is named first. */
+bool fault_parse(const char *text, const struct topology *topology, struct fault *fault,
+                 struct cw_error *err) CW_CHECKED;
+
+/* Zero is the start. */
+struct cable_walk {
+    uint32_t port;
+    int64_t n_seen;
+};
+
+/* Steps to the fault's next cable, and gives its end at the fault's node; or NULL. */
+const struct link_end *fault_next_cable(const struct topology *topology, const struct fault *fault,
+                                        struct cable_walk *walk);
+
 /* The caller frees the list, also after a failure. */
 bool fault_list_parse(struct fault_list *list, const char *text, const struct topology *topology,
                       struct cw_error *err) CW_CHECKED;

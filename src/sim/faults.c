@@ -7,25 +7,6 @@
 
 #define FAULTS_NAMED 5
 
-struct cable_walk {
-    uint32_t port;
-    int64_t n_seen;
-};
-
-/* Steps to the fault's next cable, and gives its end at the fault's node; or NULL. */
-static const struct link_end *next_cable(const struct topology *topology, const struct fault *fault,
-                                         struct cable_walk *walk)
-{
-    while (fault->effect <= FAULT_LOSSY && walk->port < topology->nodes[fault->node].n_ports) {
-        const struct link_end *end = topology_port(topology, fault->node, walk->port++);
-        if (fault->peer != NO_NODE && fault->peer != end->peer)
-            continue;
-        if (fault->cable == walk->n_seen++ || fault->cable == CW_AUTO)
-            return end;
-    }
-    return NULL;
-}
-
 static bool is_in_force(const struct fault *fault, cw_time time)
 {
     return fault->from <= time && time < fault->to;
@@ -75,7 +56,7 @@ static void restore_cables(struct faults *faults, const struct fault *fault)
 {
     const struct topology *topology = faults->model->topology;
     struct cable_walk walk = { 0 };
-    for (const struct link_end *end; (end = next_cable(topology, fault, &walk));) {
+    for (const struct link_end *end; (end = fault_next_cable(topology, fault, &walk));) {
         const struct link *link = &topology->links[end->link];
         set_cable(faults, end, wire_byte_time(link->rate), blueprint_loss(faults->blueprint, link),
                   false);
@@ -86,7 +67,7 @@ static void harm_cables(struct faults *faults, const struct fault *fault)
 {
     const struct topology *topology = faults->model->topology;
     struct cable_walk walk = { 0 };
-    for (const struct link_end *end; (end = next_cable(topology, fault, &walk));) {
+    for (const struct link_end *end; (end = fault_next_cable(topology, fault, &walk));) {
         const struct port *port = &faults->model->ports[end - topology->ports];
         uint64_t byte_time = fault->effect == FAULT_SLOW ? wire_byte_time(fault->rate) : 0;
         double loss = fault->effect == FAULT_DOWN ? 1 : fault->loss;
@@ -108,7 +89,7 @@ static bool converge(struct faults *faults, cw_time now, struct cw_error *err)
     for (const struct fault *fault = list->items; fault != list->items + list->count; fault++) {
         struct cable_walk walk = { 0 };
         if (!fault->silent && is_in_force(fault, now - model->config.convergence))
-            for (const struct link_end *end; (end = next_cable(topology, fault, &walk));)
+            for (const struct link_end *end; (end = fault_next_cable(topology, fault, &walk));)
                 withdrawn[end->link] = true;
     }
     for (uint32_t i = 0; i < topology->n_links; i++)

@@ -39,12 +39,12 @@ static bool add_port(struct tracer *tracer, uint32_t index)
 static bool parse_link(struct tracer *tracer, char *item, const struct topology *topology,
                        struct cw_error *err)
 {
-    uint32_t from, to;
-    if (!link_name_parse(topology, item, &from, &to, err))
+    struct named_link link;
+    if (!link_name_parse(topology, item, &link, err))
         return false;
-    const struct node *node = &topology->nodes[from];
-    for (uint32_t port = node->first_port; port < node->first_port + node->n_ports; port++)
-        if (topology->ports[port].peer == to && !add_port(tracer, port))
+    const struct node *node = &topology->nodes[link.from];
+    for (uint32_t i = 0; i < node->n_ports; i++)
+        if (named_link_has(topology, link, i) && !add_port(tracer, node->first_port + i))
             return fail_no_memory(err);
     return true;
 }

@@ -34,7 +34,8 @@ def study(options: argparse.Namespace, topology: str, jobs: int, workers: int) -
             start = time.perf_counter()
             limit = ["--set", f"time_limit={options.time_limit}"] if method == "opt" else []
             plan = json.loads(subprocess.check_output(
-                [options.closwork, "aggregate", f"random:jobs={jobs},workers={workers}", "--json",
+                [options.closwork, "aggregate", "--json",
+                 "--jobs", f"random:jobs={jobs},workers={workers}",
                  "--topology", f"{topology},rate=200G", "--method", method, "--seed", str(seed),
                  *limit]))
             seconds[method] = time.perf_counter() - start

@@ -30,9 +30,9 @@ def simulate(options: argparse.Namespace, case: tuple[str, ...], *more: str) -> 
     """The jobs of each seed."""
     _, topology, jobs, *rest = case
     return [json.loads(subprocess.check_output(
-        [options.closwork, "aggregate", jobs, "--topology", topology, "--seed", str(seed), "--json",
-         "--simulate", "--duration", options.duration, "--threads", "1", *rest,
-         *more]))["simulation"]["jobs"] for seed in range(1, options.seeds + 1)]
+        [options.closwork, "aggregate", "--jobs", jobs, "--topology", topology, "--json",
+         "--seed", str(seed), "--simulate", "--duration", options.duration, "--threads", "1",
+         *rest, *more]))["simulation"]["jobs"] for seed in range(1, options.seeds + 1)]
 
 
 def agreement(runs: list[list[Any]], model: str = "planned_gbps") -> str:

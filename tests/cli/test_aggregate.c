@@ -4,14 +4,15 @@
 
 #define STUDIES SOURCE_DIR "/studies/aggregation/placements/"
 #define FAT_TREE                                                                                   \
-    "closwork aggregate " STUDIES                                                                  \
+    "closwork aggregate --jobs " STUDIES                                                           \
     "fat-tree.yaml --topology fat-tree:k=4,oversubscription=4,rate=200G"
 /* Hosts 0 to 11, leaves 12 to 14, spines 15 and 16. */
-#define SMALL "closwork aggregate --topology leaf-spine:leaves=3,spines=2,hosts=4 "
+#define SMALL "closwork aggregate --topology leaf-spine:leaves=3,spines=2,hosts=4 --jobs "
 
 TEST(the_published_instances_are_solved)
 {
-    assert_runs("closwork aggregate " STUDIES "leaf-spine.yaml --method opt --json --topology "
+    assert_runs("closwork aggregate --jobs " STUDIES
+                "leaf-spine.yaml --method opt --json --topology "
                 "leaf-spine:leaves=8,spines=8,hosts=8,rate=200G > plan.json");
     assert_near(json_figure("plan.json", "total_gbps.equal_share"), 900, 1e-9);
     assert_true(json_figure("plan.json", "optimal") == 1);
@@ -36,7 +37,7 @@ TEST(yaml_and_csv_give_the_same_plan)
     assert_near(json_figure("one.json", "mean_completion_ns"), 4e8, 1e-9);
     assert_contains(shell(SMALL "jobs.yaml --json | tr -d ' \\n'").out,
                     "\"in_port\":1,\"action\":\"add\",\"out_port\":4");
-    assert_contains(shell(SMALL "jobs.yaml --write-lp").out, "Maximize\n total: + 1 r0_0\n");
+    assert_contains(shell(SMALL "jobs.yaml --write lp").out, "Maximize\n total: + 1 r0_0\n");
     assert_runs(SMALL "jobs.yaml --report plan.html && grep -q treeChart plan.html");
 }
 
@@ -61,7 +62,7 @@ TEST(errors_name_the_job_host_or_switch)
     assert_exits(SMALL "jobs.csv --set switch_memory=0", 0, "switch 12 has no memory left");
     assert_exits(SMALL "jobs.csv --set switch_capacity=0 --method opt", 2,
                  "switch 12, which has no adder");
-    assert_exits(SMALL "jobs.csv --from jobs.csv", 2, "not a plan");
+    assert_exits(SMALL "jobs.csv --keep jobs.csv", 2, "not a plan");
     assert_exits(SMALL "random:jobs=9", 2, "needs 72 hosts");
 }
 
@@ -70,13 +71,13 @@ TEST(replanning_moves_only_what_it_must)
     temp_file("two.csv", "name,ps,workers\na,8,0\nb,9,1\n");
     temp_file("next.csv", "name,ps,workers\nb,9,1\nc,10,2\n");
     assert_runs(SMALL "two.csv --json > plan.json");
-    assert_contains(shell(SMALL "two.csv --from plan.json").out, "2 kept, 0 new, 0 moved");
-    assert_contains(shell(SMALL "next.csv --from plan.json").out, "1 kept, 1 new, 0 moved");
-    assert_contains(shell(SMALL "two.csv --from plan.json --fail 12-15").out,
+    assert_contains(shell(SMALL "two.csv --keep plan.json").out, "2 kept, 0 new, 0 moved");
+    assert_contains(shell(SMALL "next.csv --keep plan.json").out, "1 kept, 1 new, 0 moved");
+    assert_contains(shell(SMALL "two.csv --keep plan.json --fail 12-15").out,
                     "1 kept, 0 new, 1 moved: a");
     assert_runs(SMALL "two.csv --fail 12-15 --json > plan.json");
-    assert_contains(shell(SMALL "two.csv --from plan.json").out, "100 Gb/s by equal");
-    struct outcome freed = shell(SMALL "two.csv --from plan.json --set max_moves=2");
+    assert_contains(shell(SMALL "two.csv --keep plan.json").out, "100 Gb/s by equal");
+    struct outcome freed = shell(SMALL "two.csv --keep plan.json --set max_moves=2");
     assert_contains(freed.out, "200 Gb/s by equal");
     assert_contains(freed.out, "1 kept, 0 new, 1 moved");
 }
@@ -87,8 +88,8 @@ TEST(a_running_job_is_known_by_its_very_workers)
     temp_file("old.csv", "name,ps,workers\na,8,0 256\n");
     temp_file("new.csv", "name,ps,workers\nb,8,1 256\na,8,0 256\n");
     assert_contains(
-        shell("closwork aggregate old.csv --topology star:hosts=257 --json > plan.json "
-              "&& closwork aggregate new.csv --topology star:hosts=257 --from plan.json")
+        shell("closwork aggregate --jobs old.csv --topology star:hosts=257 --json > plan.json "
+              "&& closwork aggregate --jobs new.csv --topology star:hosts=257 --keep plan.json")
             .out,
         "1 kept, 1 new, 0 moved");
 }
@@ -106,8 +107,9 @@ static void expect_rates(const char *model, double share)
 
 TEST(packets_meet_the_water_filling_rates)
 {
-    assert_runs("closwork aggregate random:jobs=6,workers=4 --set charge_results=on --simulate "
-                "--duration 2ms --topology fat-tree:k=4,oversubscription=2 --json > plan.json");
+    assert_runs(
+        "closwork aggregate --jobs random:jobs=6,workers=4 --set charge_results=on --simulate "
+        "--duration 2ms --topology fat-tree:k=4,oversubscription=2 --json > plan.json");
     expect_rates("planned_gbps", 0.1);
     /* Each job's result returns by the link that the other's gradient takes. */
     temp_file("opposed.csv", "ps,workers\n0,4\n5,1\n");

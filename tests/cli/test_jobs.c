@@ -79,7 +79,7 @@ TEST(a_straggler_and_a_slow_link_are_named)
     assert_near(figure("0.each_iteration_ns.0"),
                 json_figure("healthy.json", "jobs.0.each_iteration_ns.0"), 0);
     assert_true(figure("0.each_iteration_ns.3") > 300e3 * 8 / 10); /* its bytes at 10 Gb/s */
-    assert_contains(shell(LOOP "%s", fault).out, "Slowest path  host 2 -> host 3");
+    assert_contains(shell(LOOP "%s", fault).out, "Slowest path  host 2 to host 3");
 }
 
 TEST(a_trace_runs_from_any_folder)

@@ -17,7 +17,7 @@ static const struct job {
 } jobs[] = {
     { "run --flows flows.csv --out out" FABRIC, "--cc none", false },
     { "probe plan --out out" FABRIC, "--seed 2", false },
-    { "aggregate jobs.yaml --report out/page.html" FABRIC, "--method none", false },
+    { "aggregate --jobs jobs.yaml --report out/page.html" FABRIC, "--method none", false },
     { "sweep scenario.yaml --seeds 1 --jobs 1 --out out", NULL, true },
 };
 
@@ -127,7 +127,7 @@ TEST(limits_are_refused_within_a_gigabyte)
         { "printf '1000000 1 8000000\\n2\\n'", "topo file", "declares 8000000 links" },
         { "printf '4000000000\\n0 1 3 100 2.0\\n'", "run --flows file", "declares 4000000000" },
         { "echo num_ranks 2000000", "workload file", "from 1 to 1048576" },
-        { "head -c 17000000 /dev/zero | tr '\\0' a", "aggregate file", "limit of 16 MiB" },
+        { "head -c 17000000 /dev/zero | tr '\\0' a", "aggregate --jobs file", "limit of 16 MiB" },
         { "printf 'lb: %065d' 0 | tr 0 [", "run file", "limit of 64" },
         { "printf '{\"a\": %064d%s}' 0 $(printf %064d 0 | tr 0 ]) | tr 0 [", "hash import file",
           "limit of 64" },

@@ -18,8 +18,9 @@ static int write_outputs(void **state)
         "run --traffic all-reduce:size=20KB,name==job --lb ecmp,wcmp --out out/job" FABRIC,
         "sweep sweep.yaml --out out/sweep",
         "probe plan --out out/plan" FABRIC,
-        "probe locate out/plan results.csv --prometheus --page out/probes.html >out/metrics",
-        "aggregate jobs.csv --report out/trees.html" FABRIC,
+        "probe locate out/plan results.csv --write prometheus --report out/probes.html "
+        ">out/metrics",
+        "aggregate --jobs jobs.csv --report out/trees.html" FABRIC,
         "netplan check netplan.yaml --report out/netplan.html",
         "netplan dot netplan.yaml >out/netplan.dot",
     };

@@ -389,8 +389,8 @@ TEST(findings_read_like_a_compilers_and_can_be_ignored)
     assert_exits("closwork netplan check plan.yaml --ignore failure", 1, "");
     assert_exits("closwork netplan check plan.yaml --ignore latncy", 2, "did you mean 'latency'");
     assert_exits("closwork netplan chek plan.yaml", 2, "did you mean 'check'");
-    assert_exits("closwork netplan check", 2, "takes one PLAN");
-    assert_exits("closwork netplan dot plan.yaml --json", 2, "does not take --json");
+    assert_exits("closwork netplan check", 2, "needs FILE");
+    assert_exits("closwork netplan dot plan.yaml --json", 2, "has no option '--json'");
     assert_exits("closwork netplan check plan.yaml --report plan.yaml", 2, "plan.yaml");
 }
 

@@ -93,13 +93,13 @@ TEST(a_fault_is_named_in_each_format)
     assert_runs(LOCATE "p r.csv");
     measure("p", "5", 1000);
     assert_contains(shell(LOCATE "p r.csv").out, "5-18: 2 probes lost 2,000 of 2,000");
-    assert_exits(LOCATE "p r.csv --page s.html", 1, "");
+    assert_exits(LOCATE "p r.csv --report s.html", 1, "");
     assert_runs("grep -q '\"5-18\",\"hard\"]' s.html");
-    assert_exits(LOCATE "p r.csv --page r.csv", 2, "not be replaced");
+    assert_exits(LOCATE "p r.csv --report r.csv", 2, "not be replaced");
     measure("p", "5", 190);
     assert_exits(LOCATE "p r.csv --json >d.json", 1, "");
     assert_near(json_figure("d.json", "suspects.0.loss"), 0.1, 1e-6);
-    assert_contains(shell(LOCATE "p r.csv --prometheus").out,
+    assert_contains(shell(LOCATE "p r.csv --write prometheus").out,
                     "\ncloswork_probe_link_loss_ratio{link=\"5-18\",fault=\"gray\",confidence="
                     "\"likely\",ambiguous=\"false\"} 0.1\n");
 }
@@ -155,7 +155,7 @@ TEST(bad_results_name_their_line)
         temp_file("r.csv", cases[i][0]);
         assert_exits(LOCATE "p r.csv", 2, cases[i][1]);
     }
-    assert_exits(LOCATE "p", 2, "a file of results");
+    assert_exits(LOCATE "p", 2, "needs DIR FILE...");
     assert_exits(LOCATE "r.csv p", 2, "no folder with a plan.json");
 }
 
@@ -227,7 +227,8 @@ TEST(marked_loss_is_congestion_unless_the_class_is_lossless)
     measure("p", "5", 50);
     assert_runs("sed -i '1s/$/,marked/; 2,$s/$/,600/' r.csv");
     assert_runs(LOCATE "p r.csv --json | grep -q '\"status\": \"congested\"'");
-    assert_contains(shell(LOCATE "p r.csv --prometheus").out, "\ncloswork_probe_suspects 0\n");
+    assert_contains(shell(LOCATE "p r.csv --write prometheus").out,
+                    "\ncloswork_probe_suspects 0\n");
     assert_exits(LOCATE "p r.csv --set lossless=on", 1, "");
 }
 
@@ -244,7 +245,7 @@ TEST(bad_usage_is_refused)
 TEST(describe_knows_the_settings)
 {
     assert_contains(shell("closwork describe probe").out, "loss_threshold");
-    assert_contains(shell("closwork describe redundancy").out, "closwork probe (--set");
+    assert_contains(shell("closwork describe redundancy").out, "closwork probe plan (--set");
     assert_runs("closwork describe settings | grep -q wrong_hashes");
     assert_exits("closwork describe redundancy | grep sigmas", 1, "");
 }

@@ -52,7 +52,7 @@ TEST(a_wanted_path_gets_its_port)
     assert_contains(outcome.out, "\n  34 ");
     assert_int_equal(json_figure("p.json", "shortest_paths"), 4);
     assert_exits("closwork path 0 15 --via 32,35 " TREE, 1, "");
-    assert_exits("closwork path 0", 2, "two hosts");
+    assert_exits("closwork path 0", 2, "needs SRC DST");
     assert_exits("closwork path 0 128", 2, "is a switch");
     assert_exits("closwork path 0 10.1.1.1", 2, "addresses=FILE");
 }

@@ -101,7 +101,7 @@ TEST(commands_that_know_no_tenants_say_so)
     temp_file("sums.yaml", "jobs:\n- {name: a, ps: 0, workers: [1, 4]}\n");
     static const char *const cases[][2] = {
         { "probe simulate", "`closwork probe` does not keep tenants apart" },
-        { "aggregate sums.yaml", "`closwork aggregate` does not" },
+        { "aggregate --jobs sums.yaml", "`closwork aggregate` does not" },
         { "lab up /dev/null/lab", "`closwork lab` does not" },
         { "path 0 4", "cannot reach host 4 of tenant b" },
     };

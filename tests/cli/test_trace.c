@@ -72,7 +72,7 @@ TEST(the_json_has_named_tracks_and_closed_slices)
         assert_in_range(pid, 1, 15);
         named[pid] |= has(event, "name", "process_name");
         assert_true(named[pid]);
-        has_link |= has(json_object_get(event, "args"), "name", "link 0: =a\"\\ -> s");
+        has_link |= has(json_object_get(event, "args"), "name", "link =a\"\\-s");
         assert_true(json_number_value(json_object_get(event, "ts")) >= time);
         time = json_number_value(json_object_get(event, "ts"));
         depth[pid] += has(event, "ph", "B") - has(event, "ph", "E");

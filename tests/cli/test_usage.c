@@ -26,7 +26,7 @@ TEST(mistakes_get_a_suggestion)
     assert_exits("closwork run --flows incast:senders=2", 2, "--traffic");
     assert_exits("closwork run a.yaml b.yaml", 2, "one argument too many");
     assert_exits("closwork run absent.yaml", 2, "absent.yaml");
-    assert_exits("closwork topo", 2, "needs a SPEC");
+    assert_exits("closwork topo", 2, "needs SPEC|FILE");
     assert_exits("closwork topo star --write xml", 2, "csv|ns3");
     assert_exits("closwork traffic rounds", 2, "wait for each other");
     assert_exits("closwork describe dcqnc", 2, "did you mean 'dcqcn'");

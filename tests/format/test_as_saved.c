@@ -46,10 +46,10 @@ static const struct kind {
     { "seen.csv", "hash calibrate file --set addresses=addresses.csv --json" FABRIC, CSV, 1 },
     { "sysctls.txt", "hash import file", WORDS, 0 },
     { "config_db.json", "hash import file", WORDS, 0 },
-    { "jobs.csv", "aggregate file --json" FABRIC, CSV, 0 },
-    { "jobs.yaml", "aggregate file --json" FABRIC, YAML | SIZES, 0 },
-    { "adders.csv", "aggregate jobs.yaml --switches file --json" FABRIC, CSV | SIZES, 0 },
-    { "trees.json", "aggregate jobs.yaml --from file --json" FABRIC, 0, 0 },
+    { "jobs.csv", "aggregate --jobs file --json" FABRIC, CSV, 0 },
+    { "jobs.yaml", "aggregate --jobs file --json" FABRIC, YAML | SIZES, 0 },
+    { "adders.csv", "aggregate --jobs jobs.yaml --switches file --json" FABRIC, CSV | SIZES, 0 },
+    { "trees.json", "aggregate --jobs jobs.yaml --keep file --json" FABRIC, 0, 0 },
     { "tenants.yaml", "run --set tenants=file --json" FABRIC, YAML, 0 },
     { "netplan.yaml", "netplan dot file", YAML, 0 },
     { "results.csv", "probe locate plan file --json", CSV, 1 },
@@ -146,14 +146,15 @@ TEST(every_kind_survives_every_change)
 TEST(a_column_with_an_unclear_unit_is_not_dropped_in_silence)
 {
     temp_file("file", "ps,workers,Size Mb\ngpu0,gpu1,5\n");
-    assert_exits("closwork aggregate file" FABRIC, 0, "the column 'Size Mb' is ignored");
+    assert_exits("closwork aggregate --jobs file" FABRIC, 0, "the column 'Size Mb' is ignored");
 }
 
 TEST(curly_quotes_stay_inside_straight_ones)
 {
     temp_file("file", "name,ps,workers\n\"the “big” one\",gpu0,gpu1\n");
-    assert_runs("closwork aggregate file --json" FABRIC " >stored && grep 'the “big” one' stored");
-    assert_runs("closwork aggregate file --from stored" FABRIC);
+    assert_runs("closwork aggregate --jobs file --json" FABRIC
+                " >stored && grep 'the “big” one' stored");
+    assert_runs("closwork aggregate --jobs file --keep stored" FABRIC);
 }
 
 int main(void)

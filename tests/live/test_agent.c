@@ -206,7 +206,7 @@ TEST(delays_are_the_networks_and_not_the_agents)
     int fd = lab_socket("2", "10.0.0.3", 5000), sink = lab_socket("1", "10.0.0.2", 5000);
     char filler[1000] = "";
     double delay = 0;
-    assert_runs("closwork lab fault lab 3-1 --one-way --rate 1M --queue 15KB");
+    assert_runs("closwork lab fault lab link-slow:link=3-1,rate=1M --one-way --queue 15KB");
     aim_socket(fd, "10.0.0.2", 5000);
     for (int i = 0; i < PATIENCE_STEPS && delay < 0.1; i++, poll(NULL, 0, 10)) {
         for (int j = 0; j < 10; j++)
@@ -237,12 +237,12 @@ TEST(a_reload_keeps_counts_and_a_bad_plan_changes_nothing)
 
 TEST(the_receiver_reports_a_one_way_plan)
 {
-    plan(1, DPORT, "--set mode=one-way");
+    plan(1, DPORT, "--set measure=one-way");
     start_agent("0", QUICK);
     start_agent("1", QUICK "--results results1.csv --set timeout=200ms");
     await_metric("1", "probe_packets_total{", 20);
     assert_int_equal(metric("1", "probe_lost_total{"), 0);
-    assert_runs("closwork lab fault lab 0-3 --dead");
+    assert_runs("closwork lab fault lab link-down:link=0-3");
     await_metric("1", "probe_lost_total{", 1);
     assert_exits("closwork probe locate plan results1.csv >found.txt; grep hard found.txt", 0, "");
     assert_int_equal(metric("1", "answered_total"), 0);
@@ -280,7 +280,7 @@ TEST(what_cannot_be_sent_as_planned_is_refused)
         close(fd);
     }
     assert_exits(AGENT "--set max_rate=49", 2, "takes 50 packets a second");
-    assert_exits(AGENT "--set dport=5", 2, "ports and class are the plan's");
+    assert_exits(AGENT "--set dport=5", 2, "has no setting 'dport'");
     assert_exits(AGENT "--results flows.csv", 2, "will not be replaced");
     assert_exits(AGENT "--listen 9791", 2, "'9791' is no address");
     assert_exits("closwork lab exec lab 2 -- closwork probe agent plan", 2,

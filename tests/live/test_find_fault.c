@@ -16,7 +16,8 @@ TEST(agents_and_locate_name_the_faulty_link_and_no_other)
 {
     assert_runs("find_fault() { name=$1; shift; sh '" SOURCE_DIR "/examples/find-fault.sh' \"$@\" "
                 ">$name 2>&1; echo \"exit $?\" >>$name; }; find_fault healthy & "
-                "find_fault dead 16-20 --dead & find_fault lossy 17-22 --loss 3% & wait");
+                "find_fault dead link-down:link=16-20 & find_fault lossy "
+                "link-loss:link=17-22,loss=3% & wait");
     struct outcome healthy = shell("cat healthy"), dead = shell("cat dead");
     struct outcome lossy = shell("cat lossy");
     assert_contains(healthy.out, "No suspect");

@@ -59,7 +59,7 @@ TEST(names_parallel_cables_and_hosts_with_two_links_are_predicted)
     start_lab("--topology links.csv --set addresses=own.csv");
     assert_exits("closwork lab trace lab --hops >hops.csv", 0, ALL_PREDICTED);
     assert_contains(shell("closwork lab exec lab '$(gpu) 1' -- ip address").out, "10.7.0.9/32");
-    assert_runs("closwork lab fault lab gpu2:2-tor-b --dead");
+    assert_runs("closwork lab fault lab link-down:link=gpu2:2-tor-b");
     assert_string_equal(shell("closwork lab exec lab gpu2 -- nft list tables").out,
                         "table netdev p2\n");
 }
@@ -85,12 +85,12 @@ static int n_delivered(bool is_reverse, int count, int patience_ms)
 TEST(links_die_lose_and_recover)
 {
     start_lab("--topology star:hosts=2");
-    assert_runs("closwork lab fault lab 0-2 --dead --one-way");
+    assert_runs("closwork lab fault lab link-down:link=0-2 --one-way");
     assert_int_equal(n_delivered(false, 100, 20), 0);
     assert_int_equal(n_delivered(true, 100, 1000), 100);
-    assert_runs("closwork lab fault lab 0-2 --loss 10%");
+    assert_runs("closwork lab fault lab link-loss:link=0-2,loss=10%");
     assert_in_range(n_delivered(true, 10000, 20), 8820, 9180); /* 6 sigma */
-    assert_runs("closwork lab fault lab 2 --clear");
+    assert_runs("closwork lab fault lab switch-up:switch=2");
     assert_int_equal(n_delivered(false, 1000, 1000), 1000);
 }
 
@@ -103,9 +103,10 @@ TEST(a_slow_link_queues_or_else_drops)
     assert_in_range(n_delivered(false, 100, 200), 21, 60);
     assert_contains(shell("closwork lab exec lab 2 -- tc qdisc show dev p1").out, "rate 2Mbit");
 
-    assert_runs("closwork lab fault lab 1-2 --rate 50G && mkdir tools && "
+    assert_runs("closwork lab fault lab link-slow:link=1-2,rate=50G && mkdir tools && "
                 "ln -s $(command -v nft) $(command -v closwork) tools");
-    assert_exits("PATH=$PWD/tools closwork lab fault lab 0-2 --rate 1M", 0, "without queuing");
+    assert_exits("PATH=$PWD/tools closwork lab fault lab link-slow:link=0-2,rate=1M", 0,
+                 "without queuing");
     assert_in_range(n_delivered(false, 1000, 20), 20, 400);
 }
 
@@ -141,7 +142,7 @@ TEST(down_removes_its_own_lab_whatever_happened)
                  2, "nft failed");
     assert_int_equal(namespaces_of("other"), 0);
 
-    assert_exits("cp -r lab copy && closwork lab fault copy 4-6 --dead", 2, "not up");
+    assert_exits("cp -r lab copy && closwork lab fault copy link-down:link=4-6", 2, "not up");
     assert_runs("closwork lab up copy " SMALL
                 " && closwork lab down copy && cp lab/lab.json copy && closwork lab down copy");
     assert_int_equal(namespaces_of("lab"), 8);
@@ -162,9 +163,12 @@ TEST(mistakes_are_refused)
     assert_exits("closwork lab up asic --set hash=asic", 2, "only the profile linux");
     assert_exits("setpriv --bounding-set=-net_admin closwork lab up plain", 2, "run it as root");
     start_lab(SMALL);
-    assert_exits("closwork lab fault lab 0-6 --dead", 2, "no cable joins");
-    assert_exits("closwork lab fault lab 4-6 --loss 3", 2, "--loss");
-    assert_exits("closwork lab fault lab 4-6", 2, "fault needs --dead");
+    assert_exits("closwork lab fault lab link-down:link=0-6", 2, "no cable joins");
+    assert_exits("closwork lab fault lab link-loss:link=4-6,loss=3", 2, "loss: 3 is out of range");
+    assert_exits("closwork lab fault lab 4-6", 2, "no fault '4-6'");
+    assert_exits("closwork lab fault lab link-down:link=4-6,at=1ms", 2, "begins now");
+    assert_exits("closwork lab fault lab link-down:link=4-6,silent=off", 2, "never hear");
+    assert_exits("closwork lab fault lab rehash", 2, "links and switches");
     assert_exits("closwork lab exec lab 0 -- sh -c 'exit 7'", 7, "");
     assert_exits("closwork lab down lab && closwork lab trace lab", 2, "is not up");
 }

@@ -6,7 +6,7 @@
 
 #define REDIS "redis-cli -s redis.sock "
 #define AGENT "closwork wcmp --dry-run --sonic redis.sock --set wcmp.period=100ms "
-#define ONE_PORT AGENT "--for 250ms --links Ethernet0"
+#define ONE_PORT AGENT "--duration 250ms --links Ethernet0"
 
 static int start_redis(void **state)
 {
@@ -50,7 +50,7 @@ TEST(octets_give_the_load_until_redis_is_lost)
     struct outcome outcome = shell(
         "await() { for i in $(seq 200); do grep -q \"$1\" log && break; sleep 0.05; done; }; " REDIS
         "-n 4 HSET 'FLEX_COUNTER_TABLE|PORT' POLL_INTERVAL 60000; " AGENT
-        "--for 20s --links Ethernet0 >log & await busy; " REDIS
+        "--duration 20s --links Ethernet0 >log & await busy; " REDIS
         "-n 2 HINCRBY COUNTERS:oid:0x1000000000002 SAI_PORT_STAT_IF_OUT_OCTETS 1500000000000; "
         "await '50%% busy'; cat log; " REDIS "shutdown nosave; wait $!");
     assert_contains(outcome.out, "50% busy");

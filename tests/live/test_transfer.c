@@ -57,13 +57,13 @@ TEST(a_moving_flow_leaves_a_slow_or_dead_path)
         share_of_first_spine("--sport $sport --lab lab --lb hopper --set hopper.chunk=50KB --set "
                              "hopper.ports=profiled --set hopper.base_rtt=20ms --min-rto 1s",
                              slow) > 0.5);
-    assert_true(json_figure("sent.json", "schemes.hopper.moves") >= 1);
-    assert_runs(
-        "closwork lab fault lab 4-7 --dead --one-way && closwork lab fault lab 6 --loss 1%");
+    assert_true(json_figure("sent.json", "schemes.lb.counters.moves") >= 1);
+    assert_runs("closwork lab fault lab link-down:link=4-7 --one-way && closwork lab fault lab "
+                "switch-loss:switch=6,loss=1%");
     random_file("data", 100000);
     assert_true(share_of_first_spine("--sport $sport --lb plb --seed 1 --min-rto 10ms", slow) >
                 0.99);
-    assert_true(json_figure("sent.json", "schemes.plb.timeout_moves") >= 1);
+    assert_true(json_figure("sent.json", "schemes.lb.counters.timeout_moves") >= 1);
 }
 
 TEST(steered_ports_take_their_paths_and_marks_are_echoed)
@@ -85,7 +85,7 @@ TEST(steered_ports_take_their_paths_and_marks_are_echoed)
         SEND "--dscp 26 --lb flowbender --set flowbender.signal=ecn --set flowbender.chunk=100KB "
              "--cc none" ARRIVES);
     assert_true(json_figure("sent.json", "ecn_marks") >= 300 &&
-                json_figure("sent.json", "schemes.flowbender.moves") == 5);
+                json_figure("sent.json", "schemes.lb.counters.moves") == 5);
 }
 
 TEST(mors_avoids_the_spine_whose_counters_show_other_traffic)
@@ -105,7 +105,7 @@ TEST(mors_avoids_the_spine_whose_counters_show_other_traffic)
                            port_through(0, 7))
                          .status,
                      0);
-    assert_true(json_figure("sent.json", "schemes.mors.moves") >= 1);
+    assert_true(json_figure("sent.json", "schemes.lb.counters.moves") >= 1);
     assert_true(bytes_through(6) - before > 500000);
 }
 

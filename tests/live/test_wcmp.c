@@ -3,7 +3,7 @@
 
 #define ON_LEAF "closwork lab exec lab 2 -- "
 #define AGENT ON_LEAF "closwork wcmp $(cat lab/frr/2/wcmp.options) --set wcmp.period=200ms "
-#define BRIEFLY ON_LEAF "closwork wcmp --dry-run --for 1ms "
+#define BRIEFLY ON_LEAF "closwork wcmp --dry-run --duration 1ms "
 #define WEIGHTS ON_LEAF "ip route show 10.0.0.2 | grep -o 'p[12] weight [0-9]*' | sort | xargs"
 
 static void await_weights(const char *weights)
@@ -18,15 +18,16 @@ static void await_weights(const char *weights)
 TEST(a_dry_run_changes_nothing_and_a_hung_agent_is_dropped)
 {
     start_lab("--routing external --topology leaf-spine:leaves=2,spines=2,hosts=1");
-    assert_runs("closwork lab fault lab 2-4 --rate 30M && closwork lab fault lab 2-5 --rate 70M");
+    assert_runs("closwork lab fault lab link-slow:link=2-4,rate=30M && closwork lab fault lab "
+                "link-slow:link=2-5,rate=70M");
     assert_runs("closwork lab bgp lab");
     assert_exits("closwork lab bgp lab", 2, "FRR already runs here");
-    assert_runs(AGENT "--dry-run --for 20s >log & echo $! >pid; for i in $(seq 150); do "
+    assert_runs(AGENT "--dry-run --duration 20s >log & echo $! >pid; for i in $(seq 150); do "
                       "grep -q 'p1=3 p2=7' log && exit; sleep 0.1; done; exit 1");
     assert_contains(shell("sleep 0.5; " WEIGHTS "; kill $(cat pid)").out,
                     "p1 weight 1 p2 weight 1");
 
-    assert_runs(AGENT "--for 40s >log & echo $! >pid");
+    assert_runs(AGENT "--duration 40s >log & echo $! >pid");
     await_weights("p1 weight 30 p2 weight 70");
     assert_runs("kill -STOP $(cat pid)");
     await_weights("p1 weight 1 p2 weight 1");
@@ -38,9 +39,10 @@ TEST(a_router_without_an_agent_follows_the_transitive_community)
 {
     start_lab("--routing external --topology leaf-spine:leaves=2,spines=2,hosts=1");
     assert_runs(
-        "closwork lab fault lab 4-3 --rate 25M && closwork lab fault lab 5-3 --rate 50M && "
+        "closwork lab fault lab link-slow:link=4-3,rate=25M && closwork lab fault lab "
+        "link-slow:link=5-3,rate=50M && "
         "closwork lab bgp lab && for node in 4 5; do closwork lab exec lab $node -- closwork "
-        "wcmp $(cat lab/frr/$node/wcmp.options) --transitive --for 20s >log & done");
+        "wcmp $(cat lab/frr/$node/wcmp.options) --transitive --duration 20s >log & done");
     await_weights("p1 weight 33 p2 weight 66");
 }
 

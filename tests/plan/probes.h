@@ -20,7 +20,7 @@ static inline void plan_start(struct probe_plan *plan, const struct test_fabric 
     assert_ok(params_reset(probe_plan_params, &plan->config, &err));
     assert_ok(params_reset(probe_locate_params, &plan->config, &err));
     assert_ok(params_reset(probe_trial_params, &plan->config, &err));
-    plan->config.mode = (int)mode;
+    plan->config.measure = (int)mode;
     assert_ok(probe_fabric_init(&plan->fabric, &fabric->routes, hashing, mode, &err));
 }
 

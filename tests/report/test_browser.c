@@ -53,7 +53,7 @@ static void write_pages(void)
     assert_exits(
         "closwork probe plan --topology fabric.yaml --out probes && awk -F, 'NR == 1 { print "
         "\"probe,sent,lost\"; next } { print $1 \",100,\" 100 * /script/ }' probes/probes.csv "
-        ">lost.csv && closwork probe locate probes lost.csv --page suspects.html",
+        ">lost.csv && closwork probe locate probes lost.csv --report suspects.html",
         1, "");
     assert_runs("closwork run --topology leaf-spine:leaves=2,spines=2,hosts=4,spine_rates=100G/10G "
                 "--traffic rounds:size=500KB,rounds=1 --lb wcmp --set wcmp.period=20us "
@@ -68,8 +68,9 @@ static void write_pages(void)
                  "--set tenants=tenants.yaml --out tenants",
                  1, "");
     temp_file("sums.yaml", "jobs:\n- {name: <b>a, ps: '" HOST "', workers: [h1, h2, h3]}\n");
-    assert_runs("closwork aggregate sums.yaml --topology fabric.yaml --set switch_capacity=40G "
-                "--simulate --duration 200us --report trees.html");
+    assert_runs(
+        "closwork aggregate --jobs sums.yaml --topology fabric.yaml --set switch_capacity=40G "
+        "--simulate --duration 200us --report trees.html");
     assert_runs("closwork sweep sweep.yaml --out sweep");
     assert_runs("closwork run --topology fat-tree:k=12 --traffic permutation:size=8KB --out large");
     assert_exits("closwork run --topology star:hosts=2 --traffic permutation:size=1MB "
@@ -149,7 +150,7 @@ TEST(a_comparison_has_every_section_and_keeps_names_as_text)
     assert_string_equal(text_of(page, "sections"),
                         "Summary|Slowdown by size|Distributions|Link load|Timelines|"
                         "Rates and fairness|Incast or imbalance|Collisions|Counters|Settings");
-    assert_contains(text_of(page, "text"), "|" SWITCH " → " HOST "|last hop|");
+    assert_contains(text_of(page, "text"), "|" SWITCH "-" HOST "|last hop|");
     assert_contains(text_of(page, "text"), "|ecmp|incast|3|");
     assert_contains(text_of(page, "text"), "paused by PFC");
     assert_contains(text_of(page, "text"), "ecmp: payload delivered by each flow");

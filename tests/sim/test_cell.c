@@ -87,7 +87,7 @@ TEST(packets_arrive_in_order_through_a_crowded_fabric)
         assert_int_equal(trial.warnings.count, 0);
         assert_int_equal(trial.result.counters[COUNT_OUT_OF_ORDER], 0);
         assert_int_equal(trial.result.counters[COUNT_RETRANSMITS], 0);
-        assert_true(count(&trial, "peak_reassembly") > 1082);
+        assert_true(count(&trial, "peak_reassembly_bytes") > 1082);
         trial_free(&trial);
     }
 }

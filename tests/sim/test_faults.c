@@ -57,7 +57,7 @@ TEST(one_of_parallel_cables_can_lose_packets)
 {
     struct trial trial = RUN_TO_END(.spec = "leaf-spine:leaves=2,spines=1,hosts=8,cables=2",
                                     .traffic = "rounds:size=4MB,rounds=1",
-                                    .settings = "faults=link-loss:link=18-16,cable=1,loss=5%");
+                                    .settings = "faults=link-loss:link=18:1-16,loss=5%");
     const struct port_record *cables = &trial.result.ports[LEAF_TO_SPINE_18];
     assert_int_equal(cables[0].drops, 0);
     assert_near(cables[1].drops, 0.05 * (double)cables[1].bytes / 1082, 0.15);
@@ -120,7 +120,7 @@ TEST(bad_faults_are_refused_by_name)
         { "faults=link-down:at=1ms", "add link=" },
         { "faults=link-down:link=16-17", "no cable joins" },
         { "faults=link-down:link=16-99", "not two nodes" },
-        { "faults=link-down:link=16-18,cable=1", "have 1" },
+        { "faults=link-down:link=16:0-18", "does not join" },
         { "faults=link-down:link=16-18,at=5", "needs a unit" },
         { "faults=link-slow:link=16-18,rate=800G", "faster" },
         { "faults=link-up:link=16-18,at=1ms", "nothing comes back up" },

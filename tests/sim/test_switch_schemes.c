@@ -91,7 +91,7 @@ TEST(finer_units_fill_the_fabric_better)
 TEST(flows_outlive_loss_and_failures)
 {
     static const char *const fabrics[][2] = {
-        { TWO_LEAVES "spines=3,cables=2", "link-down:link=17-18,cable=0,at=50us,for=200us;"
+        { TWO_LEAVES "spines=3,cables=2", "link-down:link=17:8-18,at=50us,for=200us;"
                                           "switch-down:switch=19,at=100us" },
         { "fat-tree:k=4",
           "switch-down:switch=32,at=50us,for=200us;switch-down:switch=25,at=100us" },
@@ -215,7 +215,7 @@ TEST(conweave_reroutes_and_delivers_in_order)
                                          "leaf-spine:leaves=4,spines=2,cables=2,hosts=8" };
     for (size_t i = 0; i < ARRAY_COUNT(specs); i++) {
         struct trial trial = run_traffic(specs[i], STORAGE, "lb=conweave");
-        assert_true(count(&trial, "reroutes") > 50 && count(&trial, "packets_held") > 500);
+        assert_true(count(&trial, "moves") > 50 && count(&trial, "packets_held") > 500);
         assert_int_equal(trial.result.counters[COUNT_OUT_OF_ORDER], 0);
         trial_free(&trial);
 
@@ -250,7 +250,7 @@ TEST(conweave_leaves_a_lone_flow_alone)
 {
     struct trial trial = run_one_flow("fat-tree:k=4", 1000000, "lb=conweave");
     assert_int_equal(trial.records[0].fct, trial.records[0].ideal);
-    assert_int_equal(count(&trial, "reroutes"), 0);
+    assert_int_equal(count(&trial, "moves"), 0);
     /* One each 8.4 us, the round trip between the leaves, for 86.56 us. */
     assert_int_equal(count(&trial, "epochs"), 11);
     trial_free(&trial);

@@ -229,7 +229,7 @@ TEST(alb_leaves_a_failed_cable_at_once_but_not_a_silent_one)
     for (int silent = 0; silent < 2; silent++) {
         char settings[100];
         snprintf(settings, sizeof settings,
-                 "lb=alb faults=link-down:link=8-10,cable=0,at=50us,for=500us,silent=%s",
+                 "lb=alb faults=link-down:link=8:4-10,at=50us,for=500us,silent=%s",
                  silent ? "on" : "off");
         struct trial trial = RUN_TO_END(.spec = "leaf-spine:leaves=2,spines=1,hosts=4,cables=2",
                                         .settings = settings, FLOWS(ONE_BY_ONE(0), ONE_BY_ONE(1)));

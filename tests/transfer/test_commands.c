@@ -165,7 +165,7 @@ TEST(bad_requests_are_refused_with_the_reason)
         assert_contains(outcome.err, cases[i][1]);
         assert_int_equal(outcome.status, 2);
     }
-    assert_exits("closwork recv .", 2, "give --listen");
+    assert_exits("closwork recv .", 2, "needs --listen");
     assert_exits("closwork recv missing --listen 127.0.0.1", 2, "a folder that exists");
     assert_exits("closwork recv . --listen 127.0.0.1 --backend verbs", 2, "as in 127.0.0.1:7000");
 }
@@ -279,7 +279,7 @@ TEST(verbs_give_each_path_a_queue_pair)
                                 "FAKE_VERBS_DEAD=50000 send data --backend verbs --sport 50000 "
                                 "--lb hopper --json > sent.json && cmp data inbox/data"),
                 0, "", 0, "verified");
-    assert_true(json_figure("sent.json", "schemes.hopper.timeout_moves") >= 1);
+    assert_true(json_figure("sent.json", "schemes.lb.counters.timeout_moves") >= 1);
     assert_ends(beside_receiver("--count 1 --backend verbs",
                                 "FAKE_VERBS_LOG=sprayed send data --backend verbs --lb spray "
                                 "--recovery sack && cmp data inbox/data"),

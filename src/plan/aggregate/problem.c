@@ -37,7 +37,7 @@ const struct cw_param agg_params[] = {
     { SETTING(grid_variables, CW_PARAM_COUNT), .preset = "400", .min = "1", .max = "1e6",
       .help = "beyond this size of a job's LP, grid offers only the most promising switches" },
     { SETTING(max_moves, CW_PARAM_COUNT), .preset = "0",
-      .help = "with --from: intact jobs that may be moved for a gain" },
+      .help = "with --keep: intact jobs that may be moved for a gain" },
     { SETTING(time_limit, CW_PARAM_TIME), .preset = "60s", .min = "1ms",
       .help = "for the solvers of opt, relax and grid" },
     { SETTING(solver, CW_PARAM_CHOICE), .preset = "auto", .choices = "auto|cbc|search",

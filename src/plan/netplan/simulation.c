@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/suggest.h"
+#include "fabric/link_name.h"
 
 #define HOST_DELAY CW_US
 #define LARGEST_BUFFER 100e9
@@ -127,10 +128,14 @@ static void fail_link(struct builder *builder, uint32_t index, struct np_outage 
                  (links[i].ends[0] == b && links[i].ends[1] == a);
     builder->router.failure = (struct np_failure){ NP_LINK_DOWN, index };
     builder->simulation->detection = detection_of(link, outage);
-    builder->simulation->fault =
-        np_format(&builder->simulation->arena, "link-down:link=%s-%s,cable=%" PRIu32 ",at=%s",
-                  builder->plan->nodes[a].name, builder->plan->nodes[b].name, cable,
-                  format_exact(outage.at, DIM_TIME).text);
+    const struct topology *topology = &builder->simulation->topology;
+    struct named_link cables = { builder->switches[a], builder->switches[b], ANY_CABLE };
+    for (uint32_t i = 0; i < topology->nodes[cables.from].n_ports; i++)
+        if (named_link_has(topology, cables, i) && cable-- == 0)
+            builder->simulation->fault =
+                np_format(&builder->simulation->arena, "link-down:link=%s,at=%s",
+                          link_name_of(topology, topology->nodes[cables.from].first_port + i).text,
+                          format_exact(outage.at, DIM_TIME).text);
 }
 
 static void fail_router(struct builder *builder, uint32_t index, struct np_outage outage)

@@ -4,7 +4,7 @@
 
 /* clang-format off */
 const struct cw_param probe_plan_params[] = {
-    { FIELD(mode, CW_PARAM_CHOICE), .preset = "round-trip",
+    { FIELD(measure, CW_PARAM_CHOICE), .preset = "round-trip",
       .choices = "round-trip|one-way|directed", .help = "which paths of a probe count" },
     { FIELD(redundancy, CW_PARAM_COUNT), .preset = "2", .min = "1", .max = "16",
       .help = "probes that cross each link, at least" },

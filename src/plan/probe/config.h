@@ -23,7 +23,7 @@ enum probe_agent {
 
 /* See the tables for what each means. */
 struct probe_config {
-    int mode; /* enum probe_mode */
+    int measure; /* enum probe_mode */
     int64_t redundancy, max_per_host, dport, dscp;
     const char *exclude;
     bool within_servers;

@@ -78,7 +78,7 @@ static enum message advance(const struct cw_self *self, struct cw_switch *sw,
         if (LIKELY(self->now <= flow->time))
             return PLAIN;
         uint16_t path = pick_path(self, sw, edge, &flow->path);
-        self->counters[REROUTES] += path != flow->path;
+        self->counters[MOVES] += path != flow->path;
         flow->path = path;
         flow->stage = AWAITS_CLEAR;
         flow->time = self->now;
@@ -249,7 +249,7 @@ static const struct cw_param conweave_params[] = {
 };
 
 static const struct cw_counter conweave_counters[] = {
-    [REROUTES] = { "reroutes", CW_COUNTER_SUM, "moves to another path after a late reply" },
+    [MOVES] = { "moves", CW_COUNTER_SUM, "moves to another path after a late reply" },
     [EPOCHS] = { "epochs", CW_COUNTER_SUM, "times that a flow's path was timed" },
     [NOTIFIES] = { "bans", CW_COUNTER_SUM, "bans of a path begun or renewed by a mark" },
     [PACKETS_HELD] = { "packets_held", CW_COUNTER_SUM, "packets that waited in a reordering queue" },

@@ -4,7 +4,7 @@
 const MOST_LOAD_ROWS = 20;
 
 const showRate = inUnits(RATE_UNITS);
-const resourceName = resource => ('switch' in resource ? `adder of ${resource.switch}` : `${resource.from} → ${resource.to}`);
+const resourceName = resource => ('switch' in resource ? `adder of ${resource.switch}` : resource.name);
 const utilisationOf = load => load.carried_gbps / load.capacity_gbps;
 
 function boundOf({ optimal, objective, bound_gbps: bound, time_bound_ns: timeBound, gap }) {
@@ -58,7 +58,7 @@ function treeChart(parent, job, loads) {
   }));
   const paths = links.map(({ from, to, key }) => ({
     path: `M${places.get(from).x},${places.get(from).y}L${places.get(to).x},${places.get(to).y}`,
-    value: loads.get(key) ?? 0, tip: `${from} → ${to}`,
+    value: loads.get(key) ?? 0, tip: `${from}-${to}`,
   }));
   const caption = `Job ${shorten(job.name)}, at ${showRate(job.gbps.water_filling)}. Filled nodes add; a link's colour is its load from all jobs.`;
   figure(parent, { name: `tree of ${job.name}`, caption }, {

@@ -20,7 +20,7 @@ function jobRow({ label, job, baseline }) {
   const comparable = baseline?.end_ns && job.end_ns && baseline.iteration_ns;
   return [
     label, showNumber(job.gpus), `${job.iterations_done} of ${job.iterations}`,
-    showTime(job.iteration_ns) + (comparable ? ` (${showChange(job.iteration_ns / baseline.iteration_ns - 1)})` : ''),
+    showTime(job.iteration_ns) + (comparable ? ` (gain ${showChange(1 - job.iteration_ns / baseline.iteration_ns)})` : ''),
     showTime(job.exposed_ns), showSlowdown(job.slowdown), showBandwidth(job.busbw_gbyte_s),
     showBytes(job.nvlink_bytes), showBytes(job.fabric_bytes),
   ];
@@ -30,7 +30,7 @@ function waitRow({ label, job: { late_rank: late, slow_connection: slow } }) {
   return [
     label,
     late && `rank ${late.rank} on host ${late.host}, by ${showTime(late.lag_ns)}`,
-    slow && `${slow.src} → ${slow.dst}, by ${showTime(slow.lost_ns)}`,
+    slow && `${slow.src} to ${slow.dst}, by ${showTime(slow.lost_ns)}`,
     slow?.link && linkName(slow.link),
   ];
 }

@@ -34,7 +34,7 @@ const DIRECTIONS = [
 function drawnLinks({ nodes, links }, pick) {
   return links.map(([a, b, forth, back]) => ({
     a, b, value: 100 * pick(nodes[a][1] <= nodes[b][1] ? [forth, back] : [back, forth]),
-    tip: `${nodes[a][0]} → ${nodes[b][0]}: ${showPercent(forth)}; back: ${showPercent(back)}`,
+    tip: `${nodes[a][0]}-${nodes[b][0]}: ${showPercent(forth)}; back: ${showPercent(back)}`,
   }));
 }
 

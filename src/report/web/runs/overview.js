@@ -46,7 +46,7 @@ function warnOfProblems(parent, { label, summary }) {
 function summaryRow({ label, summary }, baseline) {
   const comparable = summary !== baseline && summary.complete && baseline.complete;
   const cell = (group, key, show) => show(summary[group][key]) +
-    (comparable && baseline[group][key] ? ` (${showChange(summary[group][key] / baseline[group][key] - 1)})` : '');
+    (comparable && baseline[group][key] ? ` (gain ${showChange(1 - summary[group][key] / baseline[group][key])})` : '');
   const { drops, retransmits, pfc_pauses: pauses } = summary.counters;
   return [
     label, summary.congestion?.cause, showNumber(summary.flows.finished),

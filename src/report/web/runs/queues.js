@@ -3,7 +3,8 @@
 
 const TIME_AXIS = { title: 'Time since the first start', units: TIME_UNITS, min: 0, tight: true };
 const timed = () => shownRuns('timeline').filter(run => run.timeline.end_ns.length);
-const linkName = ({ from, to }) => `${from} → ${to}`;
+const linkName = link => link.name;
+const pairName = ({ from, to }) => `${from} to ${to}`;
 
 // A value covers the time since the sample before, so it is drawn as a step that ends at its own.
 function stepsOf({ timeline }, values, factor = 1) {
@@ -33,7 +34,7 @@ function linkTimelines(parent, run) {
   const links = run.detail.links.filter(link => link.rate_gbps);
   if (!links.length) {
     note(parent, run.detail.links.length
-      ? `Single links are followed only in fabrics of up to 1,024 links. Set trace.links=${run.detail.links.map(link => `${link.from}-${link.to}`).join(',')} to trace these.`
+      ? `Single links are followed only in fabrics of up to 1,024 links. Set trace.links=${run.detail.links.map(linkName).join(',')} to trace these.`
       : 'No link carried anything.');
     return;
   }
@@ -102,7 +103,7 @@ section({
 });
 
 function collisionRow({ link, last_hop: lastHop, pairs, flows, queue_bytes: queue, time_ns: time, utilisation }) {
-  const named = pairs.map(([from, to]) => linkName({ from, to })).join(', ') + (flows > pairs.length ? ', …' : '');
+  const named = pairs.map(([from, to]) => pairName({ from, to })).join(', ') + (flows > pairs.length ? ', …' : '');
   return [linkName(link), lastHop ? 'last hop' : 'between switches', named, showNumber(flows), showBytes(queue), showTime(time), showPercent(utilisation)];
 }
 

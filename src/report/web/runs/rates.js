@@ -24,7 +24,7 @@ function rateCharts(parent, run) {
   const { flows, n_flows: count } = run.detail.rates;
   const x = { ...TIME_AXIS, max: run.timeline.end_ns.at(-1) };
   const step = { x, interpolate: 'step-before', height: 200, legend: flows.length <= COLOURS.length };
-  const of = key => flows.map((flow, style) => ({ label: `flow ${flow.id}: ${linkName(flow)}`, style, points: stepsWhere(run, flow[key]) }));
+  const of = key => flows.map((flow, style) => ({ label: `flow ${flow.id}: ${pairName(flow)}`, style, points: stepsWhere(run, flow[key]) }));
   const which = count > flows.length ? `the first ${flows.length} of ${showNumber(count)} flows` : 'each flow';
   const grid = figures(parent);
   lineChart(grid, {

@@ -97,8 +97,8 @@ const struct cw_counter cell_counters[] = {
     [LATE_CELLS] = { "late_cells", CW_COUNTER_SUM, "cells of a packet that had been dropped" },
     [FLUSHED_PACKETS] = { "flushed_packets", CW_COUNTER_SUM,
                           "packets dropped because their egress leaf did not answer" },
-    [PEAK_VOQ] = { "peak_voq", CW_COUNTER_PEAK, "most bytes in one virtual output queue" },
-    [PEAK_REASSEMBLY] = { "peak_reassembly", CW_COUNTER_PEAK,
+    [PEAK_VOQ] = { "peak_voq_bytes", CW_COUNTER_PEAK, "most bytes in one virtual output queue" },
+    [PEAK_REASSEMBLY] = { "peak_reassembly_bytes", CW_COUNTER_PEAK,
                           "most bytes in reassembly for one host" },
     { 0 },
 };

@@ -73,7 +73,7 @@ struct conweave_leaf {
 };
 
 enum {
-    REROUTES,
+    MOVES,
     EPOCHS,
     NOTIFIES,
     PACKETS_HELD,
