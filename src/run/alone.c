@@ -3,6 +3,7 @@
 #include "base/intervals.h"
 #include "format/job_results.h"
 #include "run/steering.h"
+#include "workload/filter.h"
 
 /* A run with one job or tenant. */
 struct solo {
@@ -25,12 +26,20 @@ static bool pass_progress(void *argument, const struct sim_progress *progress)
     return !observer->on_progress || observer->on_progress(observer->argument, progress);
 }
 
+static bool is_of_only_tenant(const void *argument, uint32_t host)
+{
+    const struct inputs *inputs = argument;
+    return inputs->tenants.of_node[host].tenant == inputs->only_tenant - 1;
+}
+
 static bool run_alone(struct inputs *inputs, struct scheme_set *schemes, struct solo *solo,
                       struct cw_error *err)
 {
     struct notes *warnings = inputs->warnings;
     inputs->warnings = NULL; /* they have been given, or are about the idle jobs */
-    bool ok = inputs_load_workload(inputs, err) && inputs_use_ports(inputs, err);
+    bool ok = inputs_load_workload(inputs, err) && inputs_use_ports(inputs, err) &&
+              (!inputs->only_tenant ||
+               workload_keep_sources(&inputs->workload, is_of_only_tenant, inputs, err));
     inputs->warnings = warnings;
 
     struct sim *sim = NULL;
@@ -39,12 +48,10 @@ static bool run_alone(struct inputs *inputs, struct scheme_set *schemes, struct 
                                   .on_progress = pass_progress,
                                   .argument = solo };
     ok = ok && sim_new(&setup, &sim, NULL, err) && sim_run(sim, &quiet, &solo->result, err);
-    if (sim)
-        sim_free(sim);
+    sim_free(sim);
     workload_free(inputs->workload);
     inputs->workload = NULL;
-    inputs->only_job = 0;
-    inputs->sim.only_tenant = NULL;
+    inputs->only_job = inputs->only_tenant = 0;
     return ok;
 }
 
@@ -93,7 +100,7 @@ bool time_tenants_alone(struct inputs *inputs, struct scheme_set *schemes, struc
             figures->flows.finished + figures->denied < figures->flows.total)
             continue;
         struct solo solo = { .observer = observer };
-        inputs->sim.only_tenant = &tenants->items[i];
+        inputs->only_tenant = i + 1;
         ok = run_alone(inputs, schemes, &solo, err);
         ending = solo.result.ending;
         if (ok && solo.fcts.count == figures->flows.finished && !solo.result.failed_checks.count)

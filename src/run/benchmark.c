@@ -160,9 +160,7 @@ bool benchmark_plan(struct benchmark *benchmark, struct cw_error *err)
         largest = cw_max(largest, benchmark->rows[i].bytes);
     if (!prepare_run(benchmark, largest, benchmark->first_seed, err))
         return false;
-    const struct notes *warnings = &run_results(benchmark->run)->warnings;
-    for (size_t i = 0; i < warnings->count; i++)
-        notes_add(&benchmark->warnings, NO_PLACE, "%s", warnings->lines[i]);
+    notes_add_all(&benchmark->warnings, &run_results(benchmark->run)->warnings);
     return true;
 }
 
@@ -176,8 +174,8 @@ bool benchmark_execute_next(struct benchmark *benchmark, const struct run_watche
             !run_execute(benchmark->run, watcher, err))
             return false;
         const struct results *results = run_results(benchmark->run);
-        for (size_t i = 0; results->sim.is_approximate && i < results->warnings.count; i++)
-            notes_add(&benchmark->warnings, NO_PLACE, "%s", results->warnings.lines[i]);
+        if (results->sim.is_approximate)
+            notes_add_all(&benchmark->warnings, &results->warnings);
         if (!results_complete(results))
             return true;
         const struct job_outcome *job = results->sim.jobs.items;

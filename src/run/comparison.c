@@ -57,9 +57,7 @@ static bool list_names(struct comparison *comparison, const struct setting *lb,
 
 static void collect_warnings(struct comparison *comparison, size_t index)
 {
-    const struct notes *warnings = &run_results(comparison->runs[index])->warnings;
-    for (size_t i = 0; i < warnings->count; i++)
-        notes_add(&comparison->warnings, NO_PLACE, "%s", warnings->lines[i]);
+    notes_add_all(&comparison->warnings, &run_results(comparison->runs[index])->warnings);
 }
 
 static bool prepare_run(struct comparison *comparison, size_t index, struct cw_error *err)

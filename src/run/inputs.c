@@ -13,6 +13,7 @@
 #include "format/trace/trace.h"
 #include "run/aggregation.h"
 #include "run/hashing.h"
+#include "run/shared_files.h"
 #include "run/tenants.h"
 #include "sim/fast/fast.h"
 #include "workload/job/job_spec.h"
@@ -114,8 +115,7 @@ bool inputs_load_topology(struct inputs *inputs, const struct scenario *scenario
 {
     inputs->warnings = warnings;
     inputs->ranks = scenario->ranks;
-    for (size_t i = 0; i < scenario->warnings.count; i++)
-        notes_add(warnings, NO_PLACE, "%s", scenario->warnings.lines[i]);
+    notes_add_all(warnings, &scenario->warnings);
     if (!settings_put_all(&inputs->files, &scenario->files, err) ||
         !scenario_resolve(scenario, &inputs->settings, &inputs->run, err))
         return false;
@@ -127,12 +127,16 @@ bool inputs_load_topology(struct inputs *inputs, const struct scenario *scenario
            adopt_trace(inputs, err) && load_topology(inputs, err);
 }
 
+bool inputs_load_routes(struct inputs *inputs, struct cw_error *err)
+{
+    return routes_build(&inputs->routes, &inputs->topology, NULL, err) &&
+           inputs_load_hashing(inputs, err) && inputs_load_tenants(inputs, err);
+}
+
 bool inputs_load_fabric(struct inputs *inputs, const struct scenario *scenario,
                         struct notes *warnings, struct cw_error *err)
 {
-    return inputs_load_topology(inputs, scenario, warnings, err) &&
-           routes_build(&inputs->routes, &inputs->topology, NULL, err) &&
-           inputs_load_hashing(inputs, err) && inputs_load_tenants(inputs, err);
+    return inputs_load_topology(inputs, scenario, warnings, err) && inputs_load_routes(inputs, err);
 }
 
 /* Where `path` stands as the whole value of `key` in some SPECs, or NULL. */
@@ -151,6 +155,13 @@ static const char *find_value(const char *spec, const char *key, const char *pat
     return NULL;
 }
 
+bool inputs_read_sizes(struct inputs *inputs, const char *path, struct size_distribution *sizes,
+                       struct cw_error *err)
+{
+    return check_no_pipe(inputs->ranks, path, err) &&
+           read_sizes(path, sizes, inputs->warnings, err) && note_file(&inputs->files, path, err);
+}
+
 static bool load_sizes(void *argument, const char *path, struct size_distribution *sizes,
                        struct cw_error *err)
 {
@@ -158,7 +169,7 @@ static bool load_sizes(void *argument, const char *path, struct size_distributio
     const char *key = *inputs->run.background ? "background" : "traffic";
     const char *spec = settings_find(&inputs->sources, key)->value;
     const char *at = find_value(spec, "sizes", path);
-    return read_sizes(path, sizes, inputs->warnings, err) && note_file(&inputs->files, path, err) &&
+    return inputs_read_sizes(inputs, path, sizes, err) &&
            (!at || put_absolute(inputs, key, spec, at, err));
 }
 
@@ -203,7 +214,8 @@ static bool load_trace(void *argument, const char *path, uint32_t n_gpus, struct
     const char *key = find_jobs(inputs)->key, *specs = settings_find(&inputs->sources, key)->value;
     const char *at = find_value(specs, "file", path);
     struct trace_facts facts = { 0 };
-    bool ok = read_trace(path, n_gpus, jobs, &facts, inputs->warnings, err);
+    bool ok = check_no_pipe(inputs->ranks, path, err) &&
+              read_trace(path, n_gpus, jobs, &facts, inputs->warnings, err);
     for (size_t i = 0; ok && i < facts.files.count; i++)
         ok = note_file(&inputs->files, facts.files.items[i].value, err);
     trace_facts_free(&facts);
@@ -315,7 +327,7 @@ bool inputs_take_jobs(struct inputs *inputs, struct job_list *jobs, const struct
 {
     if (inputs->only_job) {
         idle_other_jobs(jobs, &jobs->items[inputs->only_job - 1]);
-    } else if (!inputs->sim.only_tenant && !describe_jobs(inputs, jobs)) {
+    } else if (!inputs->only_tenant && !describe_jobs(inputs, jobs)) {
         job_list_free(jobs);
         return fail_no_memory(err);
     }

@@ -10,6 +10,7 @@
 #include "workload/job/runtime.h"
 
 struct inputs;
+struct size_distribution;
 
 /* Jobs that come from the caller and not from the scenario. */
 struct job_source {
@@ -37,6 +38,7 @@ struct inputs {
     float *tuner_model;          /* that `sim` points to, or NULL */
     struct job_facts *job_facts; /* by job */
     size_t only_job;             /* from 1: the other jobs keep their hosts but do nothing */
+    size_t only_tenant;          /* from 1: the others' flows are not sent */
 
     struct settings sources; /* topology, and flows or traffic, with absolute paths */
     struct settings files;   /* all that were read, the scenario's too, as values */
@@ -50,6 +52,8 @@ bool inputs_load_fabric(struct inputs *inputs, const struct scenario *scenario,
 /* Its first half: the settings and the topology, without routes. */
 bool inputs_load_topology(struct inputs *inputs, const struct scenario *scenario,
                           struct notes *warnings, struct cw_error *err) CW_CHECKED;
+/* Its second half. */
+bool inputs_load_routes(struct inputs *inputs, struct cw_error *err) CW_CHECKED;
 /* Each call starts the workload afresh. */
 bool inputs_load_workload(struct inputs *inputs, struct cw_error *err) CW_CHECKED;
 /* Adds the jobs that the scenario describes, if any. The caller frees them, also after a failure.
@@ -66,6 +70,9 @@ void inputs_free(struct inputs *inputs);
 /* For the loaders of further files. This one records that the key's file is an input. */
 bool note_source_file(struct inputs *inputs, const char *key, const char *path,
                       struct cw_error *err) CW_CHECKED;
+/* Of a file that a SPEC names. */
+bool inputs_read_sizes(struct inputs *inputs, const char *path, struct size_distribution *sizes,
+                       struct cw_error *err) CW_CHECKED;
 /* A reader names its file. For one that is missing, the place that asked for it matters too. */
 bool fail_reading(const struct inputs *inputs, const char *key, const char *path,
                   struct cw_error *err);

@@ -91,11 +91,8 @@ static bool run_pings(struct probing *probing, const struct probe_truth *truth,
     if (ok) {
         cw_time first_flow = inputs->workload->ops->next_start(inputs->workload);
         struct sim_config config = inputs->sim;
-        struct sim_setup setup = { .routes = &inputs->routes,
-                                   .config = &config,
-                                   .schemes = &schemes,
-                                   .workload = inputs->workload,
-                                   .threads = (unsigned)cw_max(inputs->run.threads, 0) };
+        struct sim_setup setup = inputs_sim_setup(inputs, &schemes);
+        setup.config = &config;
         pings->start = first_flow == CW_NEVER ? 0 : first_flow + probing->plan.config.warm_up;
         config.seed = seed;
         config.pings = pings;

@@ -148,7 +148,9 @@ static bool prepare(struct run *run, const struct scenario *scenario,
 {
     struct inputs *inputs = &run->inputs;
     struct notes *warnings = &run->results.warnings;
-    if (!check_no_pipes(scenario, err) || !inputs_load_fabric(inputs, scenario, warnings, err))
+    if (!check_no_pipes(scenario, err) || !inputs_load_topology(inputs, scenario, warnings, err) ||
+        !sim_check_fabric_fits(&inputs->topology, inputs->ranks, err) ||
+        !inputs_load_routes(inputs, err))
         return false;
     if (strchr(inputs->run.lb, ','))
         return fail_at(err, place_of_key(&inputs->settings, "lb"),
@@ -238,8 +240,7 @@ static bool pass_progress(void *argument, const struct sim_progress *progress)
 /* The results may be kept for long, and need none of this. */
 static void release_model(struct run *run)
 {
-    if (run->sim)
-        sim_free(run->sim);
+    sim_free(run->sim);
     run->sim = NULL;
     workload_free(run->inputs.workload);
     run->inputs.workload = NULL;

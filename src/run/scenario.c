@@ -68,6 +68,7 @@ static bool add_plugin(struct scenario *scenario, const char *path, struct place
     if (asprintf(&list, "%s%s%s", earlier ? earlier->value : "", earlier ? "," : "", path) < 0)
         return fail_no_memory(err);
     bool ok = plugin_load(&scenario->catalog, path, err) &&
+              note_file(&scenario->files, path, err) &&
               settings_put(&scenario->given, "plugin", list, place, err);
     free(list);
     return ok;
@@ -147,8 +148,7 @@ bool scenario_load(struct scenario *scenario, const char *path, struct cw_error 
 
 bool scenario_copy(struct scenario *copy, const struct scenario *scenario, struct cw_error *err)
 {
-    for (size_t i = 0; i < scenario->warnings.count; i++)
-        notes_add(&copy->warnings, NO_PLACE, "%s", scenario->warnings.lines[i]);
+    notes_add_all(&copy->warnings, &scenario->warnings);
     copy->ranks = scenario->ranks;
     return catalog_copy(&copy->catalog, &scenario->catalog, err) &&
            settings_put_all(&copy->given, &scenario->given, err) &&

@@ -8,7 +8,7 @@
 /* Zero is all defaults. Runs only read it, so any number may share one. */
 struct scenario {
     struct settings given;
-    struct settings files; /* those that were loaded, as values */
+    struct settings files; /* those that were loaded, plug-ins too, as values */
     struct notes warnings;
     struct scheme_catalog catalog; /* with the schemes of its plug-ins */
     struct ranks *ranks;           /* borrowed: those that share its runs, or NULL */

@@ -1,7 +1,5 @@
 #include "run/shared_files.h"
 
-#include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 
 #include "base/ranks.h"
@@ -37,16 +35,8 @@ static bool check_same(struct ranks *ranks, const char *path, struct cw_error *e
 
 bool check_same_files(const struct inputs *inputs, struct cw_error *err)
 {
-    if (!inputs->ranks)
-        return true;
-    char *plugins = strdup(inputs->run.plugin), *rest = NULL;
-    if (!plugins)
-        return fail_no_memory(err);
-    bool ok = true;
-    for (size_t i = 0; ok && i < inputs->files.count; i++)
-        ok = check_same(inputs->ranks, inputs->files.items[i].value, err);
-    for (char *path = strtok_r(plugins, ",", &rest); ok && path; path = strtok_r(NULL, ",", &rest))
-        ok = check_same(inputs->ranks, path, err);
-    free(plugins);
-    return ok;
+    for (size_t i = 0; inputs->ranks && i < inputs->files.count; i++)
+        if (!check_same(inputs->ranks, inputs->files.items[i].value, err))
+            return false;
+    return true;
 }

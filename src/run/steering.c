@@ -109,8 +109,7 @@ static bool load_ports(struct inputs *inputs, struct port_table *ports, struct c
         return fail_reading(inputs, "ports", path, err);
     if (inputs->only_job)
         return true; /* the run of all jobs has checked it */
-    return check_nics(inputs, err) &&
-           (has_piped_flows(inputs) || inputs->only_job || check_fit(inputs, ports, err)) &&
+    return check_nics(inputs, err) && (has_piped_flows(inputs) || check_fit(inputs, ports, err)) &&
            note_source_file(inputs, "ports", path, err);
 }
 

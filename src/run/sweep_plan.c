@@ -38,21 +38,13 @@ static bool hash_file(uint64_t *hash, const char *path, struct cw_error *err)
     return *sum.text || fail_at(err, place, "cannot read this file, on which the runs depend");
 }
 
-/* `plugins` is the setting, or NULL. */
-static bool hash_files(uint64_t *hash, const struct settings *files, const struct setting *plugins,
-                       struct cw_error *err)
+static bool hash_files(uint64_t *hash, const struct settings *files, struct cw_error *err)
 {
-    char *list = strdup(plugins ? plugins->value : ""), *rest = NULL;
-    if (!list)
-        return fail_no_memory(err);
-    bool ok = true;
     *hash = 0;
-    for (size_t i = 0; ok && i < files->count; i++)
-        ok = hash_file(hash, files->items[i].value, err);
-    for (char *path = strtok_r(list, ",", &rest); ok && path; path = strtok_r(NULL, ",", &rest))
-        ok = hash_file(hash, path, err);
-    free(list);
-    return ok;
+    for (size_t i = 0; i < files->count; i++)
+        if (!hash_file(hash, files->items[i].value, err))
+            return false;
+    return true;
 }
 
 /* So a baseline is run once, however many settings of another scheme are tried. */
@@ -104,8 +96,7 @@ static bool name_runs(struct sweep *sweep, size_t combination, const struct inpu
     if (inputs->sim.seed > INT64_MAX - (int64_t)n_seeds)
         return fail_at(err, place_of_key(&inputs->settings, "seed"),
                        "there are not %zu seeds from this one on; choose a smaller one", n_seeds);
-    if (!hash_files(&sweep->file_sums[combination], &inputs->files,
-                    settings_find(&inputs->settings, "plugin"), err))
+    if (!hash_files(&sweep->file_sums[combination], &inputs->files, err))
         return false;
     results->first_seed = inputs->sim.seed;
     hash = cw_mix64(hash + sweep->file_sums[combination]);
@@ -228,11 +219,9 @@ bool sweep_prepare_run(const struct sweep *sweep, size_t index, struct run **run
     struct scenario scenario = { 0 };
     uint64_t files = 0;
     *run = NULL;
-    bool ok =
-        build_scenario(sweep, combination, &scenario, err) &&
-        scenario_set(&scenario, "seed", seed.text, NO_PLACE, err) &&
-        run_prepare(&scenario, run, err) &&
-        hash_files(&files, run_input_files(*run), settings_find(&scenario.given, "plugin"), err);
+    bool ok = build_scenario(sweep, combination, &scenario, err) &&
+              scenario_set(&scenario, "seed", seed.text, NO_PLACE, err) &&
+              run_prepare(&scenario, run, err) && hash_files(&files, run_input_files(*run), err);
     scenario_free(&scenario);
     return ok && (files == sweep->file_sums[combination] ||
                   cw_fail(err, "an input file has changed since the sweep began; start it again"));

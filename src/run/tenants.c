@@ -89,8 +89,7 @@ static bool load_own_sizes(void *argument, const char *path, struct size_distrib
 {
     struct inputs *inputs = argument;
     char *full = path_beside(inputs->run.tenants, path, err);
-    bool ok = full && read_sizes(full, sizes, inputs->warnings, err) &&
-              note_file(&inputs->files, full, err);
+    bool ok = full && inputs_read_sizes(inputs, full, sizes, err);
     free(full);
     return ok;
 }

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "sim/tracer.h"
+#include "sim/record/tracer.h"
 
 struct tracing {
     struct trace_writer *writer;

@@ -3,11 +3,12 @@
 #define SIM_BLUEPRINT_H
 
 #include "fabric/lone.h"
+#include "sim/blueprint/host_plan.h"
 #include "sim/fault_list.h"
-#include "sim/host_plan.h"
 #include "sim/model/port.h"
 
 #define MAX_MARKING_RULES 16
+#define MAX_BYTES_SETTING INT64_C(100000000000)
 
 /* An arrival's offset in its window must fit in so many bits. */
 #define WINDOW_BITS 22
@@ -36,6 +37,13 @@ struct blueprint {
     struct ranks *ranks; /* NULL in one process, as is the next */
     uint16_t *rank_of;   /* by node */
 };
+
+/* Rounded up. */
+static inline int64_t bytes_in(cw_time time, int64_t rate)
+{
+    __extension__ __int128 bit_picoseconds = (__int128)time * rate;
+    return (int64_t)((bit_picoseconds + 8 * CW_SECOND - 1) / (8 * CW_SECOND));
+}
 
 /* Also configures the schemes, and writes derived values back to `setup->config`. */
 bool blueprint_derive(struct blueprint *blueprint, const struct sim_setup *setup,

@@ -43,8 +43,7 @@ struct sim_config {
     cw_time pfc_watchdog;
     bool qos;
     const char *qos_weights;
-    const struct tenants *tenants;    /* not a setting; NULL without */
-    const struct tenant *only_tenant; /* likewise; the flows of others end at once, unsent */
+    const struct tenants *tenants; /* not a setting; NULL without */
     bool trim;
     int64_t trim_queue;
     bool ecn;

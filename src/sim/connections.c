@@ -157,8 +157,12 @@ static void open_sender(struct connections *all, struct connection *connection,
 
 static bool add_end(struct host *host)
 {
-    host->n_ends++;
-    return !model_holds(host->model, host->node) || timers_reserve(&host->timers, host->n_ends);
+    return !model_holds(host->model, host->node) || host_add_timer(host);
+}
+
+static void remove_end(struct host *host)
+{
+    host->n_timers -= model_holds(host->model, host->node);
 }
 
 struct connection *connections_for(struct connections *all, const struct flow *flow,
@@ -197,6 +201,60 @@ struct connection *connections_for(struct connections *all, const struct flow *f
     return connection;
 }
 
+bool connection_is_barred(const struct model *model, struct connection *connection)
+{
+    if (!model_holds(model, connection->src))
+        return false;
+    const struct sender *sender = sender_of(&model->connections, connection);
+    struct five_tuple data = { connection->src, connection->dst, sender->qp.port, sender->dport };
+    struct five_tuple ack = { data.dst, data.src, data.sport, data.dport };
+    if (model->config.ns3_ports)
+        ack = (struct five_tuple){ data.dst, data.src, data.dport, data.sport };
+    return !tenants_admit(model->config.tenants, data) ||
+           !tenants_admit(model->config.tenants, ack);
+}
+
+bool connection_post(const struct model *model, struct connection *connection,
+                     const struct message *draft)
+{
+    const struct wire_format *wire = &model->config.wire;
+    int64_t bytes = draft->record.bytes;
+    uint64_t n_packets = wire_packets(wire, bytes);
+    connection->packets += n_packets;
+    connection->bytes += bytes;
+    connection->n_open++;
+    if (!model_holds(model, connection->src))
+        return true;
+
+    struct message *message = malloc(sizeof *message);
+    if (!message)
+        return false;
+    *message = *draft;
+    message->first_psn = connection->packets - n_packets;
+    message->end_psn = connection->packets;
+    message->last_payload = (uint32_t)(bytes - (int64_t)(n_packets - 1) * wire->payload);
+    message->connection = connection;
+    struct host *host = model_host(model, connection->src);
+    sender_add_message(host, sender_of(&model->connections, connection), message);
+    host->worker->driver->wake(host->worker, connection->src);
+    return true;
+}
+
+bool connections_list_open(const struct connections *all, struct blob *records)
+{
+    for (uint32_t slot = 0; slot < all->n_slots; slot++) {
+        const struct sender *sender = connections_sender(all, slot);
+        for (struct message *message = sender ? sender->oldest : NULL; message;
+             message = message->next) {
+            if (message == sender->oldest)
+                sender_fill_record(sender, &message->record);
+            if (!blob_add(records, &message->record, sizeof message->record))
+                return false;
+        }
+    }
+    return true;
+}
+
 void connections_close(struct connections *all, struct connection *connection, cw_time ended_at)
 {
     receiver_of(connection)->closes_at = ended_at + all->model->config.signal_delay;
@@ -227,8 +285,8 @@ void connections_reclaim(struct connections *all, cw_time now)
         }
         if (receiver_of(connection)->timer.position)
             timers_set(&dst->timers, &receiver_of(connection)->timer, CW_NEVER);
-        dst->n_ends--;
-        model_host(all->model, connection->src)->n_ends--;
+        remove_end(dst);
+        remove_end(model_host(all->model, connection->src));
         connection->in_use = false;
         struct connection **list = &all->free[rank_of(all->model, connection->src)];
         connection->next = *list;

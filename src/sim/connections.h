@@ -27,6 +27,14 @@ struct cw_qp connections_new_qp(const struct model *model, const struct flow *fl
 /* The flow's connection, opened if need be. NULL without memory. */
 struct connection *connections_for(struct connections *all, const struct flow *flow,
                                    const struct lone_times *alone);
+/* Whether the tenants' rules drop its data or its ACKs. False on a rank that lacks its sender. */
+bool connection_is_barred(const struct model *model, struct connection *connection);
+/* Posts a copy of the message, which needs its record, and numbers its packets. False without
+ * memory. */
+bool connection_post(const struct model *model, struct connection *connection,
+                     const struct message *draft) CW_CHECKED;
+/* Adds a struct flow_record for each message that has not ended. False without memory. */
+bool connections_list_open(const struct connections *all, struct blob *records) CW_CHECKED;
 /* NULL if the slot's sender is on another rank. One that is not in use has no messages. */
 struct sender *connections_sender(const struct connections *all, uint32_t slot);
 /* Its last message ended at `ended_at`. The receiver learns it after the signal delay. */

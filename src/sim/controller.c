@@ -31,9 +31,7 @@ static void enqueue(struct controller *controller, struct timers *queue, struct 
 
 static struct signal *dequeue(struct timers *queue)
 {
-    struct timer *first = timers_first(queue);
-    timers_set(queue, first, CW_NEVER);
-    return CONTAINER_OF(first, struct signal, timer);
+    return CONTAINER_OF(timers_take_first(queue), struct signal, timer);
 }
 
 /* One node's reports are in one worker's list, the newest first. */
@@ -106,12 +104,11 @@ bool controller_collect(struct controller *controller, cw_time *next_event, stru
 static void give_order(struct controller_services *services, struct cw_report contents)
 {
     struct controller *controller = CONTAINER_OF(services, struct controller, services);
-    cw_time window = controller->model->window;
     contents.sent_at = controller->now;
     struct signal *order = signal_new(contents, controller->model->config.signal_delay);
     if (order)
         enqueue(controller, &controller->orders, order,
-                (signal_arrival(order) + window - 1) / window * window);
+                on_grid(signal_arrival(order), controller->model->window));
     else
         controller->exhausted = true;
 }

@@ -79,15 +79,9 @@ static void keep_if_early(const struct sender **first, const struct sender *send
 }
 
 struct open_flow {
-    uint64_t id;
+    uint64_t id; /* first, to be sorted by */
     char text[2 * sizeof(struct phrase) + 100];
 };
-
-static int by_first_number(const void *left, const void *right)
-{
-    uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
-    return (a > b) - (a < b);
-}
 
 static void name_open_flows(const struct connections *connections, cw_time now,
                             struct notes *diagnosis)
@@ -111,7 +105,7 @@ static void name_open_flows(const struct connections *connections, cw_time now,
                  what_it_waits_for(model, first[count], now).text);
     }
     struct open_flow *all = ranks_gather(model->ranks, own, &count, sizeof *own);
-    qsort(all, count, sizeof *all, by_first_number);
+    qsort(all, count, sizeof *all, compare_uint64);
     for (size_t i = 0; i < FLOWS_NAMED && i < count; i++)
         notes_add(diagnosis, NO_PLACE, "%s", all[i].text);
 }
@@ -164,7 +158,7 @@ static uint32_t next_blocker(const struct cycle_search *search, uint32_t port, u
         uint32_t other = peer->first_port + (*tried)++;
         uint64_t hold = hold_of(other, end->peer_port);
         if (search->state[other] != DONE &&
-            bsearch(&hold, search->holds, search->n_holds, sizeof hold, by_first_number))
+            bsearch(&hold, search->holds, search->n_holds, sizeof hold, compare_uint64))
             return other;
     }
     return NO_QUEUE;
@@ -210,7 +204,7 @@ static void find_cycle(const struct topology *topology, uint64_t *holds, size_t 
                        struct notes *diagnosis)
 {
     uint32_t n_ports = 2 * topology->n_links;
-    qsort(holds, count, sizeof *holds, by_first_number);
+    qsort(holds, count, sizeof *holds, compare_uint64);
     struct cycle_search search = { topology,
                                    holds,
                                    count,

@@ -12,11 +12,6 @@ static bool is_in_force(const struct fault *fault, cw_time time)
     return fault->from <= time && time < fault->to;
 }
 
-static cw_time on_grid(cw_time time, cw_time window)
-{
-    return time == CW_NEVER ? time : (time + window - 1) / window * window;
-}
-
 static cw_time next_change(const struct faults *faults)
 {
     const struct fault_list *list = &faults->blueprint->faults;

@@ -11,10 +11,10 @@
 #include "sim/connections.h"
 #include "sim/controller.h"
 #include "sim/faults.h"
+#include "sim/record/timeline.h"
+#include "sim/record/tracer.h"
 #include "sim/routing.h"
 #include "sim/tally.h"
-#include "sim/timeline.h"
-#include "sim/tracer.h"
 #include "sim/tuner.h"
 
 /* Nodes do all that is due from `start` up to, but not at, `end`. */

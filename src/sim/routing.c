@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "sim/record/weight_history.h"
 #include "sim/routing/state.h"
-#include "sim/weight_history.h"
 
 /* Of advertising and updating, before the run. The default damping needs under ten. */
 #define MAX_SETTLING_ROUNDS 1000
@@ -140,9 +140,8 @@ static void settle(struct routing *routing)
 static void set_timing(struct routing *routing)
 {
     struct cw_router_timing *timing = &routing->timing;
-    cw_time window = routing->model->window;
     routing->ops->timing(routing->model->roles[CW_ROLE_LB].config, timing);
-    timing->sample = cw_max((timing->sample + window - 1) / window, 1) * window;
+    timing->sample = on_grid(cw_max(timing->sample, 1), routing->model->window);
     timing->period =
         cw_max((timing->period + timing->sample / 2) / timing->sample, 1) * timing->sample;
     timing->processing = cw_max(timing->processing, 1);

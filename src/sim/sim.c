@@ -1,11 +1,12 @@
 #include "sim/sim.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "base/cores.h"
 #include "base/memory.h"
 #include "sim/engine/engine.h"
-#include "sim/engine/partition.h"
+#include "sim/engine/lane.h"
 #include "sim/fast/fast.h"
 #include "sim/model/nic_buffer.h"
 #include "sim/model/pinger.h"
@@ -69,30 +70,67 @@ static unsigned threads_that_pay(const struct sim_setup *setup)
     return (unsigned)cw_max(cw_min(useful, cores_idle()), 1);
 }
 
-/* The nodes, and one flow in flight from each host that has one. Queues come on top. */
-static bool check_memory(const struct sim *sim, struct cw_error *err)
+/* Hosts whose lowest neighbours differ are in different sets of the routes. */
+static double least_route_bytes(const struct topology *topology)
 {
-    const struct blueprint *blueprint = &sim->blueprint;
-    const struct topology *topology = blueprint->routes->topology;
-    double per_port =
-        (double)(sizeof(struct port) + sizeof(struct port_record) + sizeof(struct cw_port_facts) +
-                 blueprint->n_classes * (sizeof(struct class_queue) + sizeof(struct ingress)));
-    double senders = sim->workload->n_flows < topology->n_hosts ? sim->workload->n_flows
-                                                                : (double)topology->n_hosts;
-    double in_flight = senders * (double)blueprint->network.bdp;
-    if (in_flight > sim->workload->bytes)
-        in_flight = sim->workload->bytes;
-    double needed = 2.0 * topology->n_links * per_port +
-                    (double)topology->n_nodes * (double)sizeof(struct switch_node) +
-                    in_flight / (double)blueprint->network.payload * (double)sizeof(struct parcel);
-    needed /= ranks_count(blueprint->ranks);
+    struct bitset seen;
+    double n_sets = 0;
+    if (!bitset_init(&seen, topology->n_nodes))
+        return 0;
+    for (uint32_t i = 0; i < topology->n_hosts; i++) {
+        uint32_t host = topology->hosts[i], lowest = NO_NODE;
+        for (uint32_t k = 0; k < topology->nodes[host].n_ports; k++) {
+            uint32_t peer = topology_port(topology, host, k)->peer;
+            lowest = topology->nodes[peer].is_switch && peer < lowest ? peer : lowest;
+        }
+        if (lowest != NO_NODE && bitset_next(&seen, lowest) != lowest) {
+            bitset_add(&seen, lowest);
+            n_sets++;
+        }
+    }
+    bitset_free(&seen);
+    return n_sets * topology->n_switches * 2 * sizeof(uint16_t);
+}
+
+/* Every rank has the whole topology and the routes, and its share of the nodes and of `traffic`. */
+static bool check_memory(const struct topology *topology, unsigned n_classes, double traffic,
+                         const struct ranks *ranks, struct cw_error *err)
+{
+    double n_ports = 2.0 * topology->n_links;
+    size_t port_on_each = sizeof(struct link_end) + sizeof(struct link) / 2 +
+                          sizeof(struct cw_port_facts) + sizeof(struct port_record);
+    size_t port_on_one = sizeof(struct port) + sizeof(struct collision) +
+                         n_classes * (sizeof(struct class_queue) + sizeof(struct ready_list));
+    size_t per_host = sizeof(struct node) + sizeof(struct host) + N_SLOTS * sizeof(struct inbox);
+    double needed = least_route_bytes(topology) + n_ports * (double)port_on_each +
+                    (double)topology->n_hosts * (double)per_host +
+                    (n_ports * (double)port_on_one + traffic) / ranks_count(ranks);
     int64_t available = memory_available();
     if (needed <= (double)available)
         return true;
     return cw_fail(err,
                    "this run needs at least %.0f MB of memory, but may use only %s; use a smaller "
-                   "fabric or larger packets, or raise the limit",
-                   needed / 1e6, format_rounded(available, DIM_BYTES).text);
+                   "fabric%s, or raise the limit",
+                   needed / 1e6, format_rounded(available, DIM_BYTES).text,
+                   traffic > 0 ? " or larger packets" : "");
+}
+
+bool sim_check_fabric_fits(const struct topology *topology, const struct ranks *ranks,
+                           struct cw_error *err)
+{
+    return check_memory(topology, 1, 0, ranks, err);
+}
+
+/* With one flow in flight from each host that has one. Queues come on top. */
+static bool check_traffic_fits(const struct sim *sim, struct cw_error *err)
+{
+    const struct blueprint *blueprint = &sim->blueprint;
+    const struct topology *topology = blueprint->routes->topology;
+    double senders = fmin(sim->workload->n_flows, topology->n_hosts);
+    double in_flight = fmin(senders * (double)blueprint->network.bdp, sim->workload->bytes);
+    double packets = in_flight / (double)blueprint->network.payload;
+    return check_memory(topology, blueprint->n_classes, packets * sizeof(struct parcel),
+                        blueprint->ranks, err);
 }
 
 static void check_until(const struct sim_setup *setup, struct notes *warnings)
@@ -131,7 +169,7 @@ bool sim_new(const struct sim_setup *setup, struct sim **made, struct notes *war
         blueprint_derive(&sim->blueprint, setup, sim->lone, warnings, err) &&
         (!setup->config->fast || fast_check(&sim->blueprint, setup->workload, warnings, err)) &&
         tracer_parse(&sim->tracer, setup->config, setup->routes->topology, err) &&
-        fairness_check(setup->config, setup->workload, err) && check_memory(sim, err) &&
+        fairness_check(setup->config, setup->workload, err) && check_traffic_fits(sim, err) &&
         share_among_ranks(&sim->blueprint, err) && model_build(&sim->model, &sim->blueprint, err) &&
         tina_build(&sim->model, &sim->blueprint, setup->workload->reductions, err))
         return true;

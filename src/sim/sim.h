@@ -118,7 +118,8 @@ struct sim_progress {
 
 /* Calls come from any of the run's threads, but never two at once. */
 struct sim_observer {
-    /* Once for each flow; after an interruption, for each that had started. */
+    /* Once for each flow that started. Unless the run is interrupted, for those left too, up to a
+     * limit. */
     bool (*on_flow)(void *argument, const struct flow_record *record, struct cw_error *err);
     /* May be NULL. Comes every few milliseconds of work. False interrupts the run. */
     bool (*on_progress)(void *argument, const struct sim_progress *progress);
@@ -144,6 +145,9 @@ struct sim_setup {
 
 struct sim;
 
+/* Refuses a fabric that is too large for the memory at once, before its routes take time. */
+bool sim_check_fabric_fits(const struct topology *topology, const struct ranks *ranks,
+                           struct cw_error *err) CW_CHECKED;
 /* Derives and checks the settings. Every refusal that does not depend on the run comes here. */
 bool sim_new(const struct sim_setup *setup, struct sim **sim, struct notes *warnings,
              struct cw_error *err) CW_CHECKED;

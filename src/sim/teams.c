@@ -21,7 +21,7 @@ static size_t table_size(const struct model *model)
 {
     const struct role *lb = &model->roles[CW_ROLE_LB];
     size_t size = lb->sender.team_table_size ? lb->sender.team_table_size(lb->config) : 0;
-    return (size + CACHE_LINE - 1) / CACHE_LINE * CACHE_LINE;
+    return size_rounded_up(size, CACHE_LINE);
 }
 
 /* By the links between the edge switches, which all members share, in an order of the team's own.
@@ -120,8 +120,7 @@ static void gather_reports(struct team *team, const struct model *model, size_t 
 /* Nothing has changed since the last window, so of the periods since then only two matter. */
 void teams_catch_up(struct teams *teams, const struct model *model, cw_time base_rtt, cw_time now)
 {
-    cw_time period = cw_max(base_rtt, model->config.signal_delay);
-    period = (period + model->window - 1) / model->window * model->window;
+    cw_time period = on_grid(cw_max(base_rtt, model->config.signal_delay), model->window);
     cw_time last = now - now % period;
     for (cw_time time = cw_max(teams->reported_at + period, last - period); time <= last;
          time += period)

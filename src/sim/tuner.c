@@ -87,11 +87,12 @@ bool tuner_new(const struct model *model, const struct scheme_set *schemes, stru
     if (!tuner)
         return fail_no_memory(err);
     const struct cw_tuner_ops *ops = tuner->ops = &schemes->schemes[CW_ROLE_TUNER]->tuner;
-    size_t n_ports = 2 * (size_t)model->topology->n_links, align = _Alignof(max_align_t);
+    size_t n_ports = 2 * (size_t)model->topology->n_links;
     tuner->model = model;
     tuner->config = schemes->configs[CW_ROLE_TUNER];
     if (ops->port_state_size)
-        tuner->port_state_size = (ops->port_state_size(tuner->config) + align - 1) / align * align;
+        tuner->port_state_size =
+            size_rounded_up(ops->port_state_size(tuner->config), _Alignof(max_align_t));
     tuner->switches = array_aligned(model->topology->n_switches, sizeof *tuner->switches);
     tuner->readings = array_sparse(n_ports, sizeof *tuner->readings);
     tuner->port_states = array_sparse(n_ports, tuner->port_state_size);
@@ -100,8 +101,7 @@ bool tuner_new(const struct model *model, const struct scheme_set *schemes, stru
     for (uint32_t i = 0; i < model->topology->n_switches; i++)
         if (model_holds(model, model->topology->switches[i]))
             start_ports(tuner, i);
-    tuner->interval =
-        (model->config.tuner_interval + model->window - 1) / model->window * model->window;
+    tuner->interval = on_grid(model->config.tuner_interval, model->window);
     tuner->next = tuner->interval;
     return true;
 }
@@ -126,8 +126,7 @@ static bool end_interval(struct tuner *tuner, uint32_t ordinal, size_t index, bo
 {
     const struct port *port = &tuner->model->ports[index];
     struct reading last = tuner->readings[index];
-    struct reading now = { port->bytes_sent, port->marked_bytes,
-                           port->queue_area + (byte_picoseconds)tuner->next * port->queued,
+    struct reading now = { port->bytes_sent, port->marked_bytes, port_exact_area(port, tuner->next),
                            port->bytes_sent != last.sent || port->queued };
     tuner->readings[index] = now;
     *any_busy |= now.was_busy;

@@ -23,7 +23,16 @@ struct flow {
 
 #define DEFAULT_TRAFFIC_CLASS 3
 
+struct flow_timing {
+    uint64_t id;
+    cw_time start, end;
+    cw_time ideal, round_trip; /* alone on the fabric: of the flow, and of one packet */
+    uint16_t sport, dport;
+};
+
 struct workload;
+struct job_outcomes;
+struct notes;
 
 struct workload_ops {
     /* Of the next flow. CW_NEVER if there is none, or none until another finishes. */
@@ -41,6 +50,10 @@ struct workload_ops {
     bool (*advance)(struct workload *workload, cw_time until, cw_time *last, struct cw_error *err);
     /* May be NULL. The run is over: flows that still wait become due, to be recorded unfinished. */
     void (*abandon)(struct workload *workload, cw_time now);
+    /* Both or neither, for jobs: see job_workload_weigh() and job_workload_close(). */
+    void (*weigh)(struct workload *workload, const struct flow_timing *timing);
+    bool (*close)(struct workload *workload, cw_time end, bool is_stuck,
+                  struct job_outcomes *outcomes, struct notes *diagnosis, struct cw_error *err);
 };
 
 /* The first member of each kind's own structure. */

@@ -122,7 +122,8 @@ TEST(limits_are_refused_within_a_gigabyte)
     } cases[] = {
         { "true", "topo fat-tree:k=162", "the limit is 1,048,576" },
         { "true", "topo leaf-spine:leaves=4000,spines=4000,hosts=1", "the limit is 8,388,608" },
-        { "true", "run --topology fat-tree:k=160", "this process may use" },
+        { "true", "run --topology fat-tree:k=100", "use a smaller fabric, or raise" },
+        { "true", "traffic permutation --topology fat-tree:k=160", "this process may use" },
         { "echo 'SwitchName=a Nodes=n[1-5000]'", "topo file", "the limit is 4096" },
         { "printf '1000000 1 8000000\\n2\\n'", "topo file", "declares 8000000 links" },
         { "printf '4000000000\\n0 1 3 100 2.0\\n'", "run --flows file", "declares 4000000000" },

@@ -106,6 +106,8 @@ TEST(unfinished_flows_exit_with_1)
     assert_false(json_figure("cut/summary.json", "complete"));
     assert_runs("grep -q '^0,[0-9]*,0,10000000,0.000,,[0-9.]*,,' cut/flows.csv");
     assert_exits(SMALL " --set link.loss=100% --json", 1, "PARTIAL RESULTS");
+    assert_exits(SMALL " --traffic poisson:duration=1000s --set until=10us --json", 1,
+                 "only the first 100,000 are listed");
 }
 
 /* The folder appears just before the run starts. */

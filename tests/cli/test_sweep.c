@@ -158,7 +158,7 @@ TEST(a_run_that_dies_ends_no_other_and_is_tried_again)
 TEST(refused_and_unfinished_runs_are_named_and_give_no_gain)
 {
     assert_exits(SWEEP "--vary ecn=off,on --seeds 1 --out refused", 1,
-                 "ecn=off, seed 1: dcqcn needs ECN marks");
+                 "ecn=off, seed 1: dcqcn needs switches that mark");
     assert_runs("grep -q '^on,1,.*,complete,' refused/runs.csv");
     assert_exits(SWEEP "--vary until=1s,30us --seeds 2 --out early", 1, "flows are unfinished");
     assert_runs("grep -q '^30us,all,.*,slowdown_avg,0,,,,0,,,,incomplete$' early/comparison.csv");

@@ -14,7 +14,7 @@
 #include "fuzz/fuzz.h"
 #include "live/endpoint.h"
 #include "sim/fault_list.h"
-#include "sim/tracer.h"
+#include "sim/record/tracer.h"
 #include "workload/job/job_spec.h"
 #include "workload/traffic.h"
 

@@ -75,6 +75,8 @@ TEST(a_named_pipe_is_refused_before_a_rank_waits_for_it)
 {
     assert_runs("mkfifo pipe");
     assert_exits(MPIRUN "-n 2 " FABRIC "--flows pipe", 2, "pipe: a pipe cannot be read");
+    assert_exits(MPIRUN "-n 2 " FABRIC "--traffic poisson:sizes=./pipe", 2, "pipe: a pipe cannot");
+    assert_exits(MPIRUN "-n 2 " FABRIC "--traffic trace:file=pipe", 2, "pipe: a pipe cannot");
     assert_exits(MPIRUN "-n 2 " FABRIC "pipe", 2, "pipe: a pipe cannot be read");
 }
 

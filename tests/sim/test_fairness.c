@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "runs.h"
-#include "sim/fair_shares.h"
+#include "sim/record/fair_shares.h"
 
 #define N_LINKS 8
 #define N_CLAIMS 12

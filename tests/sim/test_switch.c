@@ -189,7 +189,7 @@ TEST(contradictory_settings_are_refused)
     static const char *const cases[][2] = {
         { "ecn.kmin=2MB ecn.kmax=1MB", "above kmax" },
         { "ecn.by_rate=100G:1KB", "RATE:KMIN:KMAX:PMAX" },
-        { "ecn=off", "ECN" },
+        { "ecn=off", "switches that mark" },
         { "pfc.watchdog=1ms compat.pause_lapse=5us", "pauses that hold" },
     };
     for (size_t i = 0; i < ARRAY_COUNT(cases); i++)

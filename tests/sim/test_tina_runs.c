@@ -1,4 +1,5 @@
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "sim/runs.h"
 
@@ -133,6 +134,32 @@ TEST(resends_do_not_stay_in_step)
     trial_free(&trial);
 }
 
+/* Pauses that lapse overflow every input, but only those of the tree have an excuse. */
+TEST(the_check_of_lossless_buffers_spares_only_a_tree_s_inputs)
+{
+    struct flow incast[12];
+    for (uint32_t i = 0; i < ARRAY_COUNT(incast); i++)
+        incast[i] = (struct flow){ .id = i,
+                                   .bytes = 1000000,
+                                   .src = i + 1,
+                                   .dst = 15,
+                                   .traffic_class = DEFAULT_TRAFFIC_CLASS };
+    struct trial_setup setup = {
+        .spec = "star:hosts=16",
+        .jobs = TINA "size=1MB,hosts=0-3",
+        .flows = incast,
+        .n_flows = ARRAY_COUNT(incast),
+        .settings = "cc=none compat.pause_lapse=1us switch.buffer=600KB until=1ms"
+    };
+    struct cw_error err;
+    struct trial trial;
+    assert_ok(trial_run(&trial, &setup, &err));
+    assert_int_equal(trial.result.failed_checks.count, 1);
+    assert_in_range(strtol(trial.result.failed_checks.lines[0], NULL, 10), 1,
+                    COUNT(trial, BUFFER_DROPS) - 1);
+    trial_free(&trial);
+}
+
 TEST(what_cannot_work_is_refused)
 {
     REFUSED("only algo=tina has a ps", .spec = STAR, .jobs = "all-reduce:ps=0");
@@ -153,6 +180,7 @@ int main(void)
         cmocka_unit_test(a_broken_tree_gives_way_to_ordinary_routes),
         cmocka_unit_test(sums_are_exact_under_loss_and_few_slots),
         cmocka_unit_test(resends_do_not_stay_in_step),
+        cmocka_unit_test(the_check_of_lossless_buffers_spares_only_a_tree_s_inputs),
         cmocka_unit_test(what_cannot_work_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -12,8 +12,7 @@
  */
 #include <inttypes.h>
 
-#include "closwork/scheme.h"
-#include "scheme/recovery/psn_set.h"
+#include "scheme/recovery/scoreboard.h"
 #include "scheme/recovery/timeouts.h"
 
 #define BITMAP_BITS 64
@@ -28,17 +27,16 @@ enum {
 };
 
 struct sack_config {
-    cw_time timeout, reorder;
-    int64_t range;
+    struct scoreboard_config board;
+    cw_time reorder;
 
-    uint64_t ring_size;
     bool has_bitmap;
 };
 
 struct sack_sender {
-    uint32_t n_sacked, n_lost;
-    uint64_t first_lost; /* none is lower */
-    uint64_t words[];    /* the sacked set, the lost set, then a stamp for each PSN in the ring */
+    struct scoreboard board;
+    uint64_t *stamps; /* for each PSN in the ring; they follow the words */
+    uint64_t words[];
 };
 
 struct sack_receiver {
@@ -58,136 +56,90 @@ enum {
 
 /* ---- The sender ---- */
 
-static struct psn_set sacked_set(const struct cw_self *self)
-{
-    const struct sack_config *config = self->config;
-    struct sack_sender *sender = self->state;
-    return (struct psn_set){ sender->words, &sender->n_sacked, config->ring_size };
-}
-
-static struct psn_set lost_set(const struct cw_self *self)
-{
-    const struct sack_config *config = self->config;
-    struct sack_sender *sender = self->state;
-    return (struct psn_set){ sender->words + config->ring_size / 64, &sender->n_lost,
-                             config->ring_size };
-}
-
 /* Twice the time of its latest transmission, plus 1 if that was not its first. */
-static uint64_t *stamp_of(const struct cw_self *self, uint64_t psn)
+static uint64_t *stamp_of(struct sack_sender *sender, uint64_t psn)
 {
-    const struct sack_config *config = self->config;
-    struct sack_sender *sender = self->state;
-    return &sender->words[2 * config->ring_size / 64 + (psn & (config->ring_size - 1))];
+    return &sender->stamps[psn & (sender->board.config->ring_size - 1)];
 }
 
-static cw_time sent_at(const struct cw_self *self, uint64_t psn)
+static cw_time sent_at(struct sack_sender *sender, uint64_t psn)
 {
-    return (cw_time)(*stamp_of(self, psn) / 2);
-}
-
-static void give_up(const struct cw_self *self, struct cw_qp *qp, uint64_t psn, int cause)
-{
-    struct sack_sender *sender = self->state;
-    if (psn_set_has(sacked_set(self), psn) || !psn_set_add(lost_set(self), psn))
-        return;
-    if (sender->n_lost == 1 || psn < sender->first_lost)
-        sender->first_lost = psn;
-    qp->lost++;
-    self->counters[cause]++;
+    return (cw_time)(*stamp_of(sender, psn) / 2);
 }
 
 /* First transmissions leave in order, so the search ends at the first that is recent enough. */
-static void give_up_sent_before(const struct cw_self *self, struct cw_qp *qp, cw_time time,
+static void give_up_sent_before(const struct cw_self *self, const struct cw_qp *qp, cw_time time,
                                 int cause)
 {
+    struct sack_sender *sender = self->state;
+    struct scoreboard *board = &sender->board;
     for (uint64_t from = qp->acked; from < qp->sent; from += 64) {
-        uint64_t in_flight =
-            ~(psn_set_bits(sacked_set(self), from) | psn_set_bits(lost_set(self), from));
+        uint64_t in_flight = ~(psn_set_bits(scoreboard_sacked(board), from) |
+                               psn_set_bits(scoreboard_lost(board), from));
         for (; in_flight; in_flight &= in_flight - 1) {
             uint64_t psn = from + (uint64_t)__builtin_ctzll(in_flight);
             if (psn >= qp->sent)
                 return;
-            if (sent_at(self, psn) < time)
-                give_up(self, qp, psn, cause);
-            else if (*stamp_of(self, psn) % 2 == 0)
+            if (sent_at(sender, psn) < time)
+                self->counters[cause] += scoreboard_lose(board, psn);
+            else if (*stamp_of(sender, psn) % 2 == 0)
                 return;
         }
     }
 }
 
-static inline void choose_next(const struct cw_self *self, struct cw_qp *qp, uint64_t sent)
+static void note_sacked(struct scoreboard *board, const struct cw_qp *qp, uint64_t psn)
 {
-    struct sack_sender *sender = self->state;
-    qp->next = sent;
-    qp->in_flight = (int64_t)(sent - qp->acked - sender->n_sacked - sender->n_lost);
-    if (sender->n_lost == 0)
-        return;
-    uint64_t from = sender->first_lost > qp->acked ? sender->first_lost : qp->acked, bits;
-    while (!(bits = psn_set_bits(lost_set(self), from)))
-        from += 64;
-    qp->next = sender->first_lost = from + (uint64_t)__builtin_ctzll(bits);
+    if (psn >= qp->acked)
+        scoreboard_sack(board, psn);
 }
 
-static inline void note_sacked(const struct cw_self *self, const struct cw_qp *qp, uint64_t psn)
-{
-    const struct sack_sender *sender = self->state;
-    if (psn >= qp->acked && psn_set_add(sacked_set(self), psn) && sender->n_lost)
-        psn_set_remove(lost_set(self), psn);
-}
-
-static void read_bitmap(const struct cw_self *self, const struct cw_qp *qp, const uint32_t *tag)
+static void read_bitmap(struct scoreboard *board, const struct cw_qp *qp, const uint32_t *tag)
 {
     uint64_t bits = (uint64_t)tag[TAG_HIGH_BITS] << 32 | tag[TAG_LOW_BITS];
     uint64_t first = qp->acked + (uint64_t)(int32_t)(tag[TAG_FIRST_PSN] - (uint32_t)qp->acked);
-    for (bits &= ~psn_set_bits(sacked_set(self), first); bits; bits &= bits - 1)
-        note_sacked(self, qp, first + (uint64_t)__builtin_ctzll(bits));
+    for (bits &= ~psn_set_bits(scoreboard_sacked(board), first); bits; bits &= bits - 1)
+        note_sacked(board, qp, first + (uint64_t)__builtin_ctzll(bits));
 }
 
 static void sack_on_start(const struct cw_self *self, struct cw_qp *qp)
 {
     const struct sack_config *config = self->config;
-    qp->limit = qp->acked + (uint64_t)config->range;
-    qp->timeout = config->timeout;
+    struct sack_sender *sender = self->state;
+    sender->stamps = sender->words + scoreboard_words_size(&config->board) / sizeof *sender->words;
+    scoreboard_start(&sender->board, &config->board, sender->words, qp);
 }
 
 static void sack_on_send(const struct cw_self *self, struct cw_qp *qp, struct cw_packet *packet)
 {
-    (void)packet;
-    bool is_resent = qp->next < qp->sent;
-    *stamp_of(self, qp->next) = 2 * (uint64_t)self->now + is_resent;
-    if (is_resent)
-        psn_set_remove(lost_set(self), qp->next);
-    choose_next(self, qp, qp->sent + !is_resent);
+    *stamp_of(self->state, qp->next) = 2 * (uint64_t)self->now + (qp->next < qp->sent);
+    scoreboard_on_send(self, qp, packet);
 }
 
 static void sack_on_ack(const struct cw_self *self, struct cw_qp *qp, const struct cw_ack *ack)
 {
     const struct sack_config *config = self->config;
-    const struct sack_sender *sender = self->state;
-    qp->limit = qp->acked + (uint64_t)config->range;
-    for (uint64_t psn = qp->acked - ack->newly_acked;
-         psn < qp->acked && (sender->n_sacked || sender->n_lost); psn++)
-        if (!psn_set_remove(sacked_set(self), psn))
-            psn_set_remove(lost_set(self), psn);
-
+    struct sack_sender *sender = self->state;
+    struct scoreboard *board = &sender->board;
+    if (board->n_sacked || board->n_lost)
+        scoreboard_forget_acked(board, qp, ack);
     if (ack->flags & CW_FLAG_NACK) {
-        if (ack->psn >= qp->acked && sent_at(self, ack->psn) == ack->sent_at)
-            give_up(self, qp, ack->psn, TRIMMED);
+        if (ack->psn >= qp->acked && sent_at(sender, ack->psn) == ack->sent_at)
+            self->counters[TRIMMED] += scoreboard_lose(board, ack->psn);
     } else {
-        note_sacked(self, qp, ack->psn);
+        note_sacked(board, qp, ack->psn);
         if (config->has_bitmap && ack->tag)
-            read_bitmap(self, qp, ack->tag);
+            read_bitmap(board, qp, ack->tag);
         if (ack->sent_at > config->reorder)
             give_up_sent_before(self, qp, ack->sent_at - config->reorder, OVERTAKEN);
     }
-    choose_next(self, qp, qp->sent);
+    scoreboard_decide(board, qp);
 }
 
 static void sack_on_timeout(const struct cw_self *self, struct cw_qp *qp)
 {
     give_up_sent_before(self, qp, self->now, TIMED_OUT);
-    choose_next(self, qp, qp->sent);
+    scoreboard_decide(self->state, qp);
 }
 
 /* ---- The receiver ---- */
@@ -196,7 +148,7 @@ static struct psn_set held_set(const struct cw_self *self)
 {
     const struct sack_config *config = self->config;
     struct sack_receiver *receiver = self->state;
-    return (struct psn_set){ receiver->held, &receiver->n_held, config->ring_size };
+    return (struct psn_set){ receiver->held, &receiver->n_held, config->board.ring_size };
 }
 
 /* False if one bitmap could not tell of it and of the others that wait. */
@@ -216,7 +168,7 @@ static bool defer(struct sack_receiver *receiver, uint64_t expected, uint64_t ps
 static struct cw_verdict take_early(const struct cw_self *self, uint64_t expected, uint64_t psn)
 {
     const struct sack_config *config = self->config;
-    if (psn - expected >= (uint64_t)config->range) /* no sender of ours is this far ahead */
+    if (psn - expected >= (uint64_t)config->board.range) /* no sender of ours is this far ahead */
         return (struct cw_verdict){ .reply = CW_REPLY_NONE };
     if (!psn_set_add(held_set(self), psn))
         return (struct cw_verdict){ .duplicate = true, .reply = CW_REPLY_NOW };
@@ -265,13 +217,14 @@ static void sack_on_reply(const struct cw_self *self, uint64_t expected,
 
 static size_t sack_sender_size(const void *config)
 {
-    uint64_t ring_size = ((const struct sack_config *)config)->ring_size;
-    return sizeof(struct sack_sender) + 2 * ring_size / 8 + ring_size * sizeof(uint64_t);
+    const struct scoreboard_config *board = &((const struct sack_config *)config)->board;
+    return sizeof(struct sack_sender) + board->ring_size * sizeof(uint64_t) +
+           scoreboard_words_size(board);
 }
 
 static size_t sack_receiver_size(const void *config)
 {
-    return sizeof(struct sack_receiver) + ((const struct sack_config *)config)->ring_size / 8;
+    return sizeof(struct sack_receiver) + ((const struct sack_config *)config)->board.ring_size / 8;
 }
 
 /* Trimming bounds every queue, so a packet can take no longer than a full one at each hop. */
@@ -298,19 +251,19 @@ static bool sack_configure(void *untyped, const struct cw_network *network, stru
 {
     struct sack_config *config = untyped;
     int64_t bdp = (network->bdp + network->payload - 1) / network->payload;
-    if (config->range == CW_AUTO && RANGE_BDPS * bdp > MAX_RANGE)
+    if (config->board.range == CW_AUTO && RANGE_BDPS * bdp > MAX_RANGE)
         return cw_fail(err,
                        "sack: a bandwidth-delay product of %" PRId64 " packets is over the limit "
                        "of %" PRId64 "; lower nic.bdp, raise packet.payload or set sack.range",
                        bdp, MAX_RANGE / RANGE_BDPS);
-    if (config->range == CW_AUTO)
-        config->range = (int64_t)psn_ring_size((uint64_t)(RANGE_BDPS * bdp));
-    config->ring_size = psn_ring_size((uint64_t)config->range);
+    if (config->board.range == CW_AUTO)
+        config->board.range = (int64_t)psn_ring_size((uint64_t)(RANGE_BDPS * bdp));
+    config->board.ring_size = psn_ring_size((uint64_t)config->board.range);
     config->has_bitmap = !network->switches_tag_acks;
-    if (config->timeout == CW_AUTO)
-        config->timeout = derive_timeout(network);
+    if (config->board.timeout == CW_AUTO)
+        config->board.timeout = derive_timeout(network);
     if (config->reorder == CW_AUTO)
-        config->reorder = derive_reorder(network, config->timeout);
+        config->reorder = derive_reorder(network, config->board.timeout);
     return true;
 }
 
@@ -318,13 +271,13 @@ static bool sack_configure(void *untyped, const struct cw_network *network, stru
 
 /* clang-format off */
 static const struct cw_param sack_params[] = {
-    { "timeout", CW_PARAM_TIME, FIELD(timeout), .preset = "auto", .min = "1ns",
+    { "timeout", CW_PARAM_TIME, FIELD(board.timeout), .preset = "auto", .min = "1ns",
       .help = "silence after which all in flight is resent; auto: 38 round trips, 12 with "
               "trimming, or 480 if nothing is lost" },
     { "reorder", CW_PARAM_TIME, FIELD(reorder), .preset = "auto",
       .help = "a packet is lost once one sent this much later is acknowledged; auto: 0 on one path, "
               "else 4 round trips, or the timeout with trimming; never if nothing is lost" },
-    { "range", CW_PARAM_COUNT, FIELD(range), .preset = "auto", .min = "1", .max = "4194304",
+    { "range", CW_PARAM_COUNT, FIELD(board.range), .preset = "auto", .min = "1", .max = "4194304",
       .help = "packets by which the sender may be ahead of the first gap; auto: 4 BDP, rounded up "
               "to a power of two" },
     { 0 },

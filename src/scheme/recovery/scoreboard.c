@@ -9,12 +9,6 @@
 #define MAX_BDP_PACKETS (INT64_C(1) << 18)
 #define TIMEOUT_RTTS 20
 
-static struct psn_set lost_set(struct scoreboard *board)
-{
-    uint64_t size = board->config->ring_size;
-    return (struct psn_set){ board->words + size / 64, &board->n_lost, size };
-}
-
 static struct psn_set refused_set(struct scoreboard *board)
 {
     uint64_t size = board->config->ring_size;
@@ -52,7 +46,7 @@ size_t scoreboard_words_size(const struct scoreboard_config *config)
     return N_SETS * config->ring_size / 8;
 }
 
-static void decide(struct scoreboard *board, struct cw_qp *qp, uint64_t sent)
+static inline void decide(struct scoreboard *board, struct cw_qp *qp, uint64_t sent)
 {
     qp->next = sent;
     qp->lost = board->ever_lost;
@@ -63,9 +57,10 @@ static void decide(struct scoreboard *board, struct cw_qp *qp, uint64_t sent)
         return;
     if (board->first_lost < qp->acked)
         board->first_lost = qp->acked;
-    while (!psn_set_has(lost_set(board), board->first_lost))
-        board->first_lost++;
-    qp->next = board->first_lost;
+    uint64_t bits;
+    while (!(bits = psn_set_bits(scoreboard_lost(board), board->first_lost)))
+        board->first_lost += 64;
+    qp->next = board->first_lost += (uint64_t)__builtin_ctzll(bits);
 }
 
 void scoreboard_decide(struct scoreboard *board, struct cw_qp *qp)
@@ -88,35 +83,46 @@ void scoreboard_on_send(const struct cw_self *self, struct cw_qp *qp, struct cw_
     struct scoreboard *board = self->state;
     bool is_resent = qp->next < qp->sent;
     if (is_resent)
-        psn_set_remove(lost_set(board), qp->next);
+        psn_set_remove(scoreboard_lost(board), qp->next);
     decide(board, qp, qp->sent + !is_resent);
 }
 
-static void cancel_resending(struct scoreboard *board, uint64_t psn)
+static inline void cancel_resending(struct scoreboard *board, uint64_t psn)
 {
     if (board->n_lost)
-        psn_set_remove(lost_set(board), psn);
+        psn_set_remove(scoreboard_lost(board), psn);
     if (board->n_refused)
         psn_set_remove(refused_set(board), psn);
 }
 
-bool scoreboard_ack(struct scoreboard *board, const struct cw_qp *qp, const struct cw_ack *ack)
+void scoreboard_forget_acked(struct scoreboard *board, const struct cw_qp *qp,
+                             const struct cw_ack *ack)
 {
     for (uint64_t psn = qp->acked - ack->newly_acked; psn < qp->acked; psn++)
         if (!psn_set_remove(scoreboard_sacked(board), psn))
             cancel_resending(board, psn);
-    if (!(ack->flags & CW_FLAG_SELECTIVE) || ack->psn <= qp->acked ||
-        !psn_set_add(scoreboard_sacked(board), ack->psn))
+}
+
+bool scoreboard_sack(struct scoreboard *board, uint64_t psn)
+{
+    if (!psn_set_add(scoreboard_sacked(board), psn))
         return false;
-    cancel_resending(board, ack->psn);
-    if (ack->psn > board->highest_sacked)
-        board->highest_sacked = ack->psn;
+    cancel_resending(board, psn);
+    if (psn > board->highest_sacked)
+        board->highest_sacked = psn;
     return true;
+}
+
+bool scoreboard_ack(struct scoreboard *board, const struct cw_qp *qp, const struct cw_ack *ack)
+{
+    scoreboard_forget_acked(board, qp, ack);
+    return ack->flags & CW_FLAG_SELECTIVE && ack->psn > qp->acked &&
+           scoreboard_sack(board, ack->psn);
 }
 
 bool scoreboard_lose(struct scoreboard *board, uint64_t psn)
 {
-    if (psn_set_has(scoreboard_sacked(board), psn) || !psn_set_add(lost_set(board), psn))
+    if (psn_set_has(scoreboard_sacked(board), psn) || !psn_set_add(scoreboard_lost(board), psn))
         return false;
     board->ever_lost++;
     if (board->n_lost == 1 || psn < board->first_lost)
@@ -141,7 +147,7 @@ void scoreboard_on_timeout(const struct cw_self *self, struct cw_qp *qp)
 void scoreboard_refuse(struct scoreboard *board, uint64_t psn)
 {
     psn_set_remove(scoreboard_sacked(board), psn);
-    if (!psn_set_has(lost_set(board), psn))
+    if (!psn_set_has(scoreboard_lost(board), psn))
         psn_set_add(refused_set(board), psn);
 }
 

@@ -40,7 +40,12 @@ size_t scoreboard_words_size(const struct scoreboard_config *config);
 
 void scoreboard_start(struct scoreboard *board, const struct scoreboard_config *config,
                       uint64_t *words, struct cw_qp *qp);
-/* True if it tells of a packet beyond a gap for the first time. */
+void scoreboard_forget_acked(struct scoreboard *board, const struct cw_qp *qp,
+                             const struct cw_ack *ack);
+/* False if it was sacked already. */
+bool scoreboard_sack(struct scoreboard *board, uint64_t psn);
+/* Those two, for an ACK that names one packet. True if it tells of a packet beyond a gap for the
+ * first time. */
 bool scoreboard_ack(struct scoreboard *board, const struct cw_qp *qp, const struct cw_ack *ack);
 /* Unless it is sacked. True if it was in flight. */
 bool scoreboard_lose(struct scoreboard *board, uint64_t psn);
@@ -60,6 +65,12 @@ void scoreboard_on_timeout(const struct cw_self *self, struct cw_qp *qp);
 static inline struct psn_set scoreboard_sacked(struct scoreboard *board)
 {
     return (struct psn_set){ board->words, &board->n_sacked, board->config->ring_size };
+}
+
+static inline struct psn_set scoreboard_lost(struct scoreboard *board)
+{
+    uint64_t size = board->config->ring_size;
+    return (struct psn_set){ board->words + size / 64, &board->n_lost, size };
 }
 
 #endif

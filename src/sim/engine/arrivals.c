@@ -74,12 +74,6 @@ bool arrivals_list(struct arrivals *arrivals, const struct chunk *last)
     return true;
 }
 
-static int by_key(const void *left, const void *right)
-{
-    uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
-    return (a > b) - (a < b);
-}
-
 /* The keys are nearly in order, and keys[-1] is 0. */
 static void finish_sorting(uint64_t *keys, size_t count)
 {
@@ -93,7 +87,7 @@ static void finish_sorting(uint64_t *keys, size_t count)
         } while ((--hole)[-1] > key);
         *hole = key;
         if (UNLIKELY((budget -= next - hole) < 0)) {
-            qsort(keys, count, sizeof *keys, by_key);
+            qsort(keys, count, sizeof *keys, compare_uint64);
             return;
         }
     }

@@ -2,19 +2,14 @@
 #include <stdlib.h>
 
 #include "sim/engine/lane.h"
+#include "sim/model/timed_queue.h"
 
 struct delay_line {
     struct timer head_arrives;
-    struct parcel *ring;
-    size_t head, count, capacity;
+    struct timed_queue packets;
     uint32_t inbox;
     struct delay_line *next;
 };
-
-static struct parcel *nth(const struct delay_line *line, size_t n)
-{
-    return &line->ring[(line->head + n) & (line->capacity - 1)];
-}
 
 static struct delay_line *line_of(struct delay_lines *lines, struct port *port)
 {
@@ -28,30 +23,14 @@ static struct delay_line *line_of(struct delay_lines *lines, struct port *port)
     return lines->all = port->driver_state = line;
 }
 
-static bool grow(struct delay_line *line)
-{
-    size_t capacity = line->capacity ? 2 * line->capacity : 4;
-    struct parcel *ring = aligned_alloc(CACHE_LINE, capacity * sizeof *ring);
-    if (!ring)
-        return false;
-    for (size_t i = 0; i < line->count; i++)
-        ring[i] = *nth(line, i);
-    free(line->ring);
-    line->ring = ring;
-    line->head = 0;
-    line->capacity = capacity;
-    return true;
-}
-
 void delay_lines_add(struct lane *lane, struct port *port, const struct parcel *parcel)
 {
     struct delay_line *line = line_of(&lane->lines, port);
-    if (!line || (line->count == line->capacity && !grow(line))) {
+    if (!line || !timed_queue_push(&line->packets, &parcel->packet, parcel->time)) {
         lane_note_no_memory(lane);
         return;
     }
-    *nth(line, line->count++) = *parcel;
-    if (line->count == 1)
+    if (line->packets.count == 1)
         timers_set(&lane->lines.heads, &line->head_arrives, parcel->time);
 }
 
@@ -62,12 +41,13 @@ void delay_lines_release(struct lane *lane)
     while (heads->next < limit) {
         struct delay_line *line =
             CONTAINER_OF(timers_first(heads), struct delay_line, head_arrives);
-        for (; line->count && nth(line, 0)->time < limit; line->head++, line->count--) {
-            struct parcel *room = inbox_slot(&lane->worker, line->inbox, nth(line, 0)->time);
+        for (cw_time arrival; (arrival = timed_queue_next(&line->packets)) < limit;) {
+            struct parcel head = timed_queue_pop(&line->packets);
+            struct parcel *room = inbox_slot(&lane->worker, line->inbox, arrival);
             if (room)
-                *room = *nth(line, 0);
+                *room = head;
         }
-        timers_set(heads, &line->head_arrives, line->count ? nth(line, 0)->time : CW_NEVER);
+        timers_set(heads, &line->head_arrives, timed_queue_next(&line->packets));
     }
 }
 
@@ -76,7 +56,7 @@ void delay_lines_free(struct delay_lines *lines)
     while (lines->all) {
         struct delay_line *line = lines->all;
         lines->all = line->next;
-        free(line->ring);
+        free(line->packets.items);
         free(line);
     }
     timers_free(&lines->heads);

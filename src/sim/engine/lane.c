@@ -114,8 +114,7 @@ static void open_window(struct lane *lane, struct span span)
     take_handovers(lane, slot);
     delay_lines_release(lane);
     while (lane->wakes.next < span.end) {
-        struct timer *timer = timers_first(&lane->wakes);
-        timers_set(&lane->wakes, timer, CW_NEVER);
+        struct timer *timer = timers_take_first(&lane->wakes);
         bitset_add(&slot->due,
                    (uint32_t)(CONTAINER_OF(timer, struct station, wake) - lane->stations));
     }

@@ -89,7 +89,7 @@ void lane_run_window(struct lane *lane, struct span span);
 
 static inline void lane_note_no_memory(struct lane *lane)
 {
-    lane->worker.parcels.exhausted = true;
+    worker_note_no_memory(&lane->worker);
 }
 
 /* Runs a station up to and including `until`, and returns the time of its next event. */

@@ -1,14 +1,11 @@
 /*
  * High-delay capture: a switch port counts the packets that waited in it for longer than a
- * threshold. Other runs pay nothing for this: as with cells, no queue counts as too short to mark,
- * so every departure from a queue takes the slow way.
+ * threshold.
  */
 #ifndef SIM_MODEL_CAPTURE_H
 #define SIM_MODEL_CAPTURE_H
 
 #include "closwork/router.h"
-
-#define KMIN_WITH_CAPTURE (-2)
 
 /* Since the port's last sample. */
 struct capture {

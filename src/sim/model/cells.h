@@ -1,14 +1,11 @@
 /*
- * A switch chip stores a packet in whole cells (switch.cell). Other runs pay nothing for this:
- * with cells no buffer counts as roomy, so every packet is admitted the plain way, and no queue
- * counts as too short to mark, so every departure takes that way too.
+ * A switch chip stores a packet in whole cells (switch.cell). Other runs pay nothing for this: with
+ * cells, `roomy_alpha` and `plain_up_to` keep every packet off the short cuts.
  */
 #ifndef SIM_MODEL_CELLS_H
 #define SIM_MODEL_CELLS_H
 
 #include "sim/model/port.h"
-
-#define KMIN_WITH_CELLS (-1)
 
 static inline int64_t cells_for(int64_t bytes, int64_t cell)
 {

@@ -64,6 +64,14 @@ struct sender {
     int64_t last_traced[TRACE_SOURCE_PORT + 1];
 };
 
+/* Of its oldest message. */
+static inline void sender_fill_record(const struct sender *sender, struct flow_record *record)
+{
+    record->retransmits = sender->retransmits;
+    record->timeouts = sender->timeouts;
+    record->path_moves = sender->path_moves;
+}
+
 struct receiver {
     _Alignas(CACHE_LINE) uint32_t generation;
     uint32_t unanswered;

@@ -129,11 +129,13 @@ static void fire_timer(struct host *host)
     cw_time now = host->timers.next;
     if (!(timer->order & RECEIVER_TIMER))
         sender_fire_timer(host, CONTAINER_OF(timer, struct sender, timer), now);
-    else if (host->intake && timer == &host->intake->timer)
+    else if (timer->order == INTAKE_TIMER)
         intake_fire_timer(host, now);
     else if (timer->order == TINA_TIMER)
         tina_fire_timer(host, now);
-    else if (!host->model->pinging || !pinger_fire_timer(host, timer, now))
+    else if (timer->order == PINGER_TIMER)
+        pinger_fire_timer(host, now);
+    else
         receiver_fire_timer(host, CONTAINER_OF(timer, struct receiver, timer), now);
 }
 

@@ -11,6 +11,11 @@
 #include "sim/model/connection.h"
 #include "sim/model/port.h"
 
+/* The orders of a host's other timers. They are odd, like receivers', whose generations differ. */
+#define INTAKE_TIMER 1
+#define TINA_TIMER (UINT32_MAX - 2)
+#define PINGER_TIMER UINT32_MAX
+
 /* One class of one port. */
 struct ready_list {
     struct sender *head, *tail;
@@ -26,7 +31,7 @@ struct host {
     uint32_t node, n_ports;
     struct timers timers;
     uint32_t hash_seed;
-    uint32_t n_ends; /* of connections */
+    uint32_t n_timers; /* that `timers` has room for */
     uint16_t next_sport, next_dport;
     bool is_storming;
     uint32_t plain_dst;    /* `node`, or NO_NODE so that the intake sees every packet */
@@ -41,6 +46,12 @@ cw_time host_next_event(const struct host *host);
 void host_set_storming(struct host *host, bool is_storming, cw_time now);
 
 /* ---- Between the parts of the NIC ---- */
+
+/* Between windows: makes room for one more. False without memory. */
+static inline bool host_add_timer(struct host *host)
+{
+    return timers_reserve(&host->timers, ++host->n_timers);
+}
 
 /* A packet that is past the intake. */
 void host_handle(struct host *host, const struct cw_packet *packet, cw_time now);

@@ -20,12 +20,10 @@ bool intakes_build(struct model *model, const struct blueprint *blueprint)
         intake->has_buffer = plan->is_modelled && plan->is_modelled[i];
         if (!intake->has_buffer && !model->config.reaction_delay)
             continue;
-        /* No connection has generation 0. */
-        intake->timer.order = RECEIVER_TIMER;
+        intake->timer.order = INTAKE_TIMER;
         host->intake = intake;
         host->plain_dst = NO_NODE;
-        if (!timers_reserve(&host->timers, ++host->n_ends) ||
-            (intake->has_buffer && !nic_buffer_start(host)))
+        if (!host_add_timer(host) || (intake->has_buffer && !nic_buffer_start(host)))
             return false;
     }
     return model->intakes;
@@ -40,14 +38,9 @@ void intakes_free(struct model *model)
     free(model->intakes);
 }
 
-static cw_time next_signal(const struct intake *intake)
-{
-    return intake->signals.count ? timed_queue_head(&intake->signals)->time : CW_NEVER;
-}
-
 static cw_time next_event(const struct intake *intake)
 {
-    return cw_min(next_signal(intake),
+    return cw_min(timed_queue_next(&intake->signals),
                   intake->has_buffer ? nic_buffer_next_event(&intake->buffer) : CW_NEVER);
 }
 
@@ -55,12 +48,14 @@ bool intake_takes(struct host *host, const struct cw_packet *packet, cw_time now
 {
     struct intake *intake = host->intake;
     cw_time delay = host->model->config.reaction_delay;
-    if (delay && (is_pause_frame(packet) || packet->kind == CW_PACKET_CNP))
-        host->worker->parcels.exhausted |= !timed_queue_push(&intake->signals, packet, now + delay);
-    else if (intake->has_buffer && packet->kind <= CW_PACKET_PROBE && packet->dst == host->node)
+    if (delay && (is_pause_frame(packet) || packet->kind == CW_PACKET_CNP)) {
+        if (!timed_queue_push(&intake->signals, packet, now + delay))
+            worker_note_no_memory(host->worker);
+    } else if (intake->has_buffer && packet->kind <= CW_PACKET_PROBE && packet->dst == host->node) {
         nic_buffer_admit(host, packet, now);
-    else
+    } else {
         return false;
+    }
     timers_no_later(&host->timers, &intake->timer, next_event(intake));
     return true;
 }
@@ -70,7 +65,7 @@ void intake_fire_timer(struct host *host, cw_time now)
     struct intake *intake = host->intake;
     if (intake->has_buffer)
         nic_buffer_advance(host, now);
-    while (next_signal(intake) <= now) {
+    while (timed_queue_next(&intake->signals) <= now) {
         struct parcel signal = timed_queue_pop(&intake->signals);
         host_handle(host, &signal.packet, now);
     }

@@ -10,14 +10,9 @@
 #include "sim/model/signal.h"
 #include "sim/model/telemetry.h"
 
-static size_t round_up(size_t size, size_t step)
-{
-    return (size + step - 1) / step * step;
-}
-
 static size_t state_size(size_t (*size_of)(const void *), const void *config)
 {
-    return size_of ? round_up(size_of(config), _Alignof(max_align_t)) : 0;
+    return size_of ? size_rounded_up(size_of(config), _Alignof(max_align_t)) : 0;
 }
 
 static void adopt_schemes(struct model *model, const struct scheme_set *schemes)
@@ -50,8 +45,8 @@ static void adopt_schemes(struct model *model, const struct scheme_set *schemes)
         receiver_size += state_size(ops->state_size, schemes->configs[role]);
     }
     struct connection_table *table = &model->connections;
-    table->sender_at = sizeof(struct connection) + round_up(receiver_size, CACHE_LINE);
-    table->slot_size = table->sender_at + round_up(sender_size, CACHE_LINE);
+    table->sender_at = sizeof(struct connection) + size_rounded_up(receiver_size, CACHE_LINE);
+    table->slot_size = table->sender_at + size_rounded_up(sender_size, CACHE_LINE);
 }
 
 static void build_ports(struct model *model, const struct blueprint *blueprint, uint32_t node,
@@ -164,7 +159,7 @@ static size_t node_memory_size(const struct model *model, const struct node *nod
     size_t each = sizeof(struct class_queue) +
                   (node->is_switch ? sizeof(struct ingress) : sizeof(struct ready_list));
     size_t bits = node->is_switch ? (node->n_ports + 63) / 64 * sizeof(uint64_t) : 0;
-    return round_up(each * node->n_ports * model->n_classes + bits, CACHE_LINE);
+    return size_rounded_up(each * node->n_ports * model->n_classes + bits, CACHE_LINE);
 }
 
 static bool build_nodes(struct model *model, const struct blueprint *blueprint)
@@ -235,7 +230,7 @@ bool model_build(struct model *model, const struct blueprint *blueprint, struct 
     model->ports = array_sparse(n_ports, sizeof *model->ports);
     model->port_facts = array_aligned(n_ports, sizeof *model->port_facts);
     model->edge_of_host = array_aligned(topology->n_nodes, sizeof *model->edge_of_host);
-    model->reception_size = round_up(
+    model->reception_size = size_rounded_up(
         state_size(model->at_receiver.host_state_size, model->roles[CW_ROLE_RECOVERY].config),
         CACHE_LINE);
     model->reception_states = array_sparse(topology->n_hosts, model->reception_size);

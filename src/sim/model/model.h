@@ -98,6 +98,12 @@ static inline struct worker *model_worker(const struct model *model, uint32_t no
                                         : model_host(model, node)->worker;
 }
 
+/* Rounds up to the start of a window. */
+static inline cw_time on_grid(cw_time time, cw_time window)
+{
+    return time == CW_NEVER ? time : (time + window - 1) / window * window;
+}
+
 /* The PSN with these low bits that is nearest to another. */
 static inline uint64_t widen_psn(uint32_t low_bits, uint64_t near)
 {

@@ -171,7 +171,7 @@ void nic_buffer_admit(struct host *host, const struct cw_packet *packet, cw_time
         return;
     }
     if (!timed_queue_push(&buffer->packets, packet, now)) {
-        host->worker->parcels.exhausted = true;
+        worker_note_no_memory(host->worker);
         return;
     }
     buffer->view.buffered += packet->bytes;

@@ -47,19 +47,16 @@ static void send_ping(struct host *host, struct five_tuple tuple, struct cw_pack
         port_push_data(&host->ports[host_pick_port(host, tuple)], parcel, now);
 }
 
-bool pinger_fire_timer(struct host *host, const struct timer *timer, cw_time now)
+void pinger_fire_timer(struct host *host, cw_time now)
 {
     const struct pinging *pinging = host->model->pinging;
     struct pinger *pinger = pinger_of(host);
-    if (timer != &pinger->timer)
-        return false;
     uint32_t number = pinging->by_sender[pinger->first + pinger->n_sent++ % pinger->count];
     struct cw_packet packet = { .connection = number,
                                 .psn = pinging->records[number].sent++,
                                 .flags = pinging->plan->is_one_way ? 0 : CW_FLAG_ANSWER };
     send_ping(host, pinging->plan->tuples[number], packet, now);
     schedule(host, pinger);
-    return true;
 }
 
 void pinger_receive(struct host *host, const struct cw_packet *packet, cw_time now)
@@ -122,9 +119,9 @@ bool pinging_build(struct model *model, const struct blueprint *blueprint, struc
         if (!model_holds(model, host->node))
             continue;
         struct pinger *pinger = &pinging->pingers[i];
-        pinger->timer.order = UINT32_MAX; /* it has the bit of RECEIVER_TIMER */
+        pinger->timer.order = PINGER_TIMER;
         pinger->random = random_stream((uint64_t)model->config.seed, RANDOM_PING, host->node);
-        if (!timers_reserve(&host->timers, ++host->n_ends))
+        if (!host_add_timer(host))
             return fail_no_memory(err);
         schedule(host, pinger);
     }

@@ -36,8 +36,7 @@ cw_time pinging_end(const struct blueprint *blueprint);
 void pinging_collect(struct model *model, struct sim_result *result);
 void pinging_free(struct model *model);
 
-/* False if the timer is not the pinger's. */
-bool pinger_fire_timer(struct host *host, const struct timer *timer, cw_time now);
+void pinger_fire_timer(struct host *host, cw_time now);
 void pinger_receive(struct host *host, const struct cw_packet *packet, cw_time now);
 
 #endif

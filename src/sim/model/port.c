@@ -1,6 +1,5 @@
 #include "sim/model/port.h"
 
-#include "sim/model/cells.h"
 #include "sim/model/model.h"
 #include "sim/model/telemetry.h"
 
@@ -88,14 +87,14 @@ void port_set_loss(struct port *port, double loss)
 void port_set_marking(const struct model *model, struct port *port, struct marking marking)
 {
     port->marking = marking;
-    int64_t kmin = model->captures ? KMIN_WITH_CAPTURE : marking.kmin;
+    bool none_is_plain = model->captures || model->config.cell > 1;
     for (unsigned i = 0; i < model->n_classes; i++)
-        port->classes[i].kmin = model->config.cell > 1 ? KMIN_WITH_CELLS : kmin;
+        port->classes[i].plain_up_to = none_is_plain ? -1 : marking.kmin;
 }
 
 double port_queue_area(const struct port *port, cw_time now)
 {
-    return (double)(port->queue_area + (byte_picoseconds)now * port->queued);
+    return (double)port_exact_area(port, now);
 }
 
 cw_time port_time_paused(const struct port *port, unsigned n_classes, cw_time now)

@@ -20,8 +20,9 @@ struct class_queue {
     int32_t waiting; /* packets and, in a NIC, queue pairs that are ready */
     int32_t credit;  /* see port_class_by_weight() */
     cw_time paused_since, paused_until;
-    /* A copy, so that a short queue need not touch the port's `marking`; see cells.h. */
-    int64_t kmin;
+    /* A packet that leaves no more bytes behind is just sent: it has no mark, cell or capture due.
+     */
+    int64_t plain_up_to;
     bool given_up;  /* by the watchdog, until it is resumed */
     uint8_t weight; /* 0 if the classes go in turn */
     uint32_t cells; /* that its packets take, if the switch has cells */
@@ -31,6 +32,13 @@ struct marking {
     int64_t kmin, kmax;
     double pmax;
 };
+
+/* For a queue of over `kmin`, and a draw from [0, 1). */
+static inline bool marking_hits(const struct marking *marking, int64_t behind, double draw)
+{
+    return behind > marking->kmax || draw * (double)(marking->kmax - marking->kmin) <
+                                         marking->pmax * (double)(behind - marking->kmin);
+}
 
 /* Why all the packets of a port go to the worker's detour(). */
 enum detour_cause {
@@ -220,6 +228,11 @@ void port_set_loss(struct port *port, double loss);
 void port_set_marking(const struct model *model, struct port *port, struct marking marking);
 
 /* Totals from the start of the run until `now`. All departures before `now` are done. */
+static inline byte_picoseconds port_exact_area(const struct port *port, cw_time now)
+{
+    return port->queue_area + (byte_picoseconds)now * port->queued;
+}
+
 double port_queue_area(const struct port *port, cw_time now);
 cw_time port_time_paused(const struct port *port, unsigned n_classes, cw_time now);
 

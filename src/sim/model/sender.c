@@ -1,194 +1,8 @@
-/* The sending end of a connection: it tells the schemes the facts and carries out their orders. */
-#include <string.h>
-
-#include "sim/model/model.h"
+/* The sending end of a connection: it tells the schemes the facts and sends what they allow. */
+#include "sim/model/sender/parts.h"
 #include "sim/model/telemetry.h"
 
 #define MAX_BACKOFF_BITS 3
-#define MAX_COMPARED_LINKS 32
-
-static ALWAYS_INLINE struct cw_self self_of(struct host *host, struct sender *sender,
-                                            enum cw_role role, cw_time now)
-{
-    const struct role *facts = &host->model->roles[role];
-    return (struct cw_self){ .config = facts->config,
-                             .state = (char *)sender + facts->sender_state_at,
-                             .counters = host->worker->scheme_counters[role],
-                             .timer = &sender->scheme_timers[role],
-                             .peer_state = sender->peer_states[role],
-                             .now = now };
-}
-
-/* Calls one scheme's hook, if it has it. The arguments after `self` follow. */
-#define CALL(role, hook, ...)                                                                      \
-    do {                                                                                           \
-        const struct cw_sender_ops *ops = &host->model->roles[role].sender;                        \
-        if (ops->hook) {                                                                           \
-            struct cw_self self = self_of(host, sender, role, now);                                \
-            ops->hook(&self, __VA_ARGS__);                                                         \
-        }                                                                                          \
-    } while (0)
-
-#define CALL_RECOVERY_FIRST(hook, ...)                                                             \
-    do {                                                                                           \
-        CALL(CW_ROLE_RECOVERY, hook, __VA_ARGS__);                                                 \
-        CALL(CW_ROLE_CC, hook, __VA_ARGS__);                                                       \
-        CALL(CW_ROLE_LB, hook, __VA_ARGS__);                                                       \
-    } while (0)
-
-static struct five_tuple tuple_of(const struct host *host, const struct sender *sender,
-                                  uint16_t sport)
-{
-    return (struct five_tuple){ host->node, sender->dst, sport, sender->dport };
-}
-
-static ALWAYS_INLINE struct cw_packet packet_of(const struct host *host,
-                                                const struct sender *sender,
-                                                enum cw_packet_kind kind, int64_t payload)
-{
-    return (struct cw_packet){
-        .src = host->node,
-        .dst = sender->dst,
-        .connection = sender->slot,
-        .generation = sender->generation,
-        .sport = sender->qp.port,
-        .dport = sender->dport,
-        .bytes = (uint16_t)(payload + host->model->config.wire.header),
-        .kind = (uint8_t)kind,
-        .traffic_class = sender->traffic_class,
-    };
-}
-
-static void note_other_events(struct sender *sender)
-{
-    sender->other_at = sender->unposted ? sender->unposted->record.start : CW_NEVER;
-    if (sender->probes.head)
-        sender->other_at = cw_min(sender->other_at, sender->probes.head->packet.sent_at);
-    if (sender->host_rate)
-        sender->other_at = cw_min(sender->other_at, sender->host_rate_until);
-}
-
-static int64_t rate_in_force(const struct sender *sender)
-{
-    return sender->host_rate ? cw_min(sender->qp.rate, sender->host_rate) : sender->qp.rate;
-}
-
-/* ---- Tracing. A connection's events belong to its oldest message. ---- */
-
-static ALWAYS_INLINE void trace(struct host *host, const struct sender *sender, cw_time now,
-                                enum trace_metric metric, int64_t value)
-{
-    if (UNLIKELY(sender->traced))
-        worker_trace(host->worker, now, sender->oldest->record.id, metric, value);
-}
-
-static NOT_INLINED void trace_changes(struct host *host, struct sender *sender, cw_time now)
-{
-    const struct cw_qp *qp = &sender->qp;
-    const int64_t values[] = { [TRACE_RATE] = rate_in_force(sender),
-                               [TRACE_WINDOW] = qp->window == INT64_MAX ? -1 : qp->window,
-                               [TRACE_IN_FLIGHT] = qp->in_flight * host->model->config.wire.payload,
-                               [TRACE_SOURCE_PORT] = qp->port };
-    for (enum trace_metric metric = 0; metric < ARRAY_COUNT(values); metric++) {
-        if (values[metric] != sender->last_traced[metric])
-            trace(host, sender, now, metric, values[metric]);
-        sender->last_traced[metric] = values[metric];
-    }
-}
-
-static void follow_oldest(struct sender *sender)
-{
-    sender->traced = sender->oldest && sender->oldest != sender->unposted && sender->oldest->traced;
-    if (sender->traced)
-        memset(sender->last_traced, -1, sizeof sender->last_traced);
-}
-
-/* ---- Carrying out decisions ---- */
-
-static void prepare_probe(struct host *host, struct sender *sender, struct cw_probe probe,
-                          cw_time now)
-{
-    const struct wire_format *wire = &host->model->config.wire;
-    uint64_t n_packets = wire_packets(wire, probe.bytes);
-    for (uint64_t i = 0; i < n_packets; i++, probe.bytes -= wire->payload) {
-        struct cw_packet packet =
-            packet_of(host, sender, CW_PACKET_PROBE, cw_min(probe.bytes, wire->payload));
-        packet.sport = probe.port;
-        packet.sent_at = now + probe.delay;
-        packet.flags = (i == 0 ? CW_FLAG_FIRST : 0) | (i + 1 == n_packets ? CW_FLAG_ANSWER : 0);
-        CALL_RECOVERY_FIRST(on_probe, &sender->qp, &packet);
-        struct parcel *parcel = parcel_new(&host->worker->parcels, &packet);
-        if (!parcel)
-            return;
-        fifo_push(&sender->probes, parcel);
-    }
-}
-
-static NOT_INLINED void prepare_probes(struct host *host, struct sender *sender, cw_time now)
-{
-    struct cw_probe_list *list = &host->worker->services.probes;
-    for (uint32_t i = 0; i < list->count; i++)
-        prepare_probe(host, sender, list->items[i], now);
-    list->count = 0;
-    note_other_events(sender);
-}
-
-/* For the record only: no host can know this. */
-static bool same_path(const struct host *host, const struct sender *sender, uint16_t a, uint16_t b)
-{
-    const struct model *model = host->model;
-    uint32_t paths[2][MAX_COMPARED_LINKS] = { 0 };
-    hash_path(model->routes, model->hashing, tuple_of(host, sender, a), paths[0],
-              MAX_COMPARED_LINKS);
-    hash_path(model->routes, model->hashing, tuple_of(host, sender, b), paths[1],
-              MAX_COMPARED_LINKS);
-    return memcmp(paths[0], paths[1], sizeof paths[0]) == 0;
-}
-
-static NOT_INLINED void follow_path(struct host *host, struct sender *sender, cw_time now)
-{
-    uint16_t port = sender->qp.port;
-    if (port != sender->port_in_use && sender->qp.sent && !(host->model->traits & CW_SPREADS)) {
-        sender->path_moves++;
-        host->worker->counters[COUNT_PATH_MOVES]++;
-        host->worker->counters[COUNT_SAME_PATH_MOVES] +=
-            same_path(host, sender, port, sender->port_in_use);
-    }
-    sender->port_in_use = port;
-    sender->routes_epoch = host->model->routes_epoch;
-
-    uint16_t nic_port = host_pick_port(host, tuple_of(host, sender, port));
-    if (nic_port != sender->nic_port && sender->is_ready)
-        host_remove_ready(host, sender, now);
-    sender->nic_port = nic_port;
-}
-
-static NOT_INLINED void follow_rate(const struct model *model, struct sender *sender)
-{
-    struct cw_qp *qp = &sender->qp;
-    sender->paced_rate = qp->rate;
-    sender->paced_byte_time = wire_byte_time(cw_max(rate_in_force(sender), MIN_LINK_RATE));
-    if (model->traits & CW_REPACES && qp->sent) {
-        const struct wire_format *wire = &model->config.wire;
-        uint32_t bytes = (uint32_t)(wire->payload + wire->header);
-        sender->due = qp->last_send + wire_time(sender->paced_byte_time, bytes, wire->whole_ns);
-    }
-    if (model->config.window == WINDOW_SCALED && !(model->traits & CW_SETS_WINDOW))
-        qp->window =
-            (int64_t)((double)model->config.bdp * (double)qp->rate / (double)qp->line_rate);
-}
-
-/* A rate of 0 lifts the cap. */
-static NOT_INLINED void obey_host(const struct model *model, struct sender *sender, int64_t rate,
-                                  cw_time until)
-{
-    bool changes = rate != sender->host_rate;
-    sender->host_rate = rate;
-    sender->host_rate_until = until;
-    note_other_events(sender);
-    if (changes)
-        follow_rate(model, sender);
-}
 
 static ALWAYS_INLINE bool window_is_open(const struct cw_qp *qp, int64_t payload)
 {
@@ -210,13 +24,13 @@ static ALWAYS_INLINE cw_time review(struct host *host, struct sender *sender, cw
     const struct model *model = host->model;
     struct cw_qp *qp = &sender->qp;
     if (UNLIKELY(qp->probes->count))
-        prepare_probes(host, sender, now);
+        sender_prepare_probes(host, sender, now);
     if (UNLIKELY(qp->port != sender->port_in_use || sender->routes_epoch != model->routes_epoch))
-        follow_path(host, sender, now);
+        sender_follow_path(host, sender, now);
     if (UNLIKELY(qp->rate != sender->paced_rate))
-        follow_rate(model, sender);
+        sender_follow_rate(model, sender);
     if (UNLIKELY(sender->traced))
-        trace_changes(host, sender, now);
+        sender_trace_changes(host, sender, now);
 
     cw_time next = cw_min(sender->timeout_at, sender->other_at);
     for (int role = 0; role < CW_N_ROLES; role++)
@@ -238,67 +52,6 @@ static ALWAYS_INLINE void restart_timeout(struct sender *sender, cw_time now)
         sender->timeout_at = CW_NEVER;
     else
         sender->timeout_at = now + (timeout << cw_min(sender->timeouts_in_a_row, MAX_BACKOFF_BITS));
-}
-
-/* ---- Messages ---- */
-
-void sender_add_message(struct host *host, struct sender *sender, struct message *message)
-{
-    *(sender->oldest ? &sender->newest->next : &sender->oldest) = message;
-    sender->newest = message;
-    if (!sender->unposted)
-        sender->unposted = message;
-    note_other_events(sender);
-    timers_no_later(&host->timers, &sender->timer, sender->other_at);
-}
-
-static void post_messages(struct host *host, struct sender *sender, cw_time now)
-{
-    while (sender->unposted && sender->unposted->record.start <= now) {
-        struct message *message = sender->unposted;
-        sender->unposted = message->next;
-        if (message == sender->oldest)
-            follow_oldest(sender);
-        if (message->traced)
-            worker_trace(host->worker, now, message->record.id, TRACE_START, message->record.bytes);
-        if (!sender->started)
-            CALL_RECOVERY_FIRST(on_start, &sender->qp);
-        sender->started = true;
-        sender->qp.posted = message->end_psn;
-        CALL_RECOVERY_FIRST(on_message, &sender->qp, message->record.bytes);
-    }
-}
-
-static void end_oldest_message(struct host *host, struct sender *sender, bool finished, cw_time now)
-{
-    struct message *message = sender->oldest;
-    sender->oldest = message->next;
-    sender->current = NULL;
-    follow_oldest(sender);
-    if (message->traced)
-        worker_trace(host->worker, now, message->record.id, TRACE_END, finished);
-    message->ended_at = now;
-    message->record.fct = finished ? now - message->record.start : CW_NEVER;
-    message->record.retransmits = sender->retransmits;
-    message->record.timeouts = sender->timeouts;
-    message->record.path_moves = sender->path_moves;
-    sender->retransmits = sender->timeouts = sender->path_moves = 0;
-    message->next = host->worker->ended;
-    host->worker->ended = message;
-}
-
-static void close_sender(struct host *host, struct sender *sender, cw_time now)
-{
-    CALL_RECOVERY_FIRST(on_close, &sender->qp);
-    while (sender->oldest)
-        end_oldest_message(host, sender, false, now);
-    while (sender->probes.head)
-        parcel_release(&host->worker->parcels, fifo_pop(&sender->probes));
-    if (sender->is_ready)
-        host_remove_ready(host, sender, now);
-    timers_set(&host->timers, &sender->timer, CW_NEVER);
-    host->worker->services.probes.count = 0;
-    sender->closed = true;
 }
 
 /* ---- Events ---- */
@@ -345,7 +98,7 @@ static ALWAYS_INLINE void send_data(struct host *host, struct sender *sender, st
     }
     qp->last_send = now;
     if (UNLIKELY(qp->rate != sender->paced_rate))
-        follow_rate(model, sender);
+        sender_follow_rate(model, sender);
     sender->due = now + wire_time(sender->paced_byte_time, packet.bytes, host->worker->whole_ns);
     restart_timeout(sender, now);
     port_transmit(host->worker, port, &packet, now);
@@ -404,10 +157,10 @@ static ALWAYS_INLINE bool take_ack(struct host *host, struct sender *sender,
     sender->timeouts_in_a_row = 0;
     restart_timeout(sender, now);
     while (sender->oldest && UNLIKELY(sender->oldest->end_psn <= qp->acked))
-        end_oldest_message(host, sender, true, now);
+        sender_end_oldest_message(host, sender, true, now);
     if (LIKELY(sender->oldest) || sender->persistent)
         return true;
-    close_sender(host, sender, now);
+    sender_close(host, sender, now);
     return false;
 }
 
@@ -438,7 +191,8 @@ static NOT_INLINED bool take_special(struct host *host, struct sender *sender,
                                    : NULL;
     if (is_open(sender, packet)) {
         if (echo && echo->news.lifetime > 0)
-            obey_host(host->model, sender, cw_max(echo->news.rate, 0), now + echo->news.lifetime);
+            sender_obey_host(host->model, sender, cw_max(echo->news.rate, 0),
+                             now + echo->news.lifetime);
         if (packet->kind == CW_PACKET_ACK)
             take_ack(host, sender, packet, echo, now);
         else if (packet->kind == CW_PACKET_CNP && packet->flags & CW_FLAG_FROM_SWITCH)
@@ -490,7 +244,7 @@ static bool time_out(struct host *host, struct sender *sender, cw_time now)
     host->worker->counters[COUNT_TIMEOUTS]++;
     if (sender->timeouts_in_a_row++ == host->model->config.retries) {
         host->worker->counters[COUNT_FAILED_QPS]++;
-        close_sender(host, sender, now);
+        sender_close(host, sender, now);
         return false;
     }
     CALL_RECOVERY_FIRST(on_timeout, &sender->qp);
@@ -501,8 +255,8 @@ void sender_fire_timer(struct host *host, struct sender *sender, cw_time now)
 {
     if (sender->other_at <= now) {
         if (UNLIKELY(sender->host_rate) && sender->host_rate_until <= now)
-            obey_host(host->model, sender, 0, CW_NEVER);
-        post_messages(host, sender, now);
+            sender_obey_host(host->model, sender, 0, CW_NEVER);
+        sender_post_messages(host, sender, now);
         launch_probes(host, sender, now);
         note_other_events(sender);
     }

@@ -25,7 +25,7 @@ static void report(struct worker *worker, struct cw_report contents)
         return;
     struct signal *signal = signal_new(contents, worker->model->config.signal_delay);
     if (!signal) {
-        worker->parcels.exhausted = true;
+        worker_note_no_memory(worker);
         return;
     }
     signal->next = worker->reports;

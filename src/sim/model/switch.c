@@ -1,4 +1,6 @@
 /*
+ * Packets arrive, are routed and join a queue. switch/ has the rest.
+ *
  * Why lazy is exact: while no input is paused, a departure only lowers counters, so departures
  * commute and stale counters are upper bounds. An arrival therefore needs only its own output port
  * brought up to date, unless the stale counters put it near a threshold. While an input is paused,
@@ -7,8 +9,7 @@
 #include "sim/model/switch.h"
 
 #include "fabric/hash.h"
-#include "sim/model/cells.h"
-#include "sim/model/model.h"
+#include "sim/model/switch/parts.h"
 #include "sim/model/telemetry.h"
 #include "sim/model/trim.h"
 #include "sim/model/watchdog.h"
@@ -22,202 +23,7 @@ static inline struct five_tuple tuple_of(const struct cw_packet *packet)
     return (struct five_tuple){ packet->src, packet->dst, packet->sport, packet->dport };
 }
 
-static inline void note_backlog(struct switch_node *sw, const struct port *port)
-{
-    size_t index = (size_t)(port - sw->ports);
-    sw->backlogged[index / 64] |= UINT64_C(1) << index % 64;
-    sw->earliest = cw_min(sw->earliest, port->next_at);
-}
-
-/* ---- Pauses ---- */
-
-static void send_pause_frame(struct switch_node *sw, const struct cw_packet *cause, bool pauses,
-                             cw_time now)
-{
-    struct cw_packet frame = pause_frame(sw->worker, pauses, cause->traffic_class);
-    struct port *port = &sw->ports[cause->in_port];
-    if (port->free_at <= now && !port->pauses.head) {
-        port_transmit(sw->worker, port, &frame, now);
-        port_plan(port, sw->n_classes, now);
-        return;
-    }
-    struct parcel *parcel = parcel_new(&sw->worker->parcels, &frame);
-    if (parcel) {
-        port_push_control(port, parcel, now);
-        note_backlog(sw, port);
-    }
-}
-
-static void pause_input(struct switch_node *sw, const struct cw_packet *cause, cw_time now)
-{
-    struct ingress *ingress = ingress_of(sw, cause);
-    if (ingress->pausing_until == CW_NEVER)
-        return;
-    cw_time lapse = sw->worker->model->config.pause_lapse;
-    sw->n_pausing += !ingress->pausing_until;
-    ingress->pausing_until = lapse ? now + lapse : CW_NEVER;
-    send_pause_frame(sw, cause, true, now);
-}
-
-static NOT_INLINED void consider_resume(struct switch_node *sw, const struct cw_packet *cause,
-                                        cw_time now)
-{
-    struct ingress *ingress = ingress_of(sw, cause);
-    bool lapsed = ingress->pausing_until <= now;
-    if (lapsed ? ingress->in_headroom > 0 : !buffer_may_resume(&sw->buffer, ingress))
-        return;
-    ingress->pausing_until = 0;
-    sw->n_pausing--;
-    if (!lapsed)
-        send_pause_frame(sw, cause, false, now);
-}
-
-/* ---- Departures ---- */
-
-static inline int64_t cell_size(const struct switch_node *sw)
-{
-    return sw->worker->model->config.cell;
-}
-
-/* Gives back what its cells hold beyond the packet itself. */
-static void refund_slack(struct switch_node *sw, const struct cw_packet *packet)
-{
-    buffer_release(&sw->buffer, ingress_of(sw, packet),
-                   in_whole_cells(packet->bytes, cell_size(sw)) - packet->bytes);
-}
-
-static NOT_INLINED void consider_mark(struct switch_node *sw, struct port *port,
-                                      struct cw_packet *packet, struct class_queue *queue)
-{
-    const struct marking *marking = &port->marking;
-    int64_t behind = queue->bytes;
-    if (UNLIKELY(queue->kmin < 0)) {
-        const struct model *model = sw->worker->model;
-        if (model->captures)
-            capture_check(&model->captures[port - model->ports], model->capture_threshold, packet,
-                          port->next_at);
-        if (queue->kmin == KMIN_WITH_CELLS) {
-            refund_slack(sw, packet);
-            queue->cells -= (uint32_t)cells_for(packet->bytes, cell_size(sw));
-            behind = queue_stored(queue, cell_size(sw));
-        }
-        if (behind <= marking->kmin)
-            return;
-    }
-    if (behind <= marking->kmax &&
-        cw_random_unit(&port->marking_random) * (double)(marking->kmax - marking->kmin) >=
-            marking->pmax * (double)(behind - marking->kmin))
-        return;
-    packet->flags |= CW_FLAG_MARKED;
-    port->marks++;
-    port->marked_bytes += packet->bytes;
-    sw->worker->counters[COUNT_ECN_MARKS]++;
-}
-
-static ALWAYS_INLINE void refund(struct switch_node *sw, const struct cw_packet *packet,
-                                 cw_time now)
-{
-    struct ingress *ingress = ingress_of(sw, packet);
-    buffer_release(&sw->buffer, ingress, packet->bytes);
-    if (UNLIKELY(ingress->pausing_until))
-        consider_resume(sw, packet, now);
-}
-
-static ALWAYS_INLINE void depart(struct switch_node *sw, struct port *port)
-{
-    struct worker *worker = sw->worker;
-    cw_time now = port->next_at;
-    struct fifo *urgent = port_urgent(port);
-    struct parcel *parcel;
-    if (urgent) {
-        parcel = fifo_pop(urgent);
-        port_transmit(worker, port, &parcel->packet, now);
-    } else {
-        struct class_queue *queue =
-            &port->classes[port_next_class(worker, port, sw->n_classes, now)];
-        parcel = port_pop_data(port, queue, now);
-        if (queue->bytes > queue->kmin)
-            consider_mark(sw, port, &parcel->packet, queue);
-        port_transmit(worker, port, &parcel->packet, now);
-        refund(sw, &parcel->packet, now);
-    }
-    parcel_release(&worker->parcels, parcel);
-    port_plan(port, sw->n_classes, now);
-}
-
-void switch_depart(struct switch_node *sw, struct port *port)
-{
-    depart(sw, port);
-}
-
-/* Only while no input is paused. */
-static NOT_INLINED void drain(struct switch_node *sw, struct port *port, cw_time now)
-{
-    do
-        depart(sw, port);
-    while (port->next_at <= now);
-}
-
-/* Returns the port that sends first, after draining each up to `drain_until`. Sets `earliest`. */
-static ALWAYS_INLINE struct port *scan_backlog(struct switch_node *sw, cw_time drain_until)
-{
-    struct port *first = NULL;
-    cw_time earliest = CW_NEVER;
-    for (size_t word = 0; word * 64 < sw->view.n_ports; word++) {
-        uint64_t still_waiting = 0;
-        for (uint64_t bits = sw->backlogged[word]; bits; bits &= bits - 1) {
-            int bit = __builtin_ctzll(bits);
-            struct port *port = &sw->ports[word * 64 + bit];
-            if (drain_until >= 0 && port->next_at <= drain_until)
-                drain(sw, port, drain_until);
-            still_waiting |= (uint64_t)(port->next_at != CW_NEVER) << bit;
-            first = port->next_at < earliest ? port : first;
-            earliest = cw_min(earliest, port->next_at);
-        }
-        sw->backlogged[word] = still_waiting;
-    }
-    sw->earliest = earliest;
-    return first;
-}
-
-static NOT_INLINED void settle_all(struct switch_node *sw, cw_time now)
-{
-    while (sw->n_pausing && sw->earliest <= now) {
-        struct port *first = scan_backlog(sw, -1);
-        if (sw->earliest <= now)
-            switch_depart(sw, first);
-    }
-    if (sw->earliest <= now)
-        scan_backlog(sw, now);
-}
-
-void switch_settle_port(struct switch_node *sw, struct port *port, cw_time now)
-{
-    if (sw->n_pausing)
-        settle_all(sw, now);
-    else if (port->next_at <= now)
-        drain(sw, port, now);
-}
-
-/* ---- Arrivals ---- */
-
-static bool charge(struct switch_node *sw, const struct cw_packet *packet, int64_t queue,
-                   cw_time now)
-{
-    struct ingress *ingress = ingress_of(sw, packet);
-    int64_t bytes =
-        cell_size(sw) > 1 ? in_whole_cells(packet->bytes, cell_size(sw)) : packet->bytes;
-    if (!buffer_admit(&sw->buffer, ingress, queue, bytes)) {
-        sw->worker->counters[COUNT_BUFFER_DROPS]++;
-        sw->worker->lossless_drops += sw->buffer.lossless;
-        return false;
-    }
-    if (buffer_must_pause(&sw->buffer, ingress))
-        pause_input(sw, packet, now);
-    else if (ingress->pausing_until)
-        consider_resume(sw, packet, now);
-    return true;
-}
+/* ---- Queueing ---- */
 
 /* The plain way: the packet is counted and queued, even if it leaves at once. */
 static NOT_INLINED void enqueue(struct switch_node *sw, const struct cw_packet *packet,
@@ -237,7 +43,7 @@ static NOT_INLINED void enqueue(struct switch_node *sw, const struct cw_packet *
         packet = &header;
         is_data = false;
     }
-    if (is_data && !charge(sw, packet, queue_stored(queue, cell_size(sw)), now)) {
+    if (is_data && !switch_admit(sw, packet, queue_stored(queue, cell_size(sw)), now)) {
         port->drops++;
         telemetry_discard(sw->worker, packet);
         return;
@@ -245,7 +51,7 @@ static NOT_INLINED void enqueue(struct switch_node *sw, const struct cw_packet *
     struct parcel *parcel = parcel_new(&sw->worker->parcels, packet);
     if (!parcel)
         return;
-    if (is_data && queue->kmin == KMIN_WITH_CELLS)
+    if (is_data && cell_size(sw) > 1)
         queue->cells += (uint32_t)cells_for(packet->bytes, cell_size(sw));
     if (is_data)
         port_push_data(port, parcel, now);
@@ -261,9 +67,9 @@ static ALWAYS_INLINE void enqueue_lazily(struct switch_node *sw, const struct cw
                                          struct port *port, cw_time now)
 {
     if (UNLIKELY(sw->n_pausing))
-        settle_all(sw, now);
+        switch_settle_all(sw, now);
     else if (port->next_at <= now)
-        drain(sw, port, now);
+        switch_drain(sw, port, now);
 
     if (!is_data_class(packet)) {
         if (port->free_at <= now) {
@@ -282,7 +88,7 @@ static ALWAYS_INLINE void enqueue_lazily(struct switch_node *sw, const struct cw
     struct ingress *ingress = ingress_of(sw, packet);
     if (UNLIKELY(!buffer_is_roomy(&sw->buffer, ingress, port->queued, packet->bytes) ||
                  ingress->pausing_until || port->paused_until > now)) {
-        settle_all(sw, now);
+        switch_settle_all(sw, now);
         enqueue(sw, packet, port, now);
     } else if (port->free_at <= now) {
         port->last_class = packet->traffic_class;
@@ -305,6 +111,8 @@ static ALWAYS_INLINE void enqueue_lazily(struct switch_node *sw, const struct cw
         note_backlog(sw, port);
     }
 }
+
+/* ---- Routing ---- */
 
 static NOT_INLINED uint16_t pick_by_model(const struct switch_node *sw,
                                           const struct cw_packet *packet, struct cw_next_hops hops)
@@ -433,7 +241,7 @@ void switch_fire_timer(struct switch_node *sw)
         return;
     }
     if (sw->watchdog_at <= sw->timer_at) {
-        settle_all(sw, sw->watchdog_at);
+        switch_settle_all(sw, sw->watchdog_at);
         watchdog_fire(sw);
         return;
     }
@@ -443,6 +251,8 @@ void switch_fire_timer(struct switch_node *sw)
     if (sw->worker->model->in_switch.on_timer)
         sw->worker->model->in_switch.on_timer(&self, &sw->view);
 }
+
+/* ---- A window ---- */
 
 /*
  * Looks up the output ports of a run of arrivals, or NO_PORT where route() must decide. Done apart
@@ -519,7 +329,7 @@ void switch_run(struct switch_node *sw, const struct parcel *const *arrivals, si
     }
     if (timer_at <= until)
         fire_timers(sw, until);
-    settle_all(sw, until);
+    switch_settle_all(sw, until);
 }
 
 /* ---- On behalf of a scheme ---- */
@@ -541,34 +351,4 @@ void switch_forward(struct switch_node *sw, const struct cw_packet *packet, int 
         switch_forward(sw, packet, (int)(port_by_hash(sw, packet, hops) - sw->ports), now);
     else
         drop_unroutable(sw->worker, packet);
-}
-
-bool switch_charge(struct switch_node *sw, const struct cw_packet *packet, int64_t queue,
-                   cw_time now)
-{
-    if (sw->n_pausing ||
-        !buffer_is_roomy(&sw->buffer, ingress_of(sw, packet), queue, packet->bytes))
-        settle_all(sw, now);
-    return charge(sw, packet, queue, now);
-}
-
-void switch_refund(struct switch_node *sw, const struct cw_packet *packet, cw_time now)
-{
-    if (sw->n_pausing)
-        settle_all(sw, now);
-    if (UNLIKELY(cell_size(sw) > 1))
-        refund_slack(sw, packet);
-    refund(sw, packet, now);
-}
-
-bool switch_reserve(struct switch_node *sw, int64_t bytes, cw_time now)
-{
-    int64_t needed = bytes > 0 ? sw->reserved + 2 * bytes : 0;
-    if (sw->n_pausing || needed > sw->buffer.free)
-        settle_all(sw, now);
-    if (needed > sw->buffer.free)
-        return false;
-    sw->reserved += bytes;
-    sw->buffer.free -= bytes;
-    return true;
 }

@@ -26,7 +26,7 @@ uint32_t telemetry_new_trail(struct worker *worker)
     const struct trail_table *table = &worker->model->trails;
     struct trail_pool *pool = &worker->trails;
     if (UNLIKELY(!pool->free) && !add_page(table, pool)) {
-        worker->parcels.exhausted = true;
+        worker_note_no_memory(worker);
         return NO_TRAIL;
     }
     uint32_t number = pool->free;
@@ -94,7 +94,7 @@ bool telemetry_attach(struct model *model)
     struct trail_table *table = &model->trails;
     size_t size = sizeof(struct trail) +
                   (size_t)cw_max(table->max_hops, table->least_records) * sizeof(struct cw_hop);
-    table->trail_size = (size + CACHE_LINE - 1) / CACHE_LINE * CACHE_LINE;
+    table->trail_size = size_rounded_up(size, CACHE_LINE);
     table->pages = calloc((size_t)model->n_workers * TRAIL_PAGES_PER_THREAD, sizeof *table->pages);
     for (unsigned i = 0; i < model->n_workers; i++)
         model->workers[i]->trails.thread = i;

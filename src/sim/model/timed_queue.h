@@ -19,6 +19,12 @@ static inline const struct parcel *timed_queue_head(const struct timed_queue *qu
     return &queue->items[queue->first];
 }
 
+/* The head's time, or CW_NEVER. */
+static inline cw_time timed_queue_next(const struct timed_queue *queue)
+{
+    return queue->count ? timed_queue_head(queue)->time : CW_NEVER;
+}
+
 static inline struct parcel timed_queue_pop(struct timed_queue *queue)
 {
     struct parcel head = *timed_queue_head(queue);

@@ -7,7 +7,7 @@ void worker_trace(struct worker *worker, cw_time time, uint64_t flow, enum trace
 {
     struct trace_buffer *trace = &worker->trace;
     if (!ARRAY_RESERVE(trace->events, trace->capacity, trace->count + 1)) {
-        worker->parcels.exhausted = true;
+        worker_note_no_memory(worker);
         return;
     }
     trace->events[trace->count] =

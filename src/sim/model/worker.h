@@ -62,6 +62,12 @@ struct worker {
     uint16_t next_ports[MAX_PORTS];
 };
 
+/* The run then ends with its window. */
+static inline void worker_note_no_memory(struct worker *worker)
+{
+    worker->parcels.exhausted = true;
+}
+
 void worker_trace(struct worker *worker, cw_time time, uint64_t flow, enum trace_metric metric,
                   int64_t value);
 void worker_free(struct worker *worker);

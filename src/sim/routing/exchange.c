@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "sim/record/weight_history.h"
 #include "sim/routing/state.h"
-#include "sim/weight_history.h"
 
 /* ---- Weights ---- */
 
@@ -146,9 +146,7 @@ bool agents_advertise(struct routing *routing, bool regardless)
 
 struct bulletin *bulletin_take_next(struct routing *routing)
 {
-    struct timer *first = timers_first(&routing->bulletins);
-    timers_set(&routing->bulletins, first, CW_NEVER);
-    return CONTAINER_OF(first, struct bulletin, timer);
+    return CONTAINER_OF(timers_take_first(&routing->bulletins), struct bulletin, timer);
 }
 
 /* A switch reads all that has come before it passes anything on. */

@@ -6,8 +6,7 @@
 
 static struct reading read_port(const struct port *port, cw_time now)
 {
-    return (struct reading){ port->bytes_sent,
-                             port->queue_area + (byte_picoseconds)now * port->queued };
+    return (struct reading){ port->bytes_sent, port_exact_area(port, now) };
 }
 
 static struct cw_port_sample sample_port(struct routing *routing, const struct agent *agent,

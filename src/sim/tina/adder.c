@@ -11,6 +11,12 @@ static struct adder *adder_of(const struct switch_node *sw)
     return model->tina->adders[sw - model->switches];
 }
 
+bool tina_outgrows_headroom(const struct switch_node *sw, const struct cw_packet *packet)
+{
+    const struct adder *adder = sw->worker->model->tina ? adder_of(sw) : NULL;
+    return adder && adder->tree_classes[packet->in_port] >> packet->traffic_class & 1;
+}
+
 static void send_on(void *sw, const struct cw_packet *packet, uint16_t port, cw_time now)
 {
     switch_forward(sw, packet, port, now);

@@ -40,13 +40,20 @@ static struct adder *adder_at(const struct builder *builder, const struct juncti
 
 /* ---- Nodes ---- */
 
-static bool join_adder(struct builder *builder, uint32_t node)
+static bool join_adder(struct builder *builder, const struct tree *tree,
+                       const struct junction *junction)
 {
+    uint32_t node = junction->node;
     struct tina *tina = builder->tina;
     const struct reductions *reductions = tina->reductions;
     struct adder **adder = &tina->adders[ordinal_of(builder, node)];
-    if (!*adder && !TAKE(tina, *adder, 1))
+    if (!*adder && !(TAKE(tina, *adder, 1) && TAKE(tina, (*adder)->tree_classes,
+                                                   builder->model->topology->nodes[node].n_ports)))
         return false;
+    uint8_t class_bit = (uint8_t)(1U << tree->traffic_class);
+    (*adder)->tree_classes[junction->out->port] |= class_bit;
+    for (const struct hop *in = junction->first_in; in; in = in->next_into)
+        (*adder)->tree_classes[in->back_port] |= class_bit;
     int64_t slot_bytes = (int64_t)tina->full_length * TINA_VALUE_BYTES + TINA_SLOT_OVERHEAD;
     int64_t n_slots = reductions->config.slots;
     if (n_slots == CW_AUTO)
@@ -64,7 +71,7 @@ static struct endpoint *endpoint_at(struct builder *builder, uint32_t node)
     struct host *host = model_host(builder->model, node);
     if (*endpoint)
         return *endpoint;
-    if (!timers_reserve(&host->timers, ++host->n_ends) || !TAKE(builder->tina, *endpoint, 1))
+    if (!host_add_timer(host) || !TAKE(builder->tina, *endpoint, 1))
         return NULL;
     int64_t rate = builder->tina->reductions->adder_rates[node];
     (*endpoint)->timer.order = TINA_TIMER;
@@ -135,7 +142,7 @@ static bool lay_out(struct builder *builder, struct tree *tree)
         builder->junction_at[junction->node] = NULL;
         if (i >= n_workers)
             junction->rule.need = needs + (size_t)(i - n_workers) * n_words;
-        if (i > n_workers && !join_adder(builder, junction->node))
+        if (i > n_workers && !join_adder(builder, tree, junction))
             return false;
     }
     return true;

@@ -179,8 +179,8 @@ static void queue_for_server(struct host *host, const struct cw_packet *packet, 
     tina_note_wait(cargo_of(host->model, packet), endpoint->free_at - now);
     endpoint->free_at = cw_max(endpoint->free_at, now) +
                         wire_time(endpoint->byte_time, packet->bytes, host->worker->whole_ns);
-    host->worker->parcels.exhausted |=
-        !timed_queue_push(&endpoint->arrivals, packet, endpoint->free_at);
+    if (!timed_queue_push(&endpoint->arrivals, packet, endpoint->free_at))
+        worker_note_no_memory(host->worker);
     timers_no_later(&host->timers, &endpoint->timer, endpoint->free_at);
 }
 
@@ -206,10 +206,9 @@ void tina_fire_timer(struct host *host, cw_time now)
 {
     struct endpoint *endpoint = endpoint_of(host);
     struct timed_queue *arrivals = &endpoint->arrivals;
-    while (arrivals->count && timed_queue_head(arrivals)->time <= now)
+    while (timed_queue_next(arrivals) <= now)
         serve(host, timed_queue_pop(arrivals).packet, now);
-    timers_set(&host->timers, &endpoint->timer,
-               arrivals->count ? timed_queue_head(arrivals)->time : CW_NEVER);
+    timers_set(&host->timers, &endpoint->timer, timed_queue_next(arrivals));
     for (struct member *member = endpoint->members; member; member = member->next) {
         struct message *message = member->message;
         if (member->starts_at <= now) {
@@ -225,10 +224,17 @@ void tina_fire_timer(struct host *host, cw_time now)
     }
 }
 
-void tina_start(const struct model *model, uint32_t reduction, struct message *message)
+bool tina_post(const struct model *model, const struct flow *flow,
+               const struct flow_record *unfinished)
 {
-    struct host *host = model_host(model, message->record.src);
-    struct member *member = member_in(host, reduction);
+    if (!model_holds(model, flow->src))
+        return true;
+    struct message *message = malloc(sizeof *message);
+    if (!message)
+        return false;
+    *message = (struct message){ .slot = NO_SLOT, .record = *unfinished };
+    struct host *host = model_host(model, flow->src);
+    struct member *member = member_in(host, flow->reduction - 1U);
     struct wire_format wire = { .payload = (int64_t)model->tina->full_length * TINA_VALUE_BYTES };
     uint64_t n_fragments = wire_packets(&wire, message->record.bytes);
     message->first_psn = member->protocol.end;
@@ -239,22 +245,20 @@ void tina_start(const struct model *model, uint32_t reduction, struct message *m
     member->starts_at = message->record.start;
     timers_no_later(&host->timers, &endpoint_of(host)->timer, member->starts_at);
     host->worker->driver->wake(host->worker, host->node);
+    return true;
 }
 
-const struct message *tina_list_unfinished(const struct model *model)
+bool tina_list_open(const struct model *model, struct blob *records)
 {
-    struct message *first = NULL;
     for (uint32_t i = 0; model->tina && i < model->tina->n_hosts; i++) {
         const struct endpoint *endpoint = model->tina->endpoints[i];
         for (const struct member *member = endpoint ? endpoint->members : NULL; member;
-             member = member->next) {
-            if (!member->message)
-                continue;
-            member->message->next = first;
-            first = member->message;
-        }
+             member = member->next)
+            if (member->message &&
+                !blob_add(records, &member->message->record, sizeof(struct flow_record)))
+                return false;
     }
-    return first;
+    return true;
 }
 
 bool tina_collect(const struct model *model, struct sim_result *result)

@@ -8,9 +8,6 @@
 #include "sim/model/model.h"
 #include "workload/reduction.h"
 
-/* The order of a host's one timer for all its workers and servers. */
-#define TINA_TIMER (UINT32_MAX - 2)
-
 struct blueprint;
 
 /* On the wire. */
@@ -21,6 +18,11 @@ bool tina_build(struct model *model, const struct blueprint *blueprint,
 void tina_free(struct tina *tina);
 
 void tina_in_switch(struct switch_node *sw, const struct cw_packet *packet, cw_time now);
+/*
+ * Whether the packet shares its input's headroom with the copies of results or with sums that have
+ * waited. The switch makes those itself, so no pause holds them back.
+ */
+bool tina_outgrows_headroom(const struct switch_node *sw, const struct cw_packet *packet);
 /* `sw->adder_at` has come. */
 void tina_fire_adder(struct switch_node *sw);
 void tina_in_host(struct host *host, const struct cw_packet *arrival, cw_time now);
@@ -28,10 +30,11 @@ void tina_fire_timer(struct host *host, cw_time now);
 
 /* ---- Between windows ---- */
 
-/* Takes over the message, which ends up in its worker's `ended`. */
-void tina_start(const struct model *model, uint32_t reduction, struct message *message);
-/* Links the messages that have not ended by `next`, and returns the first. */
-const struct message *tina_list_unfinished(const struct model *model);
+/* The flow's message ends up in its worker's `ended`. Both are false without memory. */
+bool tina_post(const struct model *model, const struct flow *flow,
+               const struct flow_record *unfinished) CW_CHECKED;
+/* Adds a struct flow_record for each that has not. */
+bool tina_list_open(const struct model *model, struct blob *records) CW_CHECKED;
 /* Fills `result->summed`. False without memory. */
 bool tina_collect(const struct model *model, struct sim_result *result) CW_CHECKED;
 

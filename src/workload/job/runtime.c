@@ -91,6 +91,8 @@ static const struct workload_ops runtime_ops = {
     .finished = runtime_finished,
     .free = runtime_free,
     .advance = runtime_advance,
+    .weigh = job_workload_weigh,
+    .close = job_workload_close,
 };
 
 static void describe(struct runtime *runtime)

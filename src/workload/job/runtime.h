@@ -52,13 +52,6 @@ bool job_workload_set_port(struct workload *workload, uint32_t src, uint32_t dst
 
 /* ---- For the simulator ---- */
 
-struct flow_timing {
-    uint64_t id;
-    cw_time start, end;
-    cw_time ideal, round_trip; /* alone on the fabric: of the flow, and of one packet */
-    uint16_t sport, dport;
-};
-
 /* Before finished(), to find each job's slow connection. */
 void job_workload_weigh(struct workload *workload, const struct flow_timing *timing);
 /*

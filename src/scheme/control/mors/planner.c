@@ -210,8 +210,7 @@ static void review_due_flows(struct mors_planner *planner)
 {
     size_t count = 0;
     while (planner->timers.next <= planner->now) {
-        struct timer *timer = timers_first(&planner->timers);
-        timers_set(&planner->timers, timer, CW_NEVER);
+        struct timer *timer = timers_take_first(&planner->timers);
         planner->due[count++] = CONTAINER_OF(timer, struct mors_flow, timer);
     }
     if (count > 1)

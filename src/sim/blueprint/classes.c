@@ -1,4 +1,4 @@
-#include "sim/classes.h"
+#include "sim/blueprint/classes.h"
 
 #include <ctype.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* Keeps the routing agents' weights over time, in a size that does not grow with the run's. */
-#ifndef SIM_WEIGHT_HISTORY_H
-#define SIM_WEIGHT_HISTORY_H
+#ifndef SIM_RECORD_WEIGHT_HISTORY_H
+#define SIM_RECORD_WEIGHT_HISTORY_H
 
 #include "closwork/router.h"
 #include "fabric/topology.h"

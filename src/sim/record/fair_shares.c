@@ -1,4 +1,4 @@
-#include "sim/fair_shares.h"
+#include "sim/record/fair_shares.h"
 
 #include <math.h>
 

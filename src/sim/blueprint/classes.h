@@ -1,6 +1,6 @@
 /* Which queue each traffic class takes, and its share of a busy port. */
-#ifndef SIM_CLASSES_H
-#define SIM_CLASSES_H
+#ifndef SIM_BLUEPRINT_CLASSES_H
+#define SIM_BLUEPRINT_CLASSES_H
 
 #include "sim/blueprint.h"
 

@@ -143,10 +143,7 @@ void cw_switch_mark(struct cw_switch *sw, struct cw_packet *packet, int64_t behi
 {
     struct switch_node *node = node_of(sw);
     const struct marking *marking = &node->ports[packet->in_port].marking;
-    if (behind <= marking->kmin)
-        return;
-    double share = cw_random_unit(&sw->random) * (double)(marking->kmax - marking->kmin);
-    if (behind > marking->kmax || share < marking->pmax * (double)(behind - marking->kmin)) {
+    if (behind > marking->kmin && marking_hits(marking, behind, cw_random_unit(&sw->random))) {
         packet->flags |= CW_FLAG_MARKED;
         node->worker->counters[COUNT_ECN_MARKS]++;
     }

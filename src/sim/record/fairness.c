@@ -1,4 +1,4 @@
-#include "sim/fairness.h"
+#include "sim/record/fairness.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -128,7 +128,7 @@ static cw_time choose_interval(const struct fairness_meter *meter)
             if (meter->contenders[i].share > 0)
                 interval = cw_max(interval, (cw_time)(bytes / meter->contenders[i].share));
     }
-    return (interval + model->window - 1) / model->window * model->window;
+    return on_grid(interval, model->window);
 }
 
 static void end_phase(struct fairness_meter *meter, cw_time now)

@@ -1,4 +1,4 @@
-#include "sim/host_plan.h"
+#include "sim/blueprint/host_plan.h"
 
 #include <math.h>
 #include <stdlib.h>

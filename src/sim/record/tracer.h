@@ -1,6 +1,6 @@
 /* Traces the flows and links that the user chose, and hands the events on in order of time. */
-#ifndef SIM_TRACER_H
-#define SIM_TRACER_H
+#ifndef SIM_RECORD_TRACER_H
+#define SIM_RECORD_TRACER_H
 
 #include "sim/model/model.h"
 

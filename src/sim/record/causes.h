@@ -1,6 +1,6 @@
 /* Tells why a queue is there, from one instant of the whole fabric. The rules are our own. */
-#ifndef SIM_CAUSES_H
-#define SIM_CAUSES_H
+#ifndef SIM_RECORD_CAUSES_H
+#define SIM_RECORD_CAUSES_H
 
 #include "sim/model/model.h"
 #include "sim/recording.h"

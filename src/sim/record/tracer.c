@@ -1,4 +1,4 @@
-#include "sim/tracer.h"
+#include "sim/record/tracer.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -84,9 +84,8 @@ bool tracer_follows(const struct tracer *tracer, uint64_t flow)
 
 void tracer_start(struct tracer *tracer, const struct model *model, cw_time now)
 {
-    cw_time window = model->window;
     tracer->next = now;
-    tracer->interval = (model->config.trace_interval + window - 1) / window * window;
+    tracer->interval = on_grid(model->config.trace_interval, model->window);
 }
 
 static int by_time(const void *left, const void *right)

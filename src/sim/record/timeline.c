@@ -1,4 +1,4 @@
-#include "sim/timeline.h"
+#include "sim/record/timeline.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -97,7 +97,7 @@ static void add_port(struct sampler *sampler, const struct model *model, uint32_
     }
     cw_time paused =
         port->paused_until ? port_time_paused(port, model->n_classes, now) : port->time_paused;
-    byte_picoseconds area = port->queue_area + (byte_picoseconds)now * port->queued;
+    byte_picoseconds area = port_exact_area(port, now);
     if (timeline->ports)
         timeline->ports[timeline->count * n_ports_of(model->topology) + index] =
             (struct port_totals){ port->bytes_sent, (double)area, paused };

@@ -1,4 +1,4 @@
-#include "sim/weight_history.h"
+#include "sim/record/weight_history.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,9 +1,9 @@
 /* Samples all ports between windows, ever more sparsely, so that any run keeps few samples. */
-#ifndef SIM_TIMELINE_H
-#define SIM_TIMELINE_H
+#ifndef SIM_RECORD_TIMELINE_H
+#define SIM_RECORD_TIMELINE_H
 
-#include "sim/causes.h"
-#include "sim/fairness.h"
+#include "sim/record/causes.h"
+#include "sim/record/fairness.h"
 
 struct sampler {
     struct timeline *timeline;

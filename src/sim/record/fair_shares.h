@@ -1,6 +1,6 @@
 /* Max-min fair rates: none can rise without lowering one that is no higher. */
-#ifndef SIM_FAIR_SHARES_H
-#define SIM_FAIR_SHARES_H
+#ifndef SIM_RECORD_FAIR_SHARES_H
+#define SIM_RECORD_FAIR_SHARES_H
 
 #include "closwork/types.h"
 

@@ -1,6 +1,6 @@
 /* The host model's part of the blueprint: which hosts have it, its sizes and the CPU's load. */
-#ifndef SIM_HOST_PLAN_H
-#define SIM_HOST_PLAN_H
+#ifndef SIM_BLUEPRINT_HOST_PLAN_H
+#define SIM_BLUEPRINT_HOST_PLAN_H
 
 #include "base/error.h"
 #include "sim/model/memory_path.h"

@@ -4,11 +4,11 @@
  * A phase lasts from one change in the set of busy connections to the next, and is cut into equal
  * intervals. Each interval gives a Jain's index, and says whether all were near their shares.
  */
-#ifndef SIM_FAIRNESS_H
-#define SIM_FAIRNESS_H
+#ifndef SIM_RECORD_FAIRNESS_H
+#define SIM_RECORD_FAIRNESS_H
 
-#include "sim/fair_shares.h"
 #include "sim/model/model.h"
+#include "sim/record/fair_shares.h"
 
 #define MAX_FAIRNESS_FLOWS 1024
 

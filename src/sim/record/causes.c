@@ -1,4 +1,4 @@
-#include "sim/causes.h"
+#include "sim/record/causes.h"
 
 #include <stdlib.h>
 
