@@ -162,7 +162,7 @@ TEST(a_deadlock_is_named_and_the_watchdog_breaks_it)
     const struct notes *why = &stuck.result.diagnosis;
     assert_int_equal(stuck.result.ending, END_STALLED);
     assert_contains(why->lines[0], "its NIC is paused by 5");
-    assert_contains(why->lines[why->count - 1], "6 -> 7 -> 8 -> 9 -> 5 -> 6");
+    assert_contains(why->lines[why->count - 1], "6 > 7 > 8 > 9 > 5 > 6");
     struct trial shared = run_on_a_ring("cc=none pfc.alpha=1/200", 3);
     assert_null(trial_difference(&stuck, &shared));
     trial_free(&shared);
