@@ -18,8 +18,15 @@ set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME main)
 add_compile_definitions(_GNU_SOURCE CLOSWORK_VERSION="${PROJECT_VERSION}")
 # Fused multiply-add would make results depend on the processor.
 add_compile_options(-ffp-contract=off -Wall -Wextra -Wpedantic -Wshadow -Wconversion
-                    -Wno-sign-conversion -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla
-                    -Werror)
+                    -Wno-sign-conversion -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla)
+# A later compiler's new warnings must not stop a user's build.
+string(REGEX MATCH "^(GNU-12|Clang-14)\\." checked_compiler
+       "${CMAKE_C_COMPILER_ID}-${CMAKE_C_COMPILER_VERSION}")
+string(COMPARE NOTEQUAL "${checked_compiler}" "" is_checked)
+option(CLOSWORK_WERROR "Take warnings for errors" ${is_checked})
+if(CLOSWORK_WERROR)
+  add_compile_options(-Werror)
+endif()
 if(CLOSWORK_SANITIZE)
   add_compile_options(-fsanitize=${CLOSWORK_SANITIZE} -fno-sanitize-recover=all -g -O1)
   add_link_options(-fsanitize=${CLOSWORK_SANITIZE})

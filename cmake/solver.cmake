@@ -6,6 +6,14 @@ if(CLOSWORK_SOLVER)
   find_library(CLP_LIBRARY NAMES ClpSolver Clp HINTS ${CBC_LIBRARY_DIRS})
 endif()
 if(CLOSWORK_SOLVER AND CBC_FOUND AND CBC_LIBRARY AND CLP_LIBRARY)
+  # By their versioned names, which need no development package and change with the interface.
+  foreach(library CBC_LIBRARY CLP_LIBRARY)
+    execute_process(COMMAND ${CMAKE_OBJDUMP} -p ${${library}} OUTPUT_VARIABLE headers ERROR_QUIET)
+    if(headers MATCHES "SONAME +([^\n]+)")
+      get_filename_component(folder ${${library}} DIRECTORY)
+      set(${library} ${folder}/${CMAKE_MATCH_1})
+    endif()
+  endforeach()
   list(TRANSFORM CBC_INCLUDE_DIRS PREPEND -isystem OUTPUT_VARIABLE solver_includes)
   set_source_files_properties(src/plan/aggregate/solver.c PROPERTIES
     COMPILE_OPTIONS "${solver_includes}"

@@ -58,6 +58,9 @@ TEST(the_debian_package_runs_for_any_user)
     run_main_job_unprivileged("unpacked/usr");
     assert_runs("grep -F 'ExecStart=\"/usr/bin/closwork\" ' unpacked/usr/" UNIT);
     assert_runs("dpkg-deb --field debs/closwork_*.deb Depends | grep libyaml | grep -v mpi");
+    assert_runs("dpkg-deb --info debs/closwork_*.deb shlibs | grep '^libcloswork 0 closwork' && "
+                "grep MIT unpacked/" DOC "/copyright && "
+                "gzip --test unpacked/usr/share/man/man1/closwork-run.1.gz");
 }
 
 TEST(the_libraries_export_only_the_api)
@@ -79,11 +82,14 @@ TEST(the_embedding_example_builds_every_way_and_agrees_with_the_program)
                 "-Wl,-rpath,$(" PKG_CONFIG " --variable=libdir closwork) && "
                 "cmake -S " DOC "/examples/embed -B embed -DCMAKE_PREFIX_PATH=$PWD/usr && "
                 "cmake --build embed");
+    assert_runs("'" C_COMPILER "' " DOC "/examples/embed/compare.c -o compare_static "
+                "$(" PKG_CONFIG " --static --cflags --libs closwork | "
+                "sed s/-lcloswork/-l:libcloswork.a/)");
     double p99 = json_figure("small/summary.json", "slowdown.p99");
-    struct outcome found = shell("for program in ./compare embed/compare embed/compare_static; do "
+    struct outcome found = shell("for program in ./compare* embed/compare*; do "
                                  "$program small.yaml; done | grep -cx 'hopper: p99 slowdown %.2f'",
                                  p99);
-    assert_string_equal(found.out, "3\n");
+    assert_string_equal(found.out, "4\n");
 
     temp_file("plugged.yaml", SMALL "plugin: sticky.so\n");
     assert_runs("'" C_COMPILER "' -shared -fPIC -I usr/include " DOC "/examples/plugin/sticky.c "
