@@ -6,10 +6,11 @@ JOBS ?= $(shell getconf _NPROCESSORS_ONLN 2>/dev/null || echo 2)
 CMAKE_FLAGS ?=
 FUZZ_BUILD ?= build-asan
 FUZZ_SECONDS ?= 600
+PARTS ?= $@
 
 MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
-.PHONY: all run test deb installables install lint fuzz bench clean everything
+.PHONY: all run test deb installables install lint fuzz bench claims validation clean everything
 
 # $(call configure,ON|OFF), with or without the tests
 configure = cmake -S . -B $(BUILD) --log-level=WARNING -DCLOSWORK_TESTS=$(1) $(CMAKE_FLAGS)
@@ -55,6 +56,10 @@ fuzz:
 bench: everything
 	@sh scripts/dependencies.sh bench
 	python3 bench/run.py --build $(BUILD) $(BENCH_FLAGS)
+
+claims validation: all
+	@sh scripts/dependencies.sh studies
+	python3 studies/run.py --closwork $(BUILD)/closwork --out $(BUILD)/studies $(STUDY_FLAGS) $(PARTS)
 
 clean:
 	rm -rf $(BUILD)

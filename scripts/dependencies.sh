@@ -1,6 +1,6 @@
 #!/bin/sh
 # Installs the system packages that are missing for some of: build, test, slurm, router, lint,
-# sanitize, package, bench.
+# sanitize, package, bench, studies.
 set -eu
 
 apt='' dnf='' optional=''
@@ -96,8 +96,11 @@ for purpose in "$@"; do
         need python3 python3 command -v python3
         need valgrind valgrind command -v valgrind
         ;;
+    studies)
+        need python3 python3 command -v python3
+        ;;
     *)
-        echo "$0: no purpose '$purpose'; give build, test, slurm, router, lint, sanitize, package or bench" >&2
+        echo "$0: no purpose '$purpose'; give build, test, slurm, router, lint, sanitize, package, bench or studies" >&2
         exit 2
         ;;
     esac

@@ -13,7 +13,8 @@ sources() {
 sources '*.[ch]' | xargs clang-format --dry-run -Werror
 
 sources '*.py' | xargs -r flake8 --max-line-length 100
-sources '*.py' | grep -v '^tests/' | xargs -r -n 1 mypy --strict
+# mypy reaches the studies' figures through run.py, which imports them.
+sources '*.py' | grep -v -e '^tests/' -e '/figures\.py$' | xargs -r -n 1 mypy --strict
 
 # Each file's findings are printed in one piece, and only if it has any.
 # shellcheck disable=SC2016 # the inner shell expands these

@@ -12,11 +12,11 @@ sweep:
     scheme:
       dcqcn: {cc: dcqcn}
       # FCC's marking, and the 55 us timer of the DCQCN paper
-      dcqcn-quick: {cc: dcqcn, ecn.kmin: 26KB, ecn.pmax: 1, dcqcn.increase_period: 55us}
+      dcqcn-tuned: {cc: dcqcn, ecn.kmin: 26KB, ecn.pmax: 1, dcqcn.increase_period: 55us}
       timely: {cc: timely}
-      timely-quick: {cc: timely, timely.t_low: 12us}   # it acts on short queues too
+      timely-tuned: {cc: timely, timely.t_low: 12us}   # it acts on short queues too
       hpcc: {cc: hpcc}
-      hpcc-quick: {cc: hpcc, hpcc.ai: 300M}   # its 5% of headroom over 16 flows, not 125
+      hpcc-tuned: {cc: hpcc, hpcc.ai: 300M}   # its 5% of headroom over 16 flows, not 125
       fcc: {cc: fcc}
       no-gradient: {cc: fcc, fcc.gain: 0}
       no-sigmoid: {cc: fcc, fcc.s_min: 1G, fcc.s_max: 1G}

@@ -1,5 +1,5 @@
 # F3: small flows finish sooner under FCC. The fabric and the traffic are our choice.
-# For the flows under 100 KB together, run with --keep-flows and then small_flows.py.
+# figures.py pools the flows under 100 KB, from a sweep with --keep-flows.
 topology: leaf-spine:leaves=8,spines=4,hosts=8
 traffic: poisson:sizes=storage
 recovery: gbn       # IRN's cap of one BDP would give DCQCN and TIMELY a window
@@ -10,11 +10,11 @@ sweep:
     scheme:
       dcqcn: {cc: dcqcn}
       # FCC's marking, and the 55 us timer of the DCQCN paper
-      dcqcn-quick: {cc: dcqcn, ecn.kmin: 26KB, ecn.pmax: 1, dcqcn.increase_period: 55us}
+      dcqcn-tuned: {cc: dcqcn, ecn.kmin: 26KB, ecn.pmax: 1, dcqcn.increase_period: 55us}
       timely: {cc: timely}
-      timely-quick: {cc: timely, timely.t_low: 12us}   # it acts on short queues too
+      timely-tuned: {cc: timely, timely.t_low: 12us}   # it acts on short queues too
       hpcc: {cc: hpcc}
-      hpcc-quick: {cc: hpcc, hpcc.ai: 300M}   # its 5% of headroom over 16 flows, not 125
+      hpcc-tuned: {cc: hpcc, hpcc.ai: 300M}   # its 5% of headroom over 16 flows, not 125
       fcc: {cc: fcc}
       no-gradient: {cc: fcc, fcc.gain: 0}
       no-sigmoid: {cc: fcc, fcc.s_min: 1G, fcc.s_max: 1G}

@@ -1,6 +1,6 @@
 # H2: on Hadoop traffic, mean slowdown up to 7.8% and p99 up to 19.6% lower than under FlowBender.
 # At 80% load the full size drops packets without PFC.
-# E5: `figures.py bins` reads the size bins of this sweep and of h1.yaml.
+# E5 reads the size bins of this sweep and of h1.yaml.
 topology: leaf-spine:leaves=8,spines=8,hosts=16
 switch.buffer: 9MiB
 recovery: irn
