@@ -40,6 +40,7 @@ endif()
 add_dependencies(cli_plugin installables)
 add_dependencies(package_install installables)
 target_compile_definitions(package_install PRIVATE SANITIZERS="${CLOSWORK_SANITIZE}")
+target_compile_definitions(tutorials PRIVATE SANITIZERS="${CLOSWORK_SANITIZE}")
 
 file(GLOB fuzz_sources CONFIGURE_DEPENDS fuzz/*_targets.c)
 add_library(fuzz_targets OBJECT ${fuzz_sources} fuzz/fence.c fuzz/fuzz.c)
