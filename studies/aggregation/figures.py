@@ -45,9 +45,9 @@ def model(runner: Runner) -> Lines:
                                     (LEAF_SPINE, 8, 7),
                                     ("leaf-spine:leaves=16,spines=8,hosts=16", 8, 15),
                                     (SMALL_TREE, 1, 7), (SMALL_TREE, 8, 7), (TREE, 8, 15)]:
-        plans = {method: [runner.call("aggregate", "--jobs", f"random:jobs={jobs},workers={workers}",
-                                      "--topology", f"{topology},rate=200G", "--method", method,
-                                      "--seed", seed,
+        spec = f"random:jobs={jobs},workers={workers}"
+        plans = {method: [runner.call("aggregate", "--jobs", spec, "--method", method,
+                                      "--topology", f"{topology},rate=200G", "--seed", seed,
                                       *set_options("time_limit=1s" if method == "opt" else ""))
                           for seed in range(1, 21)] for method in baselines + trees}
         for *others, opt in zip(*([plan.printed["total_gbps"]["equal_share"]
