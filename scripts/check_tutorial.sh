@@ -2,7 +2,8 @@
 # check_tutorial.sh PAGE FIRST_STEP LAST_STEP [--any-numbers]
 # Runs those steps of a tutorial in the current folder, with the `closwork` on the PATH. Each line of
 # output that the page shows must be printed, in that order; blanks and the end of a line may differ.
-# A block of C is saved under the last `NAME.c` that the text has named.
+# A block of C is saved under the last `NAME.c` that the text has named. Whatever is not under
+# a numbered heading is step 0.
 set -u
 page=$1 first=$2 last=$3 any_numbers=${4:-}
 # shellcheck disable=SC2034 # the tutorials' commands use it
@@ -54,7 +55,7 @@ for line in "${lines[@]}"; do
         source_file=${BASH_REMATCH[1]}
     elif ((step < first || step > last)); then
         continue
-    elif [[ $block == c ]]; then
+    elif [[ $block == c && -n $source_file ]]; then
         printf '%s\n' "$line" >>"$source_file"
     elif [[ $block != console ]]; then
         continue

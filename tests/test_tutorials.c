@@ -36,6 +36,17 @@ TEST(the_operators_tutorial)
     follow("operator", 5);
 }
 
+TEST(the_other_pages_that_show_output)
+{
+    struct outcome outcome =
+        shell("mkdir others && cd others && ln -s '" SOURCE_DIR "/examples' && "
+              "for page in '" SOURCE_DIR "'/docs/*.md; do "
+              "case $page in */tutorial-*) continue; esac; "
+              "! grep -q '^```console' \"$page\" || " CHECK " \"$page\" 0 0 || exit; done");
+    fputs(outcome.out, stdout);
+    assert_int_equal(outcome.status, 0);
+}
+
 TEST(a_stale_tutorial_is_noticed)
 {
     temp_file("page.md", "## 1. Right\n```console\n$ seq \\\n  3\n1\n3\n```\n"
@@ -66,6 +77,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_researchers_tutorial),
         cmocka_unit_test(the_operators_tutorial),
+        cmocka_unit_test(the_other_pages_that_show_output),
         cmocka_unit_test(a_stale_tutorial_is_noticed),
         cmocka_unit_test(a_study_agrees_with_its_page_and_notices_a_stale_figure),
     };
