@@ -89,6 +89,32 @@ bool read_ports(const char *path, const struct routes *routes, struct port_table
     return ok;
 }
 
+/* A connection with what both forms tell of it. */
+struct port_row {
+    const struct steered *connection;
+    char *path;
+    const char *certainty;
+};
+
+/* Of the next that is not pinned. Its path is NULL without memory; the next call frees it. */
+static bool next_row(const struct routes *routes, struct hashing hashing,
+                     const struct steered_list *connections, struct port_row *row)
+{
+    size_t next = row->connection ? (size_t)(row->connection - connections->items) + 1 : 0;
+    free(row->path);
+    row->path = NULL;
+    while (next < connections->count && connections->items[next].pinned)
+        next++;
+    if (next == connections->count)
+        return false;
+    struct fabric_path path;
+    row->connection = &connections->items[next];
+    row->certainty =
+        hash_certainty_name(hash_trace(routes, hashing, steered_tuple(row->connection), &path));
+    row->path = format_path(routes->topology, &path);
+    return true;
+}
+
 static void put_if(struct csv_writer *csv, bool present, uint64_t value)
 {
     if (present)
@@ -101,29 +127,25 @@ bool write_ports(FILE *file, const struct routes *routes, struct hashing hashing
                  const struct steered_list *connections, struct cw_error *err)
 {
     struct csv_writer csv = { .file = file };
+    struct port_row row = { 0 };
     fputs("src,dst,qp,flow,sport,flow_label,bytes,path,hash,format\n", file);
-    for (size_t i = 0; i < connections->count && !ferror(file); i++) {
-        const struct steered *row = &connections->items[i];
-        if (row->pinned)
-            continue;
-        struct fabric_path path;
-        enum hash_certainty certainty = hash_trace(routes, hashing, steered_tuple(row), &path);
-        char *text = format_path(routes->topology, &path);
-        if (!text)
+    while (!ferror(file) && next_row(routes, hashing, connections, &row)) {
+        const struct steered *own = row.connection;
+        if (!row.path)
             return fail_no_memory(err);
-        csv_put_node(&csv, routes->topology, row->src);
-        csv_put_node(&csv, routes->topology, row->dst);
-        put_if(&csv, row->queue_pair, row->queue_pair);
-        put_if(&csv, row->flow != ANY_FLOW, row->flow);
-        csv_put_count(&csv, row->sport);
-        csv_put_count(&csv, flow_label_of_port(row->sport));
-        csv_put_count(&csv, row->bytes < 0x1p64 ? (uint64_t)row->bytes : UINT64_MAX);
-        csv_put_text(&csv, text);
-        csv_put_text(&csv, hash_certainty_name(certainty));
+        csv_put_node(&csv, routes->topology, own->src);
+        csv_put_node(&csv, routes->topology, own->dst);
+        put_if(&csv, own->queue_pair, own->queue_pair);
+        put_if(&csv, own->flow != ANY_FLOW, own->flow);
+        csv_put_count(&csv, own->sport);
+        csv_put_count(&csv, flow_label_of_port(own->sport));
+        csv_put_count(&csv, own->bytes < 0x1p64 ? (uint64_t)own->bytes : UINT64_MAX);
+        csv_put_text(&csv, row.path);
+        csv_put_text(&csv, row.certainty);
         csv_put_count(&csv, STEERING_FORMAT);
         csv_end_row(&csv);
-        free(text);
     }
+    free(row.path);
     csv_flush(&csv);
     return true;
 }
@@ -132,25 +154,21 @@ json_t *json_of_ports(const struct routes *routes, struct hashing hashing,
                       const struct steered_list *connections)
 {
     json_t *rows = json_array();
-    for (size_t i = 0; rows && i < connections->count; i++) {
-        const struct steered *row = &connections->items[i];
-        if (row->pinned)
-            continue;
-        struct fabric_path path;
-        enum hash_certainty certainty = hash_trace(routes, hashing, steered_tuple(row), &path);
-        char *text = format_path(routes->topology, &path);
+    struct port_row row = { 0 };
+    while (rows && next_row(routes, hashing, connections, &row)) {
+        const struct steered *own = row.connection;
         rows = json_with_item(
             rows,
             json_pack(
                 "{so so so so si si so so ss}", "src",
-                json_of_node_name(routes->topology, row->src), "dst",
-                json_of_node_name(routes->topology, row->dst), "qp",
-                row->queue_pair ? json_integer(row->queue_pair) : json_null(), "flow",
-                row->flow != ANY_FLOW ? json_integer((json_int_t)row->flow) : json_null(), "sport",
-                row->sport, "flow_label", (int)flow_label_of_port(row->sport), "bytes",
-                row->bytes < 0x1p62 ? json_integer((json_int_t)row->bytes) : json_real(row->bytes),
-                "path", text ? json_of_text(text) : NULL, "hash", hash_certainty_name(certainty)));
-        free(text);
+                json_of_node_name(routes->topology, own->src), "dst",
+                json_of_node_name(routes->topology, own->dst), "qp",
+                own->queue_pair ? json_integer(own->queue_pair) : json_null(), "flow",
+                own->flow != ANY_FLOW ? json_integer((json_int_t)own->flow) : json_null(), "sport",
+                own->sport, "flow_label", (int)flow_label_of_port(own->sport), "bytes",
+                own->bytes < 0x1p62 ? json_integer((json_int_t)own->bytes) : json_real(own->bytes),
+                "path", row.path ? json_of_text(row.path) : NULL, "hash", row.certainty));
     }
+    free(row.path);
     return rows;
 }
