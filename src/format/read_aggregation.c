@@ -44,6 +44,7 @@ struct record {
     struct table *table;
     const struct tree_node *map;
     struct place place;
+    uint8_t *adder_parts; /* by node: a bit for each of its columns that the file has given */
 };
 
 static bool add_nodes(const struct record *record, const struct topology *topology,
@@ -137,6 +138,13 @@ static bool read_adder(const struct record *record, struct agg_problem *problem,
                fail_at(err, record->place, "give the switch a capacity, a memory or both"));
     for (size_t i = 0; ok && i < switches.count; i++) {
         uint32_t node = switches.items[i];
+        unsigned parts = (capacity >= 0) << CAPACITY | (memory >= 0) << MEMORY;
+        struct short_text scratch;
+        ok = !(record->adder_parts[node] & parts) ||
+             fail_at(err, record->place, "switch %.60s has been given a %s already; keep one",
+                     topology_name(problem->topology, node, &scratch),
+                     record->adder_parts[node] & parts & 1 << CAPACITY ? "capacity" : "memory");
+        record->adder_parts[node] |= (uint8_t)parts;
         if (capacity >= 0)
             problem->capacity[agg_adder(problem, node)] = (double)capacity / 1e9;
         if (memory >= 0)
@@ -153,7 +161,7 @@ static bool read_record(const struct record *record, struct agg_problem *problem
 }
 
 static bool read_list(const struct tree_entry *list, const struct column *columns,
-                      struct agg_problem *problem, struct cw_error *err)
+                      uint8_t *adder_parts, struct agg_problem *problem, struct cw_error *err)
 {
     const char *example = columns == job_columns ? "- {ps: 24, workers: [6, 8, 9]}"
                                                  : "- {switch: 64, capacity: 100G}";
@@ -170,20 +178,22 @@ static bool read_list(const struct tree_entry *list, const struct column *column
         if (item->value->kind != TREE_MAP)
             return fail_at(err, item->place, "an item of %s looks like `%s`", list->key, example);
         if (!tree_check_keys(item->value, keys, err) ||
-            !read_record(&(struct record){ columns, NULL, item->value, item->place }, problem, err))
+            !read_record(&(struct record){ columns, NULL, item->value, item->place, adder_parts },
+                         problem, err))
             return false;
     }
     return true;
 }
 
-static bool read_yaml(struct text *text, struct agg_problem *problem, struct cw_error *err)
+static bool read_yaml(struct text *text, uint8_t *adder_parts, struct agg_problem *problem,
+                      struct cw_error *err)
 {
     static const char *const keys[] = { "jobs", "switches", NULL };
     struct yaml_tree tree = { 0 };
     bool ok = yaml_tree_read(&tree, text, AGG_JOBS_FORMAT, err) &&
               tree_check_keys(tree.root, keys, err) &&
-              read_list(tree_find(tree.root, "jobs"), job_columns, problem, err) &&
-              read_list(tree_find(tree.root, "switches"), adder_columns, problem, err);
+              read_list(tree_find(tree.root, "jobs"), job_columns, adder_parts, problem, err) &&
+              read_list(tree_find(tree.root, "switches"), adder_columns, adder_parts, problem, err);
     yaml_tree_free(&tree);
     return ok;
 }
@@ -194,14 +204,19 @@ static bool read_file(const char *path, enum input_kind kind, struct agg_problem
     const struct column *columns = kind == INPUT_JOBS ? job_columns : adder_columns;
     struct table table;
     enum input_form form;
+    uint8_t *adder_parts = calloc(problem->topology->n_nodes, sizeof *adder_parts);
+    if (!adder_parts)
+        return fail_no_memory(err);
     bool ok = open_input(&table, path, kind, &form, warnings, err);
     bool is_yaml = ok && form == FORM_YAML;
-    ok = ok && (!is_yaml || read_yaml(&table.text, problem, err));
+    ok = ok && (!is_yaml || read_yaml(&table.text, adder_parts, problem, err));
     while (ok && !is_yaml && (ok = table_next(&table, err)) && table.row.count)
-        ok = read_record(&(struct record){ columns, &table, NULL, table.row.place }, problem, err);
+        ok = read_record(&(struct record){ columns, &table, NULL, table.row.place, adder_parts },
+                         problem, err);
     ok = ok && (is_yaml || table.n_rows ||
                 fail_at(err, text_file(&table.text), "the file has a header and no rows"));
     table_close(&table);
+    free(adder_parts);
     return ok;
 }
 
