@@ -59,6 +59,16 @@ static void report_congestion(struct page *page, const struct probe_congestion *
                    show_count(congestion->n_ended_early).text, plural(congestion->n_ended_early));
 }
 
+static void add_score(struct grid *grid, double score)
+{
+    grid_cell(grid, isnan(score) ? "-" : "%.3f", score);
+}
+
+static json_t *json_of_score(double score)
+{
+    return isnan(score) ? json_null() : json_real(score);
+}
+
 void report_probe_scores(struct page *page, const struct probe_plan *plan,
                          const struct probe_scores *scores)
 {
@@ -75,15 +85,16 @@ void report_probe_scores(struct page *page, const struct probe_plan *plan,
         grid_cell(&grid, "%s", method_names[i]);
         grid_cell(&grid, "%s", show_count((uint64_t)llround(score->n_probes)).text);
         grid_cell(&grid, "%s", show_count(score->n_covered).text);
-        grid_cell(&grid, "%.3f", score->accuracy.precision);
-        grid_cell(&grid, "%.3f", score->accuracy.recall);
-        grid_cell(&grid, "%.3f", score->accuracy.f1);
+        add_score(&grid, score->accuracy.precision);
+        add_score(&grid, score->accuracy.recall);
+        add_score(&grid, score->accuracy.f1);
         grid_cell(&grid, "%s", show_count(score->n_false_alarms).text);
         grid_cell(&grid, "%s", i < METHOD_VOTING ? show_count(score->n_mismatches).text : "-");
     }
     grid_print(&grid);
     page_text(page, 2,
-              "The last two count trials: with a healthy link named, and with loss that "
+              "Precision leaves out trials that named no link. The last two count trials: with a "
+              "healthy link named, and with loss that "
               "no link explains.");
     if (size.n_racks || config->level == LEVEL_PACKET)
         page_gap(page);
@@ -109,10 +120,10 @@ json_t *json_of_probe_scores(const struct probe_plan *plan, const struct probe_s
         const struct method_score *score = &scores->methods[i];
         methods = json_with(
             methods, method_names[i],
-            json_pack("{sf si sf sf sf si so}", "probes", score->n_probes, "links_covered",
-                      (int)score->n_covered, "precision", score->accuracy.precision, "recall",
-                      score->accuracy.recall, "f1", score->accuracy.f1, "false_alarms",
-                      (int)score->n_false_alarms, "mismatches",
+            json_pack("{sf si so so sf si so}", "probes", score->n_probes, "links_covered",
+                      (int)score->n_covered, "precision", json_of_score(score->accuracy.precision),
+                      "recall", json_of_score(score->accuracy.recall), "f1", score->accuracy.f1,
+                      "false_alarms", (int)score->n_false_alarms, "mismatches",
                       i < METHOD_VOTING ? json_integer(score->n_mismatches) : json_null()));
     }
     if (size.n_racks)

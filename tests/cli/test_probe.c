@@ -250,6 +250,15 @@ TEST(describe_knows_the_settings)
     assert_exits("closwork describe redundancy | grep sigmas", 1, "");
 }
 
+TEST(a_method_that_names_no_link_has_no_precision)
+{
+    assert_string_equal(shell("closwork probe simulate --topology fat-tree:k=4 --set gray=1 "
+                              "--set gray_min=0.03 --set gray_max=0.03 --set trials=3 | "
+                              "awk '/^  (planned|voting)/ { print $4, $5 }'")
+                            .out,
+                        "1.000 1.000\n- 0.000\n");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -270,6 +279,7 @@ int main(void)
         cmocka_unit_test(marked_loss_is_congestion_unless_the_class_is_lossless),
         cmocka_unit_test(bad_usage_is_refused),
         cmocka_unit_test(describe_knows_the_settings),
+        cmocka_unit_test(a_method_that_names_no_link_has_no_precision),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

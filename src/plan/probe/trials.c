@@ -33,8 +33,8 @@ struct accuracy accuracy_of(const bool *faulty, const bool *blamed, uint32_t n_e
         n_blamed += blamed[edge];
         n_right += faulty[edge] && blamed[edge];
     }
-    return (struct accuracy){ n_blamed ? n_right / (double)n_blamed : 1,
-                              n_faulty ? n_right / (double)n_faulty : 1,
+    return (struct accuracy){ n_blamed ? n_right / (double)n_blamed : NAN,
+                              n_faulty ? n_right / (double)n_faulty : NAN,
                               n_faulty + n_blamed ? 2.0 * n_right / (n_faulty + n_blamed) : 1 };
 }
 
@@ -111,7 +111,10 @@ static void score_blame(struct world *world, uint32_t n_probes, struct method_sc
 {
     uint32_t n_edges = world->plan->fabric.n_edges;
     struct accuracy accuracy = accuracy_of(world->faulty, world->blamed, n_edges);
-    score->accuracy.precision += accuracy.precision;
+    if (!isnan(accuracy.precision)) {
+        score->accuracy.precision += accuracy.precision;
+        score->n_blaming++;
+    }
     score->accuracy.recall += accuracy.recall;
     score->accuracy.f1 += accuracy.f1;
     score->n_probes += n_probes;
@@ -207,7 +210,8 @@ static void finish_scores(const struct probe_plan *plan, const struct baseline *
         struct method_score *score = &scores->methods[method];
         const struct probe_columns *columns =
             method < METHOD_VOTING ? &plan->columns : &baseline->columns;
-        score->accuracy.precision /= n_trials;
+        score->accuracy.precision =
+            score->n_blaming ? score->accuracy.precision / score->n_blaming : NAN;
         score->accuracy.recall /= n_trials;
         score->accuracy.f1 /= n_trials;
         score->n_probes /= n_trials;

@@ -14,7 +14,7 @@ enum probe_method {
     N_PROBE_METHODS,
 };
 
-/* Over edges. A ratio of nothing to nothing is 1. */
+/* Over edges. Precision is NaN without blame, and recall without faults; F1 is 1 without both. */
 struct accuracy {
     double precision, recall, f1;
 };
@@ -23,6 +23,7 @@ struct method_score {
     struct accuracy accuracy; /* these two are means over the trials */
     double n_probes;
     uint32_t n_covered;
+    uint32_t n_blaming;      /* trials that blame an edge; only they count for precision */
     uint32_t n_false_alarms; /* trials that blame a healthy edge */
     uint32_t n_mismatches;   /* trials with unexplained probes */
 };
