@@ -10,10 +10,9 @@
 #include "format/read_stored.h"
 #include "report/parts.h"
 #include "run/lab.h"
-#include "sim/fault_list.h"
+#include "run/lab_faults.h"
 
 #define DEFAULT_TUPLES 1000
-#define MAX_LAB_RATE INT64_C(100000000000)
 #define LAB_TOPOLOGY "leaf-spine:leaves=4,spines=4,hosts=4"
 
 /* clang-format off */
@@ -122,56 +121,6 @@ static enum status run_exec(const struct invocation *call, struct cw_error *err)
 
 /* ---- fault ---- */
 
-/* By index into `topology->ports`: what that end is to send like. */
-struct lab_changes {
-    bool is_changed[2 * MAX_LAB_LINKS];
-    struct link_condition conditions[2 * MAX_LAB_LINKS];
-};
-
-static bool check_fault(const char *text, const struct fault *fault, struct cw_error *err)
-{
-    struct place place = { .file = text };
-    if (fault->effect == FAULT_REHASH || fault->effect == FAULT_STORM)
-        return fail_at(err, place, "a lab has only the faults of links and switches");
-    if (fault->from || fault->to != CW_NEVER)
-        return fail_at(err, place,
-                       "a lab's fault begins now, and lasts until link-up or switch-up; leave out "
-                       "`at` and `for`");
-    if (!fault->silent && strcasestr(text, "silent"))
-        return fail_at(err, place, "a lab's routes never hear of a fault; leave out `silent`");
-    return fault->rate <= MAX_LAB_RATE || fail_at(err, place, "rate: give at most 100G");
-}
-
-static void change_end(const struct lab *lab, const struct fault *fault, uint32_t port,
-                       struct lab_changes *changes)
-{
-    struct link_condition *condition = &changes->conditions[port];
-    if (!changes->is_changed[port] || fault->effect == FAULT_REPAIR)
-        *condition = lab_usual_condition(lab, port);
-    changes->is_changed[port] = true;
-    if (fault->effect == FAULT_SLOW)
-        condition->rate = fault->rate;
-    else if (fault->effect != FAULT_REPAIR)
-        condition->loss = fault->effect == FAULT_DOWN ? 1 : fault->loss;
-}
-
-static bool add_fault(const struct lab *lab, const char *text, bool both_ways,
-                      struct lab_changes *changes, struct cw_error *err)
-{
-    const struct topology *topology = lab->topology;
-    struct fault fault;
-    struct cable_walk walk = { 0 };
-    if (!fault_parse(text, topology, &fault, err) || !check_fault(text, &fault, err))
-        return false;
-    for (const struct link_end *end; (end = fault_next_cable(topology, &fault, &walk));) {
-        uint32_t port = (uint32_t)(end - topology->ports);
-        change_end(lab, &fault, port, changes);
-        if (both_ways)
-            change_end(lab, &fault, topology_opposite(topology, port), changes);
-    }
-    return true;
-}
-
 static enum status run_fault(const struct invocation *call, struct cw_error *err)
 {
     struct open_lab opened = { 0 };
@@ -179,7 +128,8 @@ static enum status run_fault(const struct invocation *call, struct cw_error *err
     const struct lab *lab = &opened.lab;
     bool ok = lab_open(call->operands[0], &opened, err);
     for (size_t i = 1; ok && i < call->n_operands; i++)
-        ok = add_fault(lab, call->operands[i], !option_value(call, &option_one_way), &changes, err);
+        ok = lab_add_fault(lab, call->operands[i], !option_value(call, &option_one_way), &changes,
+                           err);
     for (uint32_t port = 0; ok && port < 2 * lab->topology->n_links; port++) {
         struct link_condition *condition = &changes.conditions[port];
         if (changes.is_changed[port])
@@ -193,28 +143,56 @@ static enum status run_fault(const struct invocation *call, struct cw_error *err
 
 /* ---- trace ---- */
 
-static enum status report_trace(struct page *page, const struct lab *lab,
-                                const struct traced_packet *packets, uint32_t count)
+struct trace_tally {
+    uint32_t count, n_right, n_lost;
+    const struct traced_packet *stray; /* the first that is not right, or NULL */
+};
+
+static struct trace_tally tally_of(const struct lab *lab, const struct traced_packet *packets,
+                                   uint32_t count)
 {
-    uint32_t n_right = 0, n_lost = 0;
-    const struct traced_packet *stray = NULL;
+    struct trace_tally tally = { .count = count };
     for (uint32_t i = 0; i < count; i++) {
         bool is_right = is_as_predicted(lab, &packets[i]);
-        n_right += is_right;
-        n_lost += !packets[i].arrived;
-        stray = stray || is_right ? stray : &packets[i];
+        tally.n_right += is_right;
+        tally.n_lost += !packets[i].arrived;
+        tally.stray = tally.stray || is_right ? tally.stray : &packets[i];
     }
-    page_heading(page, "%s of %s five-tuples took the predicted path", show_count(n_right).text,
-                 show_count(count).text);
-    if (!stray)
-        return STATUS_DONE;
+    return tally;
+}
+
+static void report_trace(struct page *page, const struct lab *lab, struct trace_tally tally)
+{
+    page_heading(page, "%s of %s five-tuples took the predicted path",
+                 show_count(tally.n_right).text, show_count(tally.count).text);
+    if (!tally.stray)
+        return;
+    struct five_tuple tuple = tally.stray->tuple;
     struct short_text src, dst;
-    page_field(page, "Another path", "%s", show_count(count - n_right - n_lost).text);
-    page_field(page, "Lost", "%s", show_count(n_lost).text);
+    page_field(page, "Another path", "%s",
+               show_count(tally.count - tally.n_right - tally.n_lost).text);
+    page_field(page, "Lost", "%s", show_count(tally.n_lost).text);
     page_field(page, "The first", "from %s to %s, source port %u",
-               topology_name(lab->topology, stray->tuple.src, &src),
-               topology_name(lab->topology, stray->tuple.dst, &dst), stray->tuple.sport);
-    return STATUS_INCOMPLETE;
+               topology_name(lab->topology, tuple.src, &src),
+               topology_name(lab->topology, tuple.dst, &dst), tuple.sport);
+}
+
+static enum status print_trace(const struct invocation *call, const struct lab *lab,
+                               const struct traced_packet *packets, uint32_t count)
+{
+    struct trace_tally tally = tally_of(lab, packets, count);
+    if (option_value(call, &option_json)) {
+        print_json(call->out,
+                   json_pack("{si si si si}", "format", LAB_FORMAT, "tuples", (int)count,
+                             "as_predicted", (int)tally.n_right, "lost", (int)tally.n_lost));
+    } else if (option_value(call, &option_hops)) {
+        write_lab_observations(call->out->file, lab, packets, count);
+        struct page messages = begin_messages(call->out, false);
+        report_trace(&messages, lab, tally);
+    } else {
+        report_trace(call->out, lab, tally);
+    }
+    return tally.stray ? STATUS_INCOMPLETE : STATUS_DONE;
 }
 
 static enum status run_trace(const struct invocation *call, struct cw_error *err)
@@ -223,20 +201,18 @@ static enum status run_trace(const struct invocation *call, struct cw_error *err
     struct open_lab opened = { 0 };
     int64_t count = DEFAULT_TUPLES, seed = 1;
     enum status status = STATUS_REFUSED;
+    if (option_value(call, &option_hops) && option_value(call, &option_json)) {
+        cw_fail(err, "--hops and --json both go to standard output; give one");
+        return status;
+    }
     if (!option_count(call, &option_tuples, "1", "100000", &count, err) ||
         !option_count(call, &option_seed, "0", NULL, &seed, err) || !lab_open(folder, &opened, err))
         return close_lab(&opened, status);
     struct traced_packet *packets = calloc((size_t)count, sizeof *packets);
-    if (!packets) {
+    if (!packets)
         fail_no_memory(err);
-    } else if (lab_trace(&opened.lab, (uint64_t)seed, packets, (uint32_t)count, err)) {
-        struct page messages = terminal_page(stderr);
-        bool prints_hops = option_value(call, &option_hops);
-        if (prints_hops)
-            write_lab_observations(call->out->file, &opened.lab, packets, (uint32_t)count);
-        status = report_trace(prints_hops ? &messages : call->out, &opened.lab, packets,
-                              (uint32_t)count);
-    }
+    else if (lab_trace(&opened.lab, (uint64_t)seed, packets, (uint32_t)count, err))
+        status = print_trace(call, &opened.lab, packets, (uint32_t)count);
     free(packets);
     return close_lab(&opened, status);
 }
@@ -307,7 +283,7 @@ static const struct command action_trace = {
     .description = "Sends packets, and captures them at every node. The exit status is 1 unless "
                    "all take the paths that `closwork path` predicts.",
     .examples = TRACE_EXAMPLE "closwork lab trace lab --tuples 5000 --hops > seen.csv",
-    .options = OPTIONS(&option_tuples, &option_seed, &option_hops),
+    .options = OPTIONS(&option_tuples, &option_seed, &option_hops, &option_json),
     .run = run_trace,
 };
 

@@ -25,7 +25,7 @@ const struct cli_option
     option_ports = { "--ports", "FILE|auto",
                      "source ports from `closwork steer`; auto steers first", true },
     option_scenario = { "--scenario", "FILE", "settings from a YAML file or an ns-3 config.txt", false },
-    option_set = { "--set", "KEY=VALUE", "any setting; see `closwork describe settings`", false },
+    option_set = { "--set", "KEY=VALUE", "a setting; see `closwork describe settings`", false },
     option_out = { "--out", "DIR", "write the result files there", false },
     option_json = { "--json", NULL, "print JSON, for scripts", false },
     option_report = { "--report", "FILE", "write an HTML page there", false },

@@ -118,6 +118,7 @@ TEST(json_has_a_format_and_plain_keys)
         "aggregate --jobs random:jobs=1,workers=2" FABRIC,
         "netplan check '" SOURCE_DIR "/examples/netplan.yaml'",
         "check ecmp",
+        "list",
     };
     for (size_t i = 0; i < ARRAY_COUNT(commands); i++) {
         assert_int_equal(shell("closwork %s --json >out.json", commands[i]).status, 0);

@@ -58,6 +58,8 @@ TEST(names_parallel_cables_and_hosts_with_two_links_are_predicted)
     temp_file("own.csv", "host,address\n$(gpu) 1,10.7.0.9\ngpu2,10.200.3.1\n");
     start_lab("--topology links.csv --set addresses=own.csv");
     assert_exits("closwork lab trace lab --hops >hops.csv", 0, ALL_PREDICTED);
+    assert_runs("closwork lab trace lab --tuples 7 --json >trace.json");
+    assert_int_equal(json_figure("trace.json", "as_predicted"), 7);
     assert_contains(shell("closwork lab exec lab '$(gpu) 1' -- ip address").out, "10.7.0.9/32");
     assert_runs("closwork lab fault lab link-down:link=gpu2:2-tor-b");
     assert_string_equal(shell("closwork lab exec lab gpu2 -- nft list tables").out,
