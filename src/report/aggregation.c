@@ -7,17 +7,10 @@
 #include "format/write_text.h"
 #include "report/grid.h"
 #include "report/html.h"
+#include "report/parts.h"
 
 #define MOST_ROWS 64
 #define NEAR_SHARE 0.1 /* of the predicted rate */
-
-static void add_time(struct grid *grid, double seconds)
-{
-    if (seconds < 1e6)
-        grid_cell(grid, "%s", format_rounded((cw_time)(seconds * 1e12 + 0.5), DIM_TIME).text);
-    else
-        grid_cell(grid, "%.3g s", seconds);
-}
 
 static void add_job(struct grid *grid, const struct agg_problem *problem,
                     const struct agg_plan *plan, uint32_t j)
@@ -31,7 +24,7 @@ static void add_job(struct grid *grid, const struct agg_problem *problem,
     grid_cell(grid, "%u", score->n_adders);
     grid_cell(grid, "%.4g", score->equal_share);
     grid_cell(grid, "%.4g", score->water_filling);
-    add_time(grid, score->completion_s);
+    grid_cell(grid, "%s", show_seconds(score->completion_s).text);
     if (resource >= problem->n_ports)
         grid_cell(grid, "adder of %s, %u job%s",
                   topology_name(topology, resource - problem->n_ports, &scratch), load,

@@ -84,9 +84,12 @@ static void add_counts(struct block *block)
         const char *label;
         enum sim_counter counter;
     } rows[] = {
-        { "Path moves", COUNT_PATH_MOVES },   { "Packets out of order", COUNT_OUT_OF_ORDER },
-        { "Retransmits", COUNT_RETRANSMITS }, { "ECN marks", COUNT_ECN_MARKS },
-        { "PFC pauses", COUNT_PFC_PAUSES },   { "Drops", COUNT_DROPS },
+        { "Packets out of order", COUNT_OUT_OF_ORDER },
+        { "Retransmits", COUNT_RETRANSMITS },
+        { "ECN marks", COUNT_ECN_MARKS },
+        { "PFC pauses", COUNT_PFC_PAUSES },
+        { "Drops", COUNT_DROPS },
+        { "Path moves by hosts", COUNT_PATH_MOVES },
     };
     grid_cell(&block->grid, "Flows finished");
     for (size_t i = 0; i < block->count; i++) {
@@ -108,9 +111,18 @@ static void add_counts(struct block *block)
     }
 }
 
-static const char *lb_of(const struct results *results)
+static void add_switch_moves(struct block *block)
 {
-    return results->schemes->schemes[CW_ROLE_LB]->name;
+    bool any = false;
+    for (size_t i = 0; i < block->count; i++)
+        any |= (block->runs[i]->schemes->traits & CW_STEERS_IN_SWITCHES) != 0;
+    if (!any)
+        return;
+    grid_cell(&block->grid, "  by switches");
+    for (size_t i = 0; i < block->count; i++) {
+        grid_cell(&block->grid, "%s", show_switch_moves(block->runs[i]).text);
+        grid_cells(&block->grid, "");
+    }
 }
 
 static void fill_block(struct page *page, struct block *block)
@@ -121,7 +133,7 @@ static void fill_block(struct page *page, struct block *block)
     block->grid = (struct grid){ .page = page, .layout = block->layout };
     grid_cells(&block->grid, "");
     for (size_t i = 0; i < block->count; i++) {
-        grid_cell(&block->grid, "%s", lb_of(block->runs[i]));
+        grid_cell(&block->grid, "%s", balancer_of(block->runs[i]));
         grid_cells(&block->grid, block->runs[i] == block->baseline ? "" : "(gain)");
     }
     add_by_size(block, "Mean slowdown", MEAN_SLOWDOWN);
@@ -130,6 +142,7 @@ static void fill_block(struct page *page, struct block *block)
     add_figures(block, "p99 completion time", 0, P99_FCT);
     add_title(block, "");
     add_counts(block);
+    add_switch_moves(block);
 }
 
 /* Prints as many of the runs as fit on the page, and leaves that number in `count`. */
@@ -152,7 +165,7 @@ static void note_unlike_ideals(struct page *page, const struct results *const *r
     for (size_t i = 0; i < count; i++) {
         if (!(results[i]->schemes->traits & CW_SPREADS))
             continue;
-        phrase_add(&spreading, ", ", "%s", lb_of(results[i]));
+        phrase_add(&spreading, ", ", "%s", balancer_of(results[i]));
         n_spreading++;
     }
     if (n_spreading && n_spreading < count)
@@ -182,7 +195,7 @@ void report_comparison(struct page *page, const struct results *const *results, 
     page_text(page, 2,
               "A gain is how much lower the figure is than with %s. This is one seed: try others "
               "(--seed) before you trust a small gain.",
-              lb_of(results[0]));
+              balancer_of(results[0]));
     report_tenants(page, results, count);
     report_hosts_compared(page, results, count);
 

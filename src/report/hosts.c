@@ -65,8 +65,8 @@ void report_hosts_compared(struct page *page, const struct results *const *resul
 {
     if (!results[0]->sim.hosts)
         return;
-    struct grid grid = start_table(page, "With");
+    struct grid grid = start_table(page, "Balancer");
     for (size_t i = 0; i < count; i++)
-        add_row(&grid, results[i]->schemes->schemes[CW_ROLE_LB]->name, figures_of_all(results[i]));
+        add_row(&grid, balancer_of(results[i]), figures_of_all(results[i]));
     grid_print(&grid);
 }

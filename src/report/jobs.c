@@ -12,15 +12,10 @@
 #define MAX_JOBS_DETAILED 4
 #define NOTABLE_SHARE 0.01 /* of a job's time; a shorter wait is not worth a line */
 
-static void add_time(struct grid *grid, double time)
-{
-    grid_cell(grid, "%s", isnan(time) ? "-" : show_time(time).text);
-}
-
 static void add_figures(struct grid *grid, const struct job_figures *figures)
 {
-    add_time(grid, figures->computing);
-    add_time(grid, figures->exposed);
+    grid_cell(grid, "%s", show_time(figures->computing).text);
+    grid_cell(grid, "%s", show_time(figures->exposed).text);
     grid_cell(grid, isnan(figures->slowdown) ? "-" : "%.2f", figures->slowdown);
     grid_cell(grid, isnan(figures->busbw) ? "-" : "%.2f GB/s", figures->busbw);
 }
@@ -97,7 +92,7 @@ void report_jobs(struct page *page, const struct results *results)
         grid_cell(&grid, "%s", job->name);
         grid_cell(&grid, "%s", show_count(job->n_gpus).text);
         grid_cell(&grid, "%" PRIu32 " of %" PRIu32, job->iterations_done, job->iterations);
-        add_time(&grid, figures.iteration);
+        grid_cell(&grid, "%s", show_time(figures.iteration).text);
         add_figures(&grid, &figures);
     }
     grid_print(&grid);
@@ -114,8 +109,8 @@ static void add_compared(struct grid *grid, const struct results *run,
     struct job_figures figures = job_figures_of(run, index);
     double gain = 1 - figures.iteration / job_mean_iteration(base);
     grid_cell(grid, "%s", run == baseline ? job->name : "");
-    grid_cell(grid, "%s", run->schemes->schemes[CW_ROLE_LB]->name);
-    add_time(grid, figures.iteration);
+    grid_cell(grid, "%s", balancer_of(run));
+    grid_cell(grid, "%s", show_time(figures.iteration).text);
     if (job->end == CW_NEVER)
         grid_cells(grid, "(partial)");
     else if (run != baseline && base->end != CW_NEVER && isfinite(gain))

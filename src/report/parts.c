@@ -19,7 +19,19 @@ struct short_text show_slowdown(double slowdown)
 
 struct short_text show_time(double time)
 {
-    return format_rounded(llround(time), DIM_TIME);
+    return isnan(time) ? (struct short_text){ "-" } : format_rounded(llround(time), DIM_TIME);
+}
+
+struct short_text show_seconds(double seconds)
+{
+    struct short_text out;
+    snprintf(out.text, sizeof out.text, "%.3g s", seconds);
+    return seconds < 1e6 ? show_time(seconds * CW_SECOND) : out;
+}
+
+const char *balancer_of(const struct results *results)
+{
+    return results->schemes->schemes[CW_ROLE_LB]->name;
 }
 
 struct short_text show_percent(double share)
@@ -75,6 +87,17 @@ struct phrase show_node(const struct topology *topology, uint32_t node)
     phrase_add(&phrase, "", "%s%s", facts->name ? "" : kind,
                topology_name(topology, node, &scratch));
     return phrase;
+}
+
+struct short_text show_switch_moves(const struct results *results)
+{
+    const struct cw_counter *counters = results->schemes->schemes[CW_ROLE_LB]->counters;
+    if (!(results->schemes->traits & CW_STEERS_IN_SWITCHES))
+        return show_count(0);
+    for (size_t i = 0; counters && counters[i].name; i++)
+        if (strcmp(counters[i].name, "moves") == 0)
+            return show_count((uint64_t)results->sim.scheme_counters[CW_ROLE_LB][i]);
+    return (struct short_text){ "-" };
 }
 
 static const char *value_of(const struct results *results, const char *key)

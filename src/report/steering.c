@@ -28,11 +28,6 @@ static json_t *json_of_certainty(json_t *object, enum hash_certainty certainty)
 
 /* ---- Steering ---- */
 
-static struct short_text show_seconds(double seconds)
-{
-    return show_time(fmin(seconds * CW_SECOND, TIME_LIMIT));
-}
-
 void report_steering(struct page *page, const struct topology *topology, size_t n_connections,
                      const struct steer_outcome *outcome)
 {
@@ -99,6 +94,31 @@ static void report_unreached(struct page *page, const struct topology *topology,
                found->n_unreached > MOST_LINKS_SHOWN ? ", and more" : "");
 }
 
+/* Each choice needs bits of the hash that none before it has read. */
+static void report_cure(struct page *page, const struct topology *topology,
+                        const struct polarisation *found)
+{
+    struct grid grid = { .page = page, .layout = "lrr" };
+    unsigned offset = 0;
+    page_heading(page, "The choices on a path of the worst pair");
+    grid_cells(&grid, "Node|Next hops|Offset that parts them");
+    for (uint32_t i = 0; i < found->worst.n_choices; i++) {
+        const struct path_choice *choice = &found->worst.choices[i];
+        grid_cell(&grid, "%s", show_node(topology, choice->node).text);
+        grid_cell(&grid, "%" PRIu32, choice->n_members);
+        grid_cell(&grid, "%u", offset);
+        offset += (unsigned)ceil(log2(choice->n_members));
+    }
+    grid_print(&grid);
+    page_gap(page);
+    page_text(page, 2,
+              "Switches that read the same bits of a CRC choose alike, whatever their seeds, and "
+              "each parallel cable is a next hop. In hash.switches give them such offsets, which "
+              "take a hash of %u bits, or other algorithms. Two of one tier need rows of their "
+              "own. See too that the source port is hashed.",
+              offset);
+}
+
 void report_polarisation(struct page *page, const struct topology *topology,
                          const struct polarisation *found)
 {
@@ -123,13 +143,8 @@ void report_polarisation(struct page *page, const struct topology *topology,
         page_field(page, "Left out", "%s pair%s with unknown paths",
                    show_count(found->n_unknown).text, plural(found->n_unknown));
     report_certainty(page, found->certainty);
-    if (!found->n_polarised)
-        return;
-    page_gap(page);
-    page_text(
-        page, 2,
-        "Tiers that read the same bits of a CRC choose alike, whatever their seeds. Give each "
-        "its own offset or algorithm in hash.switches, and see that the source port is hashed.");
+    if (found->n_polarised)
+        report_cure(page, topology, found);
 }
 
 json_t *json_of_polarisation(const struct topology *topology, const struct polarisation *found)

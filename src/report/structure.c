@@ -119,7 +119,7 @@ void report_asymmetries(struct page *page, const struct topology *topology,
                   : odd->tier ? "switches"
                               : "hosts",
                   odd->n_odd == 1 ? "s" : "", topology_name(topology, odd->node, &node),
-                  counted ? " to " : "", counted ? topology_name(topology, odd->peer, &peer) : "",
+                  counted ? "-" : "", counted ? topology_name(topology, odd->peer, &peer) : "",
                   format_rounded(odd->value, dimension).text);
     }
     if (survey->n_asymmetries)

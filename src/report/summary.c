@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/array.h"
 #include "fabric/link_name.h"
 #include "format/fairness.h"
 #include "report/grid.h"
@@ -123,7 +124,6 @@ static const struct tally_line tally_lines[] = {
         { COUNT_TIMEOUTS, "timeouts" },
         { COUNT_FAILED_QPS, "queue pairs failed" } } },
     { "Out of order", COUNT_OUT_OF_ORDER, { { 0 } } },
-    { "Path moves", COUNT_PATH_MOVES, { { COUNT_SAME_PATH_MOVES, "onto the same path" } } },
 };
 
 static void report_fairness(struct page *page, const struct fairness *fairness)
@@ -142,16 +142,32 @@ static void report_fairness(struct page *page, const struct fairness *fairness)
     page_field(page, "Fairness", "%s", phrase.text);
 }
 
+static void report_moves(struct page *page, const struct results *results)
+{
+    const int64_t *counters = results->sim.counters;
+    struct short_text by_switches = show_switch_moves(results);
+    struct phrase moves = { "" };
+    phrase_add(&moves, "", "%s by hosts", show_count((uint64_t)counters[COUNT_PATH_MOVES]).text);
+    if (counters[COUNT_SAME_PATH_MOVES])
+        phrase_add(&moves, " ", "(%s onto the same path)",
+                   show_count((uint64_t)counters[COUNT_SAME_PATH_MOVES]).text);
+    if (strcmp(by_switches.text, "-") == 0)
+        phrase_add(&moves, "; ", "the switches' are not counted");
+    else if (results->schemes->traits & CW_STEERS_IN_SWITCHES)
+        phrase_add(&moves, ", ", "%s by switches", by_switches.text);
+    page_field(page, "Path moves", "%s", moves.text);
+}
+
 static void report_counters(struct page *page, const struct results *results)
 {
     const int64_t *counters = results->sim.counters;
     page_heading(page, "Fabric");
     page_field(page, "Congestion", "%s", results->congestion.sentence);
     report_fairness(page, &results->sim.timeline->fairness);
-    for (size_t i = 0; i < sizeof tally_lines / sizeof *tally_lines; i++) {
+    for (size_t i = 0; i < ARRAY_COUNT(tally_lines); i++) {
         const struct tally_line *line = &tally_lines[i];
         struct phrase parts = { "" };
-        for (size_t j = 0; j < 5 && line->parts[j].words; j++)
+        for (size_t j = 0; j < ARRAY_COUNT(line->parts) && line->parts[j].words; j++)
             if (counters[line->parts[j].counter])
                 phrase_add(&parts, ", ", "%s %s",
                            show_count((uint64_t)counters[line->parts[j].counter]).text,
@@ -159,6 +175,7 @@ static void report_counters(struct page *page, const struct results *results)
         page_field(page, line->label, parts.text[0] ? "%s (%s)" : "%s%s",
                    show_count((uint64_t)counters[line->total]).text, parts.text);
     }
+    report_moves(page, results);
     if (results->sim.summed)
         page_field(page, "Sums", "%s in switches; %s slot collisions, %s overflows",
                    show_count((uint64_t)counters[COUNT_SWITCH_SUMS]).text,
@@ -190,7 +207,7 @@ void report_problems(struct page *page, const struct results *results)
     };
     const struct sim_result *sim = &results->sim;
     const struct flow_group *all = &results->statistics.all;
-    const char *lb = results->schemes->schemes[CW_ROLE_LB]->name;
+    const char *lb = balancer_of(results);
     size_t jobs_left = 0;
     for (size_t i = 0; i < sim->jobs.count; i++)
         jobs_left += sim->jobs.items[i].end == CW_NEVER;

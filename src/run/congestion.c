@@ -47,6 +47,16 @@ static void add_culprit(struct phrase *phrase, const struct results *results,
         phrase_add(phrase, " ", "while %u of %u had room", worst->n_with_room, worst->n_links);
 }
 
+/* Steering has not failed just because some links are emptier. */
+static void add_steering_note(struct phrase *phrase, const struct results *results)
+{
+    const struct setting *ports = settings_find(&results->settings, "ports");
+    if (ports && !(results->schemes->traits & (CW_SPREADS | CW_STEERS_IN_SWITCHES)))
+        phrase_add(phrase, ". ", "%s",
+                   "Even the best source ports leave imbalance where whole connections do not "
+                   "divide evenly among the links; `closwork steer` shows the bound");
+}
+
 static void add_causes(struct phrase *phrase, const struct results *results,
                        const struct congestion *congestion, enum queue_cause main)
 {
@@ -87,5 +97,7 @@ void congestion_of(const struct results *results, struct congestion *congestion)
     phrase_add(&phrase, congested ? "; " : ": ", "packets queued for %s on average (base RTT %s)",
                congestion->mean_wait >= 1 ? show_time(congestion->mean_wait).text : "0 ns",
                show_time((double)results->network.base_rtt).text);
+    if (congested && main == CAUSE_IMBALANCE)
+        add_steering_note(&phrase, results);
     snprintf(congestion->sentence, sizeof congestion->sentence, "%.511s", phrase.text);
 }

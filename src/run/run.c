@@ -9,6 +9,7 @@
 
 #include "base/array.h"
 #include "base/clock.h"
+#include "base/strings.h"
 #include "run/aggregation.h"
 #include "run/alone.h"
 #include "run/congestion.h"
@@ -112,6 +113,19 @@ static bool record_changes(struct run *run, struct cw_error *err)
     return ok;
 }
 
+/* Further inputs, such as hash.switches, as the user wrote them. */
+static bool record_other_sources(struct run *run, struct cw_error *err)
+{
+    const struct settings *sources = &run->inputs.sources;
+    for (size_t i = 0; i < sources->count; i++) {
+        const struct setting *given = settings_find(&run->inputs.settings, sources->items[i].key);
+        if (given && !is_listed(given->key, "topology|traffic|flows|jobs") &&
+            !settings_put(&run->results.changed, given->key, given->value, NO_PLACE, err))
+            return false;
+    }
+    return true;
+}
+
 /* All but `threads`, on which nothing depends. */
 static bool record_settings(struct run *run, struct cw_error *err)
 {
@@ -121,7 +135,7 @@ static bool record_settings(struct run *run, struct cw_error *err)
            settings_put(settings, "mode", inputs->sim.fast ? "fast" : "packet", NO_PLACE, err) &&
            (inputs->run.compat || settings_put(settings, "compat", "off", NO_PLACE, err)) &&
            (inputs->run.alone || settings_put(settings, "alone", "off", NO_PLACE, err)) &&
-           settings_put_all(settings, &inputs->sources, err) &&
+           settings_put_all(settings, &inputs->sources, err) && record_other_sources(run, err) &&
            (!*inputs->run.plugin ||
             settings_put(settings, "plugin", inputs->run.plugin, NO_PLACE, err)) &&
            scheme_set_record(&run->schemes, settings, err) &&

@@ -167,6 +167,18 @@ TEST(a_comparison_says_when_its_ideals_differ)
     assert_runs(SMALL " --lb rps,drill >both.txt && ! grep 'all paths at once' both.txt");
 }
 
+TEST(path_moves_include_those_of_switches)
+{
+    assert_runs("closwork run --topology leaf-spine:leaves=2,spines=2,hosts=4 --lb ecmp,conga,rps "
+                "--traffic permutation:size=1MB --set conga.gap=100ns --out moved >table");
+    char row[64];
+    double moves = json_figure("moved/conga/summary.json", "schemes.lb.counters.moves");
+    assert_in_range(moves, 1,
+                    json_figure("moved/conga/summary.json", "schemes.lb.counters.pauses"));
+    snprintf(row, sizeof row, "0 %.0f -\n", moves);
+    assert_string_equal(shell("sed -n 's/^ *by switches//p' table | tr -d , | xargs").out, row);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -182,6 +194,7 @@ int main(void)
         cmocka_unit_test(times_that_miss_the_flows_are_pointed_out),
         cmocka_unit_test(thresholds_that_no_port_uses_are_pointed_out),
         cmocka_unit_test(a_comparison_says_when_its_ideals_differ),
+        cmocka_unit_test(path_moves_include_those_of_switches),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

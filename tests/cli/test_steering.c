@@ -182,6 +182,36 @@ TEST(bad_files_are_refused_by_line)
     assert_exits("closwork hash calibrate f " FULL, 2, "f:2: this is no next hop of 16");
 }
 
+TEST(the_offsets_that_the_check_suggests_cure_parallel_cables)
+{
+#define CHECK_CABLES                                                                               \
+    "closwork hash check --pairs 8 --set hash=asic "                                               \
+    "--topology leaf-spine:leaves=2,spines=4,hosts=2,cables=8"
+    struct outcome outcome = shell(CHECK_CABLES " | awk '/^  switch / { print $3, $4 }'");
+    assert_string_equal(outcome.out, "32 0\n8 5\n");
+    for (int offset = 4; offset <= 5; offset++)
+        assert_int_equal(
+            shell("printf 'switch,profile,offset\\ntier:2,asic,%d\\n' >rules.csv; " CHECK_CABLES
+                  " --set hash.switches=rules.csv",
+                  offset)
+                .status,
+            offset == 4);
+}
+
+TEST(a_run_shows_its_files_and_explains_what_steering_leaves)
+{
+#define UNEVEN                                                                                     \
+    "closwork run --topology leaf-spine:leaves=4,spines=3,hosts=4 --traffic "                      \
+    "all-reduce:size=2MiB,algo=ring,placement=spread"
+    temp_file("rules.csv", "switch,profile\ntier:2,asic\n");
+    assert_contains(shell(UNEVEN " --ports auto --set hash.switches=rules.csv").out,
+                    "hash.switches=rules.csv, ports=auto");
+    assert_contains(shell(UNEVEN " --ports auto --json").out, "do not divide evenly");
+    assert_runs(
+        UNEVEN
+        " --json >ecmp.json && grep '\"cause\": \"imbalance' ecmp.json && ! grep divide ecmp.json");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -194,6 +224,8 @@ int main(void)
         cmocka_unit_test(ports_for_another_hash_get_a_warning),
         cmocka_unit_test(calibrated_rules_steer_the_hidden_fabric),
         cmocka_unit_test(bad_files_are_refused_by_line),
+        cmocka_unit_test(the_offsets_that_the_check_suggests_cure_parallel_cables),
+        cmocka_unit_test(a_run_shows_its_files_and_explains_what_steering_leaves),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -85,6 +85,23 @@ static void mark_links(struct survey *survey, struct five_tuple tuple)
     }
 }
 
+static void note_choices(struct survey *survey, struct five_tuple tuple)
+{
+    const struct routes *routes = survey->graph.routes;
+    struct polarisation *found = survey->found;
+    struct fabric_path path;
+    tuple.sport = survey->reach.paths[0].lowest_port;
+    hash_trace(routes, survey->hashing, tuple, &path);
+    found->worst.n_choices = 0;
+    for (uint32_t hop = 0; hop < path.n_links; hop++) {
+        uint16_t ports[MAX_PORTS];
+        uint32_t node = topology_owner(routes->topology, path.ports[hop]);
+        uint32_t count = hash_next_hops(routes, node, tuple.dst, ports).count;
+        if (count > 1)
+            found->worst.choices[found->worst.n_choices++] = (struct path_choice){ node, count };
+    }
+}
+
 static bool survey_pair(struct survey *survey, struct five_tuple tuple)
 {
     struct polarisation *found = survey->found;
@@ -111,6 +128,7 @@ static bool survey_pair(struct survey *survey, struct five_tuple tuple)
         found->worst.dst = tuple.dst;
         found->worst.n_existing = n_existing;
         found->worst.n_reached = n_reached;
+        note_choices(survey, tuple);
     }
     return true;
 }

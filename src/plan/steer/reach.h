@@ -21,6 +21,10 @@ struct pair_reach {
 bool reach_of_pair(const struct routes *routes, struct hashing hashing, struct five_tuple tuple,
                    struct pair_reach *reach, struct cw_error *err) CW_CHECKED;
 
+struct path_choice {
+    uint32_t node, n_members; /* a parallel cable is a member of its own */
+};
+
 /* The caller frees `unreached`, also after a failure. */
 struct polarisation {
     uint32_t n_pairs; /* with more than one path, and no port whose path is unknown */
@@ -29,6 +33,8 @@ struct polarisation {
     struct {
         uint32_t src, dst;
         double n_existing, n_reached;
+        struct path_choice choices[MAX_PATH_LINKS]; /* along one of its paths */
+        uint32_t n_choices;
     } worst;
     uint32_t n_links;    /* directions, on the pairs' shortest paths */
     uint32_t *unreached; /* those of them that no pair reaches, in `topology->ports` */

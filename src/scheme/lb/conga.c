@@ -56,7 +56,8 @@ struct conga {
 enum {
     INFORMED_PICKS,
     REPORTS_RETURNED = FLOWLET_COLLISIONS + 1,
-    REPORTS_DISPLACED
+    REPORTS_DISPLACED,
+    MOVES
 };
 
 /* ---- Port loads ---- */
@@ -196,8 +197,12 @@ static void write_path(const struct cw_self *self, struct cw_switch *sw, struct 
     route_refresh(route, sw, packet->dst, hops);
     uint64_t key = flow_key_of(packet);
     struct flowlet *flowlet = &conga->slots[slot_of_key(key, conga->n_slots)];
-    if (flowlet_note(self, flowlet, key, config->flowlets.gap) != FLOWLET_GOES_ON)
-        flowlet->path = pick_path(self, sw, edge, hops);
+    enum flowlet_event event = flowlet_note(self, flowlet, key, config->flowlets.gap);
+    if (event != FLOWLET_GOES_ON) {
+        uint16_t path = pick_path(self, sw, edge, hops);
+        self->counters[MOVES] += event == FLOWLET_AFTER_PAUSE && path != flowlet->path;
+        flowlet->path = path;
+    }
     path_write(packet, route, flowlet->path, key);
 }
 
@@ -288,6 +293,7 @@ static const struct cw_counter conga_counters[] = {
                            "levels that reached a source leaf" },
     [REPORTS_DISPLACED] = { "reports_displaced", CW_COUNTER_SUM,
                             "levels overwritten by another path's, for want of room" },
+    [MOVES] = { "moves", CW_COUNTER_SUM, "times that a flow changed its path after a pause" },
     { 0 },
 };
 
