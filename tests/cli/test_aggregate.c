@@ -62,7 +62,7 @@ TEST(errors_name_the_job_host_or_switch)
     assert_exits(SMALL "jobs.csv --set switch_memory=0", 0, "switch 12 has no memory left");
     assert_exits(SMALL "jobs.csv --set switch_capacity=0 --method opt", 2,
                  "switch 12, which has no adder");
-    assert_exits(SMALL "jobs.csv --keep jobs.csv", 2, "not a plan");
+    assert_exits(SMALL "jobs.csv --keep jobs.csv", 2, "give a plan from");
     temp_file("twice.csv", "switch,capacity,memory\n12,10G,\n12,,1MB\n\"13,12\",20G,\n");
     assert_exits(SMALL "jobs.csv --switches twice.csv", 2, "twice.csv:4: switch 12 has been given");
     assert_exits(SMALL "random:jobs=9", 2, "needs 72 hosts");
