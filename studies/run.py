@@ -85,6 +85,9 @@ def measure(name: str, part: Part, runner: Runner, manual: Manual) -> int:
     except StudyError as error:
         print(f"{name}: {error}", file=sys.stderr)
         return 2
+    except (ArithmeticError, LookupError, ValueError) as error:
+        print(f"{name}: the results no longer give its figures: {error!r}", file=sys.stderr)
+        return 2
     print(f"\n{name}: {n_different or 'no'} line{'' if n_different == 1 else 's'} to correct; "
           f"its runs took {sum(runner.costs_s.values()):.0f} s of CPU time\n", flush=True)
     return 1 if n_different else 0
