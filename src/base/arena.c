@@ -5,7 +5,7 @@
 #include "base/array.h"
 
 /* A small arena grows piece by piece; a large one by huge pages. */
-#define SMALL_ARENA (2 * HUGE_PAGE)
+#define SMALL_ARENA (HUGE_PAGE / 4)
 
 static bool add_block(struct arena *arena, size_t size)
 {

@@ -5,6 +5,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#define WORTH_A_HUGE_PAGE (HUGE_PAGE / 4)
+
 bool array_grow(void *items_pointer, size_t *capacity, size_t needed, size_t item_size)
 {
     if (needed > SIZE_MAX / 2 / item_size)
@@ -27,10 +29,12 @@ bool array_grow(void *items_pointer, size_t *capacity, size_t needed, size_t ite
 void *memory_aligned(size_t size)
 {
     void *memory;
-    if (posix_memalign(&memory, size < HUGE_PAGE ? CACHE_LINE : HUGE_PAGE, size) != 0)
+    if (size < WORTH_A_HUGE_PAGE)
+        return posix_memalign(&memory, CACHE_LINE, size) == 0 ? memory : NULL;
+    size_t in_huge_pages = (size - WORTH_A_HUGE_PAGE) / HUGE_PAGE * HUGE_PAGE + HUGE_PAGE;
+    if (posix_memalign(&memory, HUGE_PAGE, size > in_huge_pages ? size : in_huge_pages) != 0)
         return NULL;
-    if (size >= HUGE_PAGE)
-        (void)madvise(memory, size / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+    (void)madvise(memory, in_huge_pages, MADV_HUGEPAGE);
     return memory;
 }
 

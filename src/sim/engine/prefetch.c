@@ -56,8 +56,10 @@ static void fetch_port_neighbours(const struct worker *worker, const struct port
     for (const struct port *port = ports; port < ports + n_ports; port++) {
         prefetch(&worker->inboxes[0][port->inbox]);
         prefetch(&worker->inboxes[1][port->inbox]);
-        prefetch(port->classes[0].packets.head);
-        prefetch(port->classes[0].packets.tail);
+        const struct fifo *data = &port->classes[0].packets;
+        prefetch_or(data->head, port);
+        prefetch(data->head ? (const void *)data->tail : port);
+        prefetch_or(port->control.head, port);
     }
 }
 
@@ -66,7 +68,7 @@ static void fetch_host(const struct host *host, const struct chunk *last)
 {
     const struct connection_table *table = &host->model->connections;
     fetch_range(host->ports, offsetof(struct port, marking));
-    prefetch(host->timers.heap);
+    prefetch_or(host->timers.heap, host);
     uint32_t fetched[2] = { UINT32_MAX, UINT32_MAX };
     for (uint32_t i = 0; last && i < last->next->count && i < 4; i++) {
         const struct cw_packet *packet = &last->next->parcels[i].packet;

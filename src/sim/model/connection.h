@@ -43,9 +43,9 @@ struct sender {
     bool traced; /* its oldest message is */
     struct timer timer;
     struct sender *next_ready;
-    struct message *oldest;  /* not acknowledged; the rest follow by `next` */
-    struct message *current; /* of the last packet sent */
-    cw_time due;             /* by the pacer */
+    struct message *oldest;     /* not acknowledged; the rest follow by `next` */
+    uint64_t full_from, n_full; /* PSNs of one message, short of its last */
+    cw_time due;                /* by the pacer */
     cw_time timeout_at;
     cw_time other_at; /* the next message, probe or scheme timer */
     int64_t paced_rate;
@@ -56,6 +56,7 @@ struct sender {
     cw_time scheme_timers[CW_N_ROLES];
     void *peer_states[CW_N_ROLES];
 
+    struct message *current; /* that of `full_from`; NULL after one has ended */
     struct message *unposted, *newest;
     struct fifo probes; /* waiting until their `sent_at` */
     uint32_t retransmits, timeouts, path_moves;

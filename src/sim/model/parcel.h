@@ -29,11 +29,18 @@ static inline void fifo_push(struct fifo *fifo, struct parcel *parcel)
     fifo->tail = parcel;
 }
 
+/* No TLB holds the page of NULL, so fetching that would walk the page tables every time. */
+static ALWAYS_INLINE void prefetch_or(const void *address, const void *instead_of_null)
+{
+    __asm__("" : "+r"(address)); /* or the caller's own test of it makes this a branch */
+    prefetch(address ? address : instead_of_null);
+}
+
 static inline struct parcel *fifo_pop(struct fifo *fifo)
 {
     struct parcel *parcel = fifo->head;
     fifo->head = parcel->next;
-    __builtin_prefetch(fifo->head);
+    prefetch_or(fifo->head, parcel);
     return parcel;
 }
 

@@ -118,6 +118,8 @@ static ALWAYS_INLINE struct parcel *inbox_slot(struct worker *worker, uint32_t i
     struct inbox *inbox = &worker->inboxes[ahead][index];
     if (UNLIKELY(inbox->cursor == inbox->end) && !worker->driver->extend(worker, ahead, index))
         return NULL;
+    if (!inbox->cursor)
+        __builtin_unreachable(); /* which spares the caller's test */
     prefetch_to_write(inbox->cursor + 2);
     return inbox->cursor++;
 }

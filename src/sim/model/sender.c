@@ -56,15 +56,19 @@ static ALWAYS_INLINE void restart_timeout(struct sender *sender, cw_time now)
 
 /* ---- Events ---- */
 
-static ALWAYS_INLINE const struct message *message_of(struct sender *sender, uint64_t psn)
+/* NULL unless the packet is its message's last. Notes the others, since a message is seldom in
+ * cache. */
+static NOT_INLINED const struct message *find_message(struct sender *sender, uint64_t psn)
 {
     struct message *message = sender->current;
-    if (UNLIKELY(!message || psn < message->first_psn))
+    if (!message || psn < message->first_psn)
         message = sender->oldest;
-    while (UNLIKELY(psn >= message->end_psn))
+    while (psn >= message->end_psn)
         message = message->next;
     sender->current = message;
-    return message;
+    sender->full_from = message->first_psn;
+    sender->n_full = message->end_psn - message->first_psn - 1;
+    return psn + 1 == message->end_psn ? message : NULL;
 }
 
 static ALWAYS_INLINE void send_data(struct host *host, struct sender *sender, struct port *port,
@@ -73,13 +77,14 @@ static ALWAYS_INLINE void send_data(struct host *host, struct sender *sender, st
     const struct model *model = host->model;
     struct cw_qp *qp = &sender->qp;
     uint64_t psn = qp->next;
-    const struct message *message = message_of(sender, psn);
-    bool is_last = psn + 1 == message->end_psn, is_resent = psn < qp->sent;
-    struct cw_packet packet = packet_of(
-        host, sender, CW_PACKET_DATA, is_last ? message->last_payload : model->config.wire.payload);
+    const struct message *ended =
+        LIKELY(psn - sender->full_from < sender->n_full) ? NULL : find_message(sender, psn);
+    bool is_resent = psn < qp->sent;
+    struct cw_packet packet = packet_of(host, sender, CW_PACKET_DATA,
+                                        ended ? ended->last_payload : model->config.wire.payload);
     packet.sent_at = now;
     packet.psn = (uint32_t)psn;
-    packet.flags = (is_last ? CW_FLAG_ANSWER : 0) | (is_resent ? CW_FLAG_RESENT : 0);
+    packet.flags = (ended ? CW_FLAG_ANSWER : 0) | (is_resent ? CW_FLAG_RESENT : 0);
 
     CALL(CW_ROLE_LB, on_send, qp, &packet);
     CALL(CW_ROLE_CC, on_send, qp, &packet);

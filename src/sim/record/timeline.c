@@ -98,9 +98,11 @@ static void add_port(struct sampler *sampler, const struct model *model, uint32_
     cw_time paused =
         port->paused_until ? port_time_paused(port, model->n_classes, now) : port->time_paused;
     byte_picoseconds area = port_exact_area(port, now);
-    if (timeline->ports)
+    if (timeline->ports) /* a wide number is converted by a slow call */
         timeline->ports[timeline->count * n_ports_of(model->topology) + index] =
-            (struct port_totals){ port->bytes_sent, (double)area, paused };
+            (struct port_totals){ port->bytes_sent,
+                                  area == (int64_t)area ? (double)(int64_t)area : (double)area,
+                                  paused };
     /* A longer queue by a quarter is news; looking at every new record would be slow. */
     struct collision *collision = &timeline->collisions[index];
     if (port->queued > collision->queue + collision->queue / 4)

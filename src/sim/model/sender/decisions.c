@@ -53,7 +53,8 @@ void sender_prepare_probes(struct host *host, struct sender *sender, cw_time now
 }
 
 /* For the record only: no host can know this. */
-static bool same_path(const struct host *host, const struct sender *sender, uint16_t a, uint16_t b)
+static NOT_INLINED bool same_path(const struct host *host, const struct sender *sender, uint16_t a,
+                                  uint16_t b)
 {
     const struct model *model = host->model;
     uint32_t paths[2][MAX_COMPARED_LINKS] = { 0 };
@@ -75,7 +76,8 @@ void sender_follow_path(struct host *host, struct sender *sender, cw_time now)
     }
     sender->port_in_use = port;
     sender->routes_epoch = host->model->routes_epoch;
-
+    if (host->n_ports == 1)
+        return;
     uint16_t nic_port = host_pick_port(host, tuple_of(host, sender, port));
     if (nic_port != sender->nic_port && sender->is_ready)
         host_remove_ready(host, sender, now);
