@@ -2,10 +2,10 @@
 #include "sim/fast/fluid.h"
 
 #define MAX_BACKOFF_BITS 3
-/* No control reacts to notices that follow each other more closely. */
-#define LEAST_CNP_INTERVAL CW_US
 /* A window with less room than this part of a packet is shut. */
 #define LEAST_ROOM 0.02
+/* A smaller change that an ACK asks for waits for the next tick. */
+#define URGENT_CHANGE 0.05
 
 /* ---- The congestion control ---- */
 
@@ -23,14 +23,18 @@ static void catch_up(struct fluid *fluid, struct stream *stream)
     cw_time timer;
     struct cw_self self = stream_control(fluid, stream, &timer);
     int64_t rate = stream->qp.rate;
+    cw_time due = stream->control_due;
     stream->control_due =
         fluid->cc->fluid.catch_up ? fluid->cc->fluid.catch_up(&self, &stream->qp) : CW_NEVER;
     stream->expects_cut &= stream->qp.rate >= rate;
-}
-
-static double draw_marks(struct stream *stream)
-{
-    return -log(1 - cw_random_unit(&stream->random));
+    /* The packet that is next was given its time when the last one left. */
+    if (stream->qp.rate > rate && stream->rate > 0 && !stream->is_held) {
+        double gap = fluid->packet * stream->gap;
+        if (gap > (double)fluid->tick / 8)
+            stream->gap_ends = time_after(due, gap * cw_random_unit(&stream->random));
+    }
+    if (stream->gap_ends > fluid->now)
+        stream->control_due = cw_min(stream->control_due, stream->gap_ends);
 }
 
 void stream_start_control(struct fluid *fluid, struct stream *stream)
@@ -39,60 +43,8 @@ void stream_start_control(struct fluid *fluid, struct stream *stream)
     struct cw_self self = stream_control(fluid, stream, &timer);
     if (fluid->cc->sender.on_start)
         fluid->cc->sender.on_start(&self, &stream->qp);
-    stream->control_due = stream->mark_due = stream->retry_at = CW_NEVER;
-    stream->until_mark = draw_marks(stream);
-}
-
-/* ---- Marks come at random, at a rate that is constant between the steps of the pipes ---- */
-
-static void count_marks(const struct fluid *fluid, struct stream *stream)
-{
-    if (fluid->now <= stream->marking_since)
-        return;
-    stream->until_mark -= stream->marking * (double)(fluid->now - stream->marking_since);
-    stream->marking_since = fluid->now;
-}
-
-void leg_set_marking(struct fluid *fluid, struct leg *leg, double marking, cw_time until)
-{
-    struct stream *stream = leg->stream;
-    count_marks(fluid, stream);
-    stream->marking += marking - leg->marking;
-    stream->marking_until = until;
-    leg->marking = marking;
-}
-
-/* A new rate reaches the queue at once, so the notice takes the whole round trip. */
-static void notify(struct fluid *fluid, struct stream *stream, cw_time marked_at)
-{
-    const struct sim_config *config = &fluid->model->config;
-    cw_time delay = stream->qp.base_rtt + config->reaction_delay;
-    if (stream->legs->pipe->is_crowded)
-        delay = cw_max(delay - fluid->tick / 2, 0);
-    stream->until_mark = draw_marks(stream);
-    stream->marking_since =
-        marked_at + cw_max(config->cnp_in_ack ? 0 : config->cnp_interval, LEAST_CNP_INTERVAL);
-    fluid->worker.counters[COUNT_CNPS]++;
-    fluid_plan(fluid, marked_at + delay, FLUID_CNP, stream, stream->generation);
-}
-
-/* Marks before the next tick are certain. One after a pipe's next step is left to that. */
-void stream_plan_marks(struct fluid *fluid, struct stream *stream)
-{
-    count_marks(fluid, stream);
-    while (stream->marking > 0) {
-        cw_time due =
-            time_after(stream->marking_since, greater(stream->until_mark, 0) / stream->marking);
-        if (due <= fluid->next_tick) {
-            notify(fluid, stream, due);
-            continue;
-        }
-        if (due <= stream->marking_until && due < stream->mark_due) {
-            stream->mark_due = due;
-            fluid_plan(fluid, due, FLUID_MARK, stream, stream->generation);
-        }
-        break;
-    }
+    stream->control_due = stream->retry_at = CW_NEVER;
+    stream_start_marks(stream);
 }
 
 void stream_on_cnp(struct fluid *fluid, struct stream *stream)
@@ -173,18 +125,17 @@ void stream_set_cap(const struct fluid *fluid, struct stream *stream)
     /* A limit on sequence numbers waits for the slowest path, as if all packets took that. */
     double queued = 0, behind = 0, slowest = 0, level = INFINITY;
     for (const struct leg *leg = stream->legs + 1; leg < stream->legs + stream->n_legs; leg++) {
-        if (leg->stage != leg[-1].stage) {
-            behind += slowest;
-            slowest = 0;
-        }
         if (leg->charged > 0) {
             queued += leg->charged;
             slowest = greater(slowest, leg->charged / leg->weight);
         }
-        if (fluid->is_fair)
-            level = lesser(level, leg->pipe->level);
+        if (leg->ends_stage) {
+            behind += slowest;
+            slowest = 0;
+        }
     }
-    behind += slowest;
+    for (uint32_t i = 1; fluid->is_fair && i < stream->n_legs; i++)
+        level = lesser(level, stream->legs[i].pipe->level);
 
     cw_time round_trip = stream->qp.base_rtt;
     double room = lesser(control_window(fluid, stream) - queued, fluid->limit - behind);
@@ -192,10 +143,13 @@ void stream_set_cap(const struct fluid *fluid, struct stream *stream)
     if (stream->job_limit > 0)
         held = lesser(
             held, window_cap(fluid, stream, stream->job_limit - behind, stream->job_round_trip));
-    double paced = per_picosecond(stream->qp.rate);
-    stream->gap = stream->qp.rate < stream->qp.line_rate ? 1 / paced : 0;
-    stream->is_held = held < paced && held <= stream->legs->pipe->level;
-    stream->cap = stream->is_stopped ? 0 : lesser(held, paced);
+    if (stream->paced_for != stream->qp.rate && stream->gap_ends <= fluid->now) {
+        stream->paced_for = stream->qp.rate;
+        stream->pace = per_picosecond(stream->qp.rate);
+        stream->gap = stream->qp.rate < stream->qp.line_rate ? 1 / stream->pace : 0;
+    }
+    stream->is_held = held < stream->pace && held <= stream->legs->pipe->level;
+    stream->cap = stream->is_stopped ? 0 : lesser(held, stream->pace);
     /* Each loss costs about a round trip. */
     if (stream->loss > 0 && stream->cap > 0)
         stream->cap = 1 / (1 / stream->cap + stream->loss * (double)round_trip / fluid->packet);
@@ -212,16 +166,19 @@ void stream_check_cap(struct fluid *fluid, struct stream *stream)
     stream_set_cap(fluid, stream);
     if (was_held && !stream->is_held)
         pipe_wake(fluid, nic, nic_time_for(fluid, nic, stream->control_due));
-    if (differs(lesser(nic_paced(nic, stream, stream->cap), nic->level), stream->rate,
-                RATE_TOLERANCE))
+    if (nic->due == fluid->now)
+        return;
+    double rate = lesser(nic_paced(nic, stream, stream->cap), nic->level);
+    if (differs(rate, stream->rate, stream->is_stale ? RATE_TOLERANCE : URGENT_CHANGE))
         pipe_wake(fluid, nic, fluid->now);
+    else if (differs(rate, stream->rate, RATE_TOLERANCE))
+        pipe_wake(fluid, nic, fluid->next_tick);
 }
 
 void stream_make_stale(struct fluid *fluid, struct stream *stream)
 {
     if (stream->is_stale)
         return;
-    plan_review(fluid);
     stream->is_stale = true;
     stream->next_stale = fluid->stale;
     fluid->stale = stream;
@@ -229,14 +186,12 @@ void stream_make_stale(struct fluid *fluid, struct stream *stream)
 
 void fluid_review(struct fluid *fluid)
 {
-    fluid->will_review = false;
     while (fluid->stale) {
         struct stream *stream = fluid->stale;
         fluid->stale = stream->next_stale;
-        stream->is_stale = false;
         if (stream->legs) {
-            stream_plan_marks(fluid, stream);
             stream_check_cap(fluid, stream);
+            stream->is_stale = false;
             stream->must_pour = stream->sending && stream->legs->pipe->due == fluid->now;
             if (!stream->must_pour)
                 stream_pour(fluid, stream);
@@ -244,7 +199,4 @@ void fluid_review(struct fluid *fluid)
             pool_return(&fluid->stream_pool, stream);
         }
     }
-    /* After the NICs, so that what the stores see adds up. */
-    for (; fluid->stale_stores; fluid->stale_stores = fluid->stale_stores->next_stale)
-        fluid_plan(fluid, fluid->now, FLUID_STORE_REVIEW, fluid->stale_stores, 0);
 }

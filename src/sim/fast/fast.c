@@ -5,6 +5,9 @@
 
 #include "sim/fast/fluid.h"
 
+/* So that a run still reports its progress, and hears of an interrupt. */
+#define MOST_WINDOWS_AHEAD 256
+
 /* ---- What the model asks of its driver ---- */
 
 /* Only a storm sends packets, and is_storming tells the same. */
@@ -27,16 +30,6 @@ static void wake(struct worker *worker, uint32_t node)
 }
 
 static const struct driver_ops fluid_ops = { .detour = discard, .wake = wake };
-
-static void fire_switch_timer(struct fluid *fluid, struct switch_node *sw, uint32_t node)
-{
-    const struct node *facts = &fluid->model->topology->nodes[node];
-    for (uint32_t i = 0; i < facts->n_ports; i++)
-        counters_publish_port(fluid, &fluid->pipes[facts->first_port + i]);
-    switch_fire_timer(sw);
-    if (sw->timer_at != CW_NEVER)
-        fluid_plan(fluid, sw->timer_at, FLUID_SWITCH, sw, node);
-}
 
 /* ---- Routing agents. The ledger runs them as a window opens ---- */
 
@@ -73,7 +66,8 @@ static void publish_for_routing(struct fluid *fluid)
 
 static void set_capacity(const struct fluid *fluid, struct pipe *pipe)
 {
-    pipe->capacity = (1 << WIRE_FRACTION_BITS) / (double)port_of_pipe(fluid, pipe)->byte_time;
+    pipe->capacity =
+        pipe->width * (1 << WIRE_FRACTION_BITS) / (double)port_of_pipe(fluid, pipe)->byte_time;
     pipe->ceiling = fluid->is_fair && fluid->point.load < 1
                         ? pipe->capacity * (fluid->point.load + BALANCE_TOLERANCE)
                         : INFINITY;
@@ -94,63 +88,10 @@ static void follow_faults(struct fluid *fluid)
 
 /* ---- Windows ---- */
 
-static void handle(struct fluid *fluid, struct event event)
-{
-    struct pipe *pipe = event.subject;
-    struct stream *stream = event.subject;
-    switch ((enum fluid_event)event.kind) {
-    case FLUID_PIPE:
-        if (pipe->due != event.time)
-            return;
-        pipe->due = CW_NEVER;
-        (pipe->is_nic ? nic_step : queue_step)(fluid, pipe);
-        return;
-    case FLUID_REVIEW:
-        fluid_review(fluid);
-        return;
-    case FLUID_STORE:
-        store_make_stale(fluid, event.subject);
-        return;
-    case FLUID_STORE_REVIEW:
-        store_review(fluid, event.subject);
-        return;
-    case FLUID_SAMPLE:
-        sample_go_on(fluid, event.subject, event.detail);
-        return;
-    case FLUID_MARK:
-        if (stream->generation == event.detail && stream->mark_due == event.time) {
-            stream->mark_due = CW_NEVER;
-            stream_plan_marks(fluid, stream);
-        }
-        return;
-    case FLUID_CNP:
-        if (stream->generation == event.detail)
-            stream_on_cnp(fluid, stream);
-        return;
-    case FLUID_TAIL:
-        batch_follow_tail(fluid, event.subject);
-        return;
-    case FLUID_END:
-        batch_arrive(fluid, event.subject);
-        return;
-    case FLUID_SWITCH:
-        if (((struct switch_node *)event.subject)->timer_at == event.time)
-            fire_switch_timer(fluid, event.subject, event.detail);
-        return;
-    }
-}
-
-static void run_events(struct fluid *fluid, cw_time until)
-{
-    int64_t count = 0;
-    for (struct event event; agenda_take(&fluid->agenda, until, &event); count++) {
-        fluid_set_time(fluid, event.time);
-        handle(fluid, event);
-    }
-    fluid->ledger->work_reported -= count; /* an event is about as much work as a packet-hop */
-}
-
-/* A sample reads every port, so none is taken that the timeline is sure to thin out again. */
+/*
+ * A sample reads every port, so none is taken that the timeline is sure to thin out again, and at
+ * most one in a tick.
+ */
 static void space_samples(const struct fluid *fluid)
 {
     struct sampler *sampler = &fluid->ledger->sampler;
@@ -158,10 +99,31 @@ static void space_samples(const struct fluid *fluid)
     double least =
         fluid->ledger->workload->bytes / network->n_hosts / per_picosecond(network->line_rate);
     least = lesser(least, (double)(cw_min(fluid->model->config.until, TIME_LIMIT) - fluid->now));
+    least = greater(least, (double)(MAX_TIMELINE_SAMPLES * fluid->tick));
     sampler->next -= sampler->interval;
     while ((double)sampler->interval * MAX_TIMELINE_SAMPLES < least)
         sampler->interval *= 2;
     sampler->next += sampler->interval;
+}
+
+/* Goes on through the windows in which the ledger has nothing to do. Returns the last one's end. */
+static cw_time run_ahead(struct fluid *fluid, cw_time end)
+{
+    const struct ledger *ledger = fluid->ledger;
+    if (ledger->controller || ledger->tuner || ledger->routing)
+        return end;
+    cw_time window = fluid->model->window;
+    cw_time limit =
+        cw_min(ledger->workload->ops->next_start(ledger->workload), ledger->faults.next);
+    limit = cw_min(cw_min(limit, ledger->sampler.next - 1), ledger->result->end);
+    for (int n = 0; n < MOST_WINDOWS_AHEAD && !fluid->must_report && !fluid->must_reroute; n++) {
+        cw_time next = agenda_next(&fluid->agenda);
+        if (next >= limit || next - next % window + window > limit)
+            break;
+        end = next - next % window + window;
+        fluid_run_events(fluid, end);
+    }
+    return end;
 }
 
 static void run_window(struct fluid *fluid, struct span span, bool has_faults)
@@ -173,10 +135,13 @@ static void run_window(struct fluid *fluid, struct span span, bool has_faults)
         follow_weights(fluid);
     if (fluid->must_reroute) {
         fluid->must_reroute = false;
-        run_events(fluid, span.start + 1);
+        fluid_run_events(fluid, span.start + 1);
         streams_reroute(fluid);
     }
-    run_events(fluid, span.end);
+    fluid->must_report = false;
+    fluid_run_events(fluid, span.end);
+    if (span.end == fluid->ledger->reached)
+        span.end = fluid->ledger->reached = run_ahead(fluid, span.end);
     fluid_set_time(fluid, span.end);
     if (fluid->ledger->routing)
         publish_for_routing(fluid);
@@ -235,7 +200,9 @@ static bool adopt_schemes(struct fluid *fluid)
     fluid->packet = (double)(model->config.wire.payload + model->config.wire.header);
     fluid->record_bytes =
         model->traits & CW_NEEDS_TELEMETRY ? (double)model->config.record_bytes : 0;
-    fluid->tick = cw_max(fluid->blueprint->network.base_rtt / 2, 1);
+    /* Levels and telemetry act on a queue within a round trip, and would ring with longer steps. */
+    bool is_quick = fluid->is_fair || model->traits & CW_NEEDS_ECHO;
+    fluid->tick = cw_max(fluid->blueprint->network.base_rtt / (is_quick ? 2 : 1), 1);
     fluid->stream_size = sizeof(struct stream) + state_size_of(&model->roles[CW_ROLE_CC]);
     fluid->draft.lb_state_size = state_size_of(&model->roles[CW_ROLE_LB]);
     fluid->draft.lb_state = array_aligned(fluid->draft.lb_state_size, 1);
@@ -256,18 +223,27 @@ static bool build_pipes(struct fluid *fluid)
         const struct link_end *end = &topology->ports[i];
         uint32_t node = topology_owner(topology, i);
         *pipe = (struct pipe){ .is_nic = !topology->nodes[node].is_switch,
+                               .calm_load = -1,
                                .passes = 1,
                                .level = INFINITY,
                                .due = CW_NEVER,
                                .open = 1,
                                .loss = fluid->model->ports[i].loss,
+                               .bundle = pipe,
+                               .width = 1,
                                .node = node,
                                .peer = end->peer,
                                .opposite = topology_opposite(topology, i) };
-        set_capacity(fluid, pipe);
-        pipe->service = pipe->capacity;
+        for (uint8_t slot = 0; slot < N_DIVIDERS; slot++)
+            pipe->dividers[slot] = slot;
         pipe->capture_after =
             fluid->model->captures ? (double)fluid->model->capture_threshold : INFINITY;
+    }
+    if (!bundle_pipes(fluid))
+        return false;
+    for (struct pipe *pipe = fluid->pipes; pipe < fluid->pipes + fluid->n_pipes; pipe++) {
+        set_capacity(fluid, pipe);
+        pipe->service = pipe->capacity;
     }
     return true;
 }

@@ -4,20 +4,21 @@
  *
  *     nic.c     a NIC shares its link among its streams, each up to its cap
  *     legs.c    a new rate runs down the legs, and that of the ACKs comes back
- *     queue.c   a pipe that gets more than it can send turns busy. It then steps, every half round
- *               trip while anything moves: it divides its output, marks, pauses and sets its level
+ *     queue.c   a pipe that gets more than it can send turns busy. It then steps once a tick while
+ *               anything moves: it divides its output, marks, pauses and sets its level
  *     caps.c    a stream's cap follows from its control, its windows and those levels
  *
  * So work is done only where something changes. A change crosses the fabric at once; the round trip
  * is added where it matters: to feedback, to windows and to the end of each message.
  *
- * Rates are bytes on the wire per picosecond.
+ * A tick is the longest base round trip, or half of it. Rates are bytes on the wire per picosecond.
  */
 #ifndef SIM_FAST_FLUID_H
 #define SIM_FAST_FLUID_H
 
 #include <math.h>
 
+#include "base/hints.h"
 #include "sim/ledger.h"
 #include "workload/job/agenda.h"
 #include "workload/job/pool.h"
@@ -29,9 +30,8 @@
 
 enum fluid_event {
     FLUID_PIPE,
-    FLUID_REVIEW,
+    FLUID_TICK,
     FLUID_STORE,
-    FLUID_STORE_REVIEW,
     FLUID_SAMPLE,
     FLUID_MARK,
     FLUID_CNP,
@@ -40,24 +40,43 @@ enum fluid_event {
     FLUID_SWITCH,
 };
 
+/* Dividers move through a queue with its bytes, and so tell whose those are. */
+#define N_DIVIDERS 8
+
+/* The bytes that have come since each was placed. */
+struct behind {
+    float of[N_DIVIDERS];
+};
+
 struct pipe {
-    double load;    /* of data coming in */
+    double load;      /* of data coming in */
+    double calm_load; /* up to which nothing else changes with it; negative if it has a queue */
+    double arrivals;  /* the bytes of data so far, less `load` times the time */
+    double passes;    /* the part of new input that leaves at once */
+    double chance;    /* that it marks a packet, if controls hear of marks through CNPs */
+    double replies, reply_arrivals;
     double service; /* what replies and pauses leave of the capacity */
-    double replies, queue;
-    double arrived, reply_bytes; /* so far */
-    cw_time since;               /* the queue and the totals are those of this time */
-    bool is_nic, is_busy;
-    bool is_balanced; /* its queue stays as it is */
-    bool is_crowded;
 
     double capacity;
     double ceiling; /* the load, replies included, above which it must set a level */
-    double passes;  /* the part of new input that leaves at once */
-    double level;   /* the most that it lets a stream send */
-    double turn;    /* of a NIC: how long a stream that is due waits for it, for each byte */
+    double queue;
+    double open;   /* the part of the time in which it is not paused */
+    cw_time since; /* the queue and its totals are those of this time */
     cw_time due, stepped_at;
+    bool is_nic, is_busy;
+    bool is_balanced; /* its queue stays as it is */
+    bool is_crowded, is_due, is_on_tick;
+
+    double level; /* the most that it lets a stream send */
+    double turn;  /* of a NIC: how long a stream that is due waits for it, for each byte */
+    struct pipe *next_due, *next_on_tick;
     struct leg *legs; /* those that carry something, and some that did */
-    double open;      /* the part of the time in which it is not paused */
+    uint8_t n_dividers;
+    uint8_t dividers[N_DIVIDERS]; /* from the head on, and then the free ones */
+    uint32_t node, peer, opposite;
+    struct pipe *bundle; /* itself, or the one that carries its load */
+    double width;        /* the ports that it stands for */
+    bool has_news;       /* of its queue or its pauses, for the model's ports */
 
     double held, held_growth;      /* by the next switch, while that is being reviewed */
     double counted, counted_ahead; /* in its own switch's store */
@@ -66,7 +85,6 @@ struct pipe {
     double marking, marks;            /* packets per picosecond, and so far */
     double capture_after;    /* the delay beyond which it captures; infinite if it does not */
     struct capture captured; /* in bytes, since it was last published */
-    uint32_t node, peer, opposite;
 };
 
 /* A switch's shared buffer. */
@@ -74,6 +92,7 @@ struct store {
     double bytes, ahead; /* now, and a tick later */
     cw_time due, reviewed_at;
     struct store *next_stale;
+    uint32_t n_others; /* the switches that it stands for too */
     bool is_stale, is_pausing;
 };
 
@@ -83,17 +102,18 @@ struct leg {
     double share;   /* of the output of the stage before */
     double drain;   /* the output that comes from its backlog */
     double backlog; /* at the pipe's last step, had `in` and `out` been the same since */
-    double front;   /* the pipe's `arrived` when the first of that came */
-    double back;    /* and the last, once `in` is 0 */
+    double came;    /* likewise, its input since that step, less what `in` would have brought */
+    struct behind behind;
     uint16_t stage; /* links before it */
     bool is_listed;
+    bool ends_stage;
     struct stream *stream;
     struct leg *next, *previous;
     double weight;                  /* its bytes for each that the sender sends */
     double merge;                   /* its part of the stream's input to the next switch */
+    double portion;                 /* its part of its stage */
     double charged;                 /* the backlog that windows know of */
     uint32_t first_input, n_inputs; /* the legs into its switch, which begin so many before it */
-    double marking;
 };
 
 struct reply_leg {
@@ -127,13 +147,17 @@ struct stream {
     double sent;       /* until then */
     cw_time starts_at; /* `sending` does */
     cw_time control_due;
+    int64_t paced_for; /* the control's rate, as of which... */
+    double pace;       /* ...this is, and stays after a rise until... */
+    cw_time gap_ends;  /* ...the next packet is due */
     uint32_t n_legs, n_replies;
 
     struct reply_leg *replies;
-    double delivery;  /* the rate at the receiver */
-    double answered;  /* the delivery for which replies flow */
-    double loss;      /* the chance that a packet or its reply is lost */
-    double job_limit; /* bytes in flight */
+    double last_weight; /* of the legs into the receiver */
+    double delivery;    /* the rate at the receiver */
+    double answered;    /* the delivery for which replies flow */
+    double loss;        /* the chance that a packet or its reply is lost */
+    double job_limit;   /* bytes in flight */
     cw_time job_round_trip;
     cw_time retry_at; /* CW_NEVER unless it waits for a timeout */
     bool is_stale, must_pour, is_stopped, is_persistent, is_barred, has_failed;
@@ -141,6 +165,7 @@ struct stream {
     bool is_held;     /* by a window or a level */
     uint32_t epoch;
 
+    double chance;         /* of a mark, for each packet */
     double marking;        /* marked packets per picosecond */
     double until_mark;     /* how many of those must add up before the next one... */
     cw_time marking_since; /* ...counted from here */
@@ -187,7 +212,10 @@ struct fluid {
     size_t n_streams, stream_capacity, stream_size;
     struct stream *stale;
     struct store *stale_stores;
-    bool will_review;
+    struct pipe *due[2];  /* now: those of switches, and NICs */
+    struct pipe *on_tick; /* due at `listed_tick`, for which they share one event */
+    cw_time listed_tick;
+    bool must_report;  /* to the ledger, at the end of this window */
     struct map shared; /* queue pairs that carry several messages */
     struct pool stream_pool, batch_pool, sample_pool;
     struct path_draft draft;
@@ -266,21 +294,36 @@ static inline double nic_paced(const struct pipe *nic, const struct stream *stre
     return stream->gap > 0 ? lesser(cap, nic->open / (stream->gap + nic->turn)) : cap;
 }
 
+static inline void pipe_list_due(struct fluid *fluid, struct pipe *pipe)
+{
+    pipe->next_due = fluid->due[pipe->is_nic];
+    fluid->due[pipe->is_nic] = pipe;
+    pipe->is_due = true;
+}
+
+static inline void pipe_list_on_tick(struct fluid *fluid, struct pipe *pipe)
+{
+    if (pipe->is_on_tick)
+        return;
+    if (!fluid->on_tick)
+        fluid_plan(fluid, fluid->listed_tick = pipe->due, FLUID_TICK, NULL, 0);
+    pipe->next_on_tick = fluid->on_tick;
+    fluid->on_tick = pipe;
+    pipe->is_on_tick = true;
+}
+
 /* An event whose time is no longer the pipe's `due` is ignored. */
 static inline void pipe_wake(struct fluid *fluid, struct pipe *pipe, cw_time time)
 {
-    if (time < pipe->due) {
-        pipe->due = time;
+    if (time >= pipe->due)
+        return;
+    pipe->due = time;
+    if (time == fluid->now)
+        pipe_list_due(fluid, pipe);
+    else if (time == (fluid->on_tick ? fluid->listed_tick : fluid->next_tick))
+        pipe_list_on_tick(fluid, pipe);
+    else
         fluid_plan(fluid, time, FLUID_PIPE, pipe, 0);
-    }
-}
-
-/* It comes when all pipes that are due now have stepped. */
-static inline void plan_review(struct fluid *fluid)
-{
-    if (!fluid->will_review)
-        fluid_plan(fluid, fluid->now, FLUID_REVIEW, NULL, 0);
-    fluid->will_review = true;
 }
 
 /* `batch` may be NULL. */
@@ -291,10 +334,16 @@ static inline void stream_take_up(struct stream *stream, struct batch *batch)
     stream->starts_at = batch ? batch->record.start : 0;
 }
 
-/* As of its last advance. */
-static inline int64_t pipe_bytes_sent(const struct pipe *pipe)
+static inline double pipe_arrived(const struct pipe *pipe, cw_time now)
 {
-    return (int64_t)(pipe->arrived - pipe->queue + pipe->reply_bytes + 0.5);
+    return pipe->arrivals + pipe->load * (double)now;
+}
+
+/* By each of its ports. It must have advanced to `now`. */
+static inline int64_t port_bytes_sent(const struct pipe *pipe, cw_time now)
+{
+    double replies = pipe->reply_arrivals + pipe->replies * (double)now;
+    return (int64_t)((pipe_arrived(pipe, now) - pipe->queue + replies) / pipe->width + 0.5);
 }
 
 static inline struct port *port_of_pipe(const struct fluid *fluid, const struct pipe *pipe)
@@ -302,25 +351,35 @@ static inline struct port *port_of_pipe(const struct fluid *fluid, const struct 
     return &fluid->model->ports[pipe - fluid->pipes];
 }
 
+/* ---- bundles.c ---- */
+
+/* Comes before the pipes get their capacities. False without memory. */
+bool bundle_pipes(struct fluid *fluid) CW_CHECKED;
+
+/* ---- events.c ---- */
+
+void fluid_run_events(struct fluid *fluid, cw_time until);
+
 /* ---- legs.c ---- */
 
 void pipe_integrate_queue(struct pipe *pipe, double elapsed);
 
-/* Comes before any change to the pipe. */
+/* Time changes nothing in it but the bytes that have arrived. */
+static inline bool pipe_is_still(const struct pipe *pipe)
+{
+    return pipe->queue == 0 && pipe->load <= pipe->service && pipe->open == 1;
+}
+
+/* Comes before any change to a pipe that is not calm. */
 static inline void pipe_advance(struct pipe *pipe, cw_time now)
 {
-    double elapsed = (double)(now - pipe->since);
+    if (now > pipe->since && !pipe_is_still(pipe))
+        pipe_integrate_queue(pipe, (double)(now - pipe->since));
     pipe->since = now;
-    pipe->arrived += pipe->load * elapsed;
-    pipe->reply_bytes += pipe->replies * elapsed;
-    if (pipe->queue > 0 || pipe->load > pipe->service || pipe->open < 1)
-        pipe_integrate_queue(pipe, elapsed);
 }
 
 /* After a change of its capacity, its replies or its pauses. */
 void pipe_set_service(struct fluid *fluid, struct pipe *pipe);
-/* Wakes a pipe that is not busy when it will have a queue to speak of. */
-void pipe_watch(struct fluid *fluid, struct pipe *pipe);
 void leg_list(struct leg *leg);
 void leg_unlist(struct leg *leg);
 /* Passes the stream's rate, and what each pipe makes of it, on to the receiver and back. */
@@ -367,10 +426,14 @@ void stream_check_cap(struct fluid *fluid, struct stream *stream);
 /* The next review pours and caps it anew. */
 void stream_make_stale(struct fluid *fluid, struct stream *stream);
 void fluid_review(struct fluid *fluid);
-/* It holds at least until `until`. */
-void leg_set_marking(struct fluid *fluid, struct leg *leg, double marking, cw_time until);
-void stream_plan_marks(struct fluid *fluid, struct stream *stream);
 void stream_on_cnp(struct fluid *fluid, struct stream *stream);
+
+/* ---- marks.c ---- */
+
+void stream_start_marks(struct stream *stream);
+/* Of each packet that it delivers. It is set again by `until`. */
+void stream_set_marking(struct fluid *fluid, struct stream *stream, double chance, cw_time until);
+void stream_look_for_marks(struct fluid *fluid, struct stream *stream);
 
 /* ---- paths.c ---- */
 

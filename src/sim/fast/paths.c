@@ -8,6 +8,7 @@
 static void add_part(struct fluid *fluid, uint32_t port, uint16_t stage, double weight)
 {
     struct path_draft *draft = &fluid->draft;
+    port = (uint32_t)(fluid->pipes[port].bundle - fluid->pipes);
     if (!draft->place_of[port]) {
         if (!ARRAY_RESERVE(draft->parts, draft->capacity, draft->count + 1)) {
             fluid_exhaust(fluid);
@@ -103,6 +104,11 @@ static void walk_ports(struct fluid *fluid, const struct stream *stream, enum cw
     }
 }
 
+static double port_capacity(const struct pipe *pipe)
+{
+    return pipe->capacity / pipe->width;
+}
+
 /* What can go from a port of a switch to the host's own link, if the paths shared nothing. */
 static double reach_of(const struct fluid *fluid, uint32_t port, uint32_t host)
 {
@@ -112,10 +118,10 @@ static double reach_of(const struct fluid *fluid, uint32_t port, uint32_t host)
         return INFINITY;
     struct cw_next_hops hops = routes_lookup(&model_switch(model, pipe->peer)->routes, host);
     double onward = 0;
-    for (uint32_t i = 0; i < hops.count && onward < pipe->capacity; i++)
+    for (uint32_t i = 0; i < hops.count && onward < port_capacity(pipe); i++)
         onward +=
             reach_of(fluid, model->topology->nodes[pipe->peer].first_port + hops.ports[i], host);
-    return model->ports[port].loss >= 1 ? 0 : lesser(pipe->capacity, onward);
+    return model->ports[port].loss >= 1 ? 0 : lesser(port_capacity(pipe), onward);
 }
 
 static double appeal_of(const struct fluid *fluid, enum cw_fluid_kind kind, uint32_t port,
@@ -123,7 +129,7 @@ static double appeal_of(const struct fluid *fluid, enum cw_fluid_kind kind, uint
 {
     if (kind == CW_FLUID_EVEN_SPLIT)
         return 1;
-    double capacity = fluid->pipes[port].capacity;
+    double capacity = port_capacity(&fluid->pipes[port]);
     return kind == CW_FLUID_SPLIT_BY_LINK ? capacity
                                           : lesser(capacity, reach_of(fluid, port, host));
 }
@@ -233,6 +239,20 @@ static void join_legs(struct leg *legs, size_t n_legs)
     }
 }
 
+/* Returns the weight of the last stage. */
+static double part_stages(struct leg *legs, size_t n_legs)
+{
+    double weight = 0;
+    for (size_t first = 0, end = 0; first < n_legs; first = end) {
+        for (weight = 0; end < n_legs && legs[end].stage == legs[first].stage; end++)
+            weight += legs[end].weight;
+        for (size_t i = first; i < end; i++)
+            legs[i].portion = legs[i].weight / weight;
+        legs[end - 1].ends_stage = true;
+    }
+    return weight;
+}
+
 static bool build_legs(struct fluid *fluid, struct stream *stream, size_t n_legs)
 {
     const struct path_draft *draft = &fluid->draft;
@@ -260,6 +280,7 @@ static bool build_legs(struct fluid *fluid, struct stream *stream, size_t n_legs
                                 .share = i ? weight / growth_at(fluid, part.stage - 1) : 1 };
     }
     join_legs(legs, n_legs);
+    stream->last_weight = part_stages(legs, n_legs);
     for (size_t i = 0; i < n_replies; i++) {
         struct part_of_path part = draft->parts[n_legs + i];
         stream->replies[i] = (struct reply_leg){ &fluid->pipes[part.port],

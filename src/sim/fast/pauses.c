@@ -8,15 +8,15 @@
 #define OPEN_TOLERANCE 0.005
 /* A switch port acts on a smaller change at its next step. */
 #define URGENT_CHANGE 0.1
-#define SETTLING_TICKS 1.25
+#define SETTLING_TICKS 2
 
 void pipe_set_open(struct fluid *fluid, struct pipe *pipe, double open)
 {
     if (open == pipe->open)
         return;
     pipe_advance(pipe, fluid->now);
-    fluid->worker.counters[COUNT_PFC_PAUSES] += pipe->open == 1;
-    fluid->worker.counters[COUNT_PFC_RESUMES] += open == 1;
+    fluid->worker.counters[COUNT_PFC_PAUSES] += pipe->open == 1 ? (int64_t)pipe->width : 0;
+    fluid->worker.counters[COUNT_PFC_RESUMES] += open == 1 ? (int64_t)pipe->width : 0;
     bool is_urgent = pipe->is_nic || (pipe->is_busy && fabs(open - pipe->open) > URGENT_CHANGE);
     pipe->open = open;
     pipe_set_service(fluid, pipe);
@@ -27,7 +27,8 @@ void pipe_set_open(struct fluid *fluid, struct pipe *pipe, double open)
 static double pause_threshold(const struct fluid *fluid, uint32_t node)
 {
     const struct buffer *buffer = &model_switch(fluid->model, node)->buffer;
-    double free = greater((double)buffer->free - fluid->stores[node].bytes, 0);
+    const struct store *store = &fluid->stores[node];
+    double free = greater((double)buffer->free - store->bytes / (store->n_others + 1), 0);
     return free * fluid->model->config.pfc_alpha + (double)buffer->guaranteed;
 }
 
@@ -59,7 +60,6 @@ void store_make_stale(struct fluid *fluid, struct store *store)
         review_at_next_tick(fluid, store);
         return;
     }
-    plan_review(fluid);
     store->is_stale = true;
     store->next_stale = fluid->stale_stores;
     fluid->stale_stores = store;
@@ -110,8 +110,10 @@ void store_review(struct fluid *fluid, struct store *store)
     bool has_changed = false;
     store->is_stale = store->is_pausing = false;
     for (uint32_t port = first; port < end; port++) {
+        if (fluid->pipes[port].bundle != &fluid->pipes[port])
+            continue;
         struct pipe *input = &fluid->pipes[fluid->pipes[port].opposite];
-        double open = opening_for(fluid, input, threshold);
+        double open = opening_for(fluid, input, threshold * input->width);
         has_changed |= open != input->open;
         store->is_pausing |= open < 1;
         input->held = input->held_growth = 0;

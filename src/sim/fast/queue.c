@@ -1,6 +1,6 @@
 /*
  * A busy pipe of a switch. It serves its queue in order, and takes each leg's backlog as spread
- * evenly from its first byte to its last. New input leaves only once all backlogs have.
+ * evenly between two dividers. New input leaves only once all backlogs have.
  */
 #include "sim/fast/fluid.h"
 
@@ -11,7 +11,7 @@
 #define QUEUE_TOLERANCE 0.05
 #define MIX_TOLERANCE 0.03
 /* If no window or level feels it, also by so many ticks of its rate. */
-#define OPEN_LOOP_TICKS 0.2
+#define OPEN_LOOP_TICKS 0.1
 #define TARGET_TOLERANCE 0.1
 
 /* ---- Fair shares ---- */
@@ -19,8 +19,9 @@
 /* Streams below the last level are held elsewhere, and keep what they have. The rest share. */
 static double fair_level(const struct fluid *fluid, const struct pipe *pipe)
 {
-    double target = fluid->point.delay == CW_NEVER ? (double)port_of_pipe(fluid, pipe)->marking.kmin
-                                                   : (double)fluid->point.delay * pipe->capacity;
+    double target = fluid->point.delay == CW_NEVER
+                        ? (double)port_of_pipe(fluid, pipe)->marking.kmin * pipe->width
+                        : (double)fluid->point.delay * pipe->capacity;
     double budget = fluid->point.load * pipe->capacity - pipe->replies;
     /* Chasing the target to the last byte would keep every pipe awake. */
     if (fabs(target - pipe->queue) > TARGET_TOLERANCE * target + fluid->packet)
@@ -50,8 +51,9 @@ static double fair_level(const struct fluid *fluid, const struct pipe *pipe)
 double marking_chance(const struct fluid *fluid, const struct pipe *pipe, double queue)
 {
     const struct marking *marking = &port_of_pipe(fluid, pipe)->marking;
-    if (queue <= (double)marking->kmin)
+    if (queue <= (double)marking->kmin * pipe->width)
         return 0;
+    queue /= pipe->width;
     if (queue > (double)marking->kmax)
         return 1;
     return marking->pmax * (queue - (double)marking->kmin) /
@@ -60,6 +62,7 @@ double marking_chance(const struct fluid *fluid, const struct pipe *pipe, double
 
 struct mixture {
     double backlog;
+    struct behind behind;
     bool is_even;      /* each leg's part of the queue is its part of the load */
     bool has_feedback; /* a longer queue would lower the load */
 };
@@ -74,13 +77,19 @@ static struct mixture settle_legs(struct fluid *fluid, struct pipe *pipe)
         if (leg->backlog < 1)
             leg->backlog = 0;
         mixture.backlog += leg->backlog;
+        float came = (float)(leg->came + leg->in * elapsed);
+        leg->came = 0;
+        for (int i = 0; i < N_DIVIDERS; i++) {
+            leg->behind.of[i] += came;
+            mixture.behind.of[i] += leg->behind.of[i];
+        }
         mixture.has_feedback |= leg->stream->is_held && leg->in > 0;
         if (leg->in == 0 && leg->out == 0 && leg->backlog == 0 && leg->charged == 0 &&
             !leg->stream->sending)
             leg_unlist(leg);
     }
     pipe->stepped_at = fluid->now;
-    double allowed = MIX_TOLERANCE * (mixture.backlog + pipe->load * (double)fluid->tick);
+    double allowed = MIX_TOLERANCE * (mixture.backlog + pipe->load * (double)fluid->tick / 2);
     for (const struct leg *leg = pipe->legs; leg && mixture.is_even; leg = leg->next)
         mixture.is_even =
             fabs(leg->backlog * pipe->load - leg->in * mixture.backlog) <= allowed * leg->in;
@@ -91,7 +100,7 @@ static struct mixture settle_legs(struct fluid *fluid, struct pipe *pipe)
 static double time_at_rest(const struct fluid *fluid, const struct pipe *pipe,
                            struct mixture mixture)
 {
-    double leeway = QUEUE_TOLERANCE * pipe->queue + fluid->packet;
+    double leeway = QUEUE_TOLERANCE * pipe->queue + fluid->packet * pipe->width;
     if (!mixture.has_feedback)
         leeway = greater(leeway, OPEN_LOOP_TICKS * (double)fluid->tick * pipe->capacity);
     if (fabs(mixture.backlog - pipe->queue) > leeway)
@@ -115,47 +124,65 @@ static bool set_level(const struct fluid *fluid, struct pipe *pipe)
     return true;
 }
 
-/* The part of a leg's backlog that lies within so many bytes of the head of the queue. */
-static double part_within(const struct leg *leg, double bytes)
+/* ---- The order in the queue ---- */
+
+static void drop_divider(struct pipe *pipe, unsigned place)
 {
-    const struct pipe *pipe = leg->pipe;
-    double head = pipe->arrived - pipe->queue, reach = head + bytes;
-    double front = greater(leg->front, head), back = leg->in > 0 ? pipe->arrived : leg->back;
-    if (back <= reach)
-        return 1;
-    return front < reach ? (reach - front) / (back - front) : 0;
+    uint8_t slot = pipe->dividers[place];
+    for (; place + 1 < pipe->n_dividers; place++)
+        pipe->dividers[place] = pipe->dividers[place + 1];
+    pipe->dividers[--pipe->n_dividers] = slot;
 }
 
-/*
- * Lets `served` bytes, less than all the backlogs, leave within a tick. The backlogs that end in it
- * go first, and the others make up for what the even spread gets wrong.
- */
-static void serve_in_order(struct pipe *pipe, double served, double backlog, double tick)
+/* Puts one at the tail. If none is free, it takes the one that parts the fewest bytes. */
+static void place_divider(struct pipe *pipe, struct mixture *mixture)
 {
-    double ending = 0, going_on = 0;
-    for (struct leg *leg = pipe->legs; leg; leg = leg->next) {
-        leg->drain = leg->backlog * part_within(leg, pipe->service * tick);
-        *(leg->drain == leg->backlog ? &ending : &going_on) += leg->drain;
+    const float *behind = mixture->behind.of;
+    while (pipe->n_dividers && behind[pipe->dividers[0]] >= mixture->backlog)
+        drop_divider(pipe, 0);
+    if (pipe->n_dividers == N_DIVIDERS) {
+        unsigned chosen = 0;
+        double least = INFINITY, before = mixture->backlog;
+        for (unsigned i = 0; i < N_DIVIDERS; before = behind[pipe->dividers[i++]]) {
+            double parted = before - (i + 1 < N_DIVIDERS ? behind[pipe->dividers[i + 1]] : 0);
+            chosen = parted < least ? i : chosen;
+            least = lesser(least, parted);
+        }
+        drop_divider(pipe, chosen);
     }
-    double of_ending = ending > served ? served / ending : 1;
-    double of_others = going_on > 0 ? greater(served - ending, 0) / going_on : 0;
+    mixture->behind.of[pipe->dividers[pipe->n_dividers++]] = 0;
+}
+
+/* Lets the first bytes leave within a tick, so that `kept` of the backlogs are left. */
+static void serve_in_order(struct pipe *pipe, struct mixture *mixture, double kept, double tick)
+{
+    place_divider(pipe, mixture);
+    const float *behind = mixture->behind.of;
+    unsigned place = 0;
+    while (behind[pipe->dividers[place]] > kept)
+        place++;
+    unsigned newest = pipe->dividers[pipe->n_dividers - 1], after = pipe->dividers[place];
+    unsigned before = place ? pipe->dividers[place - 1] : 0;
+    double part =
+        (kept - behind[after]) / ((place ? behind[before] : mixture->backlog) - behind[after]);
     for (struct leg *leg = pipe->legs; leg; leg = leg->next) {
-        double bytes = leg->drain * (leg->drain == leg->backlog ? of_ending : of_others);
-        if (ending + going_on == 0)
-            bytes = leg->backlog * served / backlog;
-        leg->drain = lesser(bytes, leg->backlog) / tick;
+        leg->behind.of[newest] = 0;
+        double most = place ? leg->behind.of[before] : leg->backlog, least = leg->behind.of[after];
+        leg->drain = greater(leg->backlog - least - (most - least) * part, 0) * (1 / tick);
     }
 }
 
 /* Sets `passes` and the drains that leave a queue of `ahead` bytes after a tick. */
-static void divide_output(struct pipe *pipe, double backlog, double ahead, double tick)
+static void divide_output(struct pipe *pipe, struct mixture *mixture, double ahead, double tick)
 {
+    double backlog = mixture->backlog;
     double coming = pipe->load * tick, served = greater(backlog + coming - ahead, 0);
     if (served < backlog) {
         pipe->passes = 0;
-        serve_in_order(pipe, served, backlog, tick);
+        serve_in_order(pipe, mixture, backlog - served, tick);
         return;
     }
+    pipe->n_dividers = 0;
     pipe->passes = coming > 0 ? (served - backlog) / coming : 0;
     if (ahead == 0)
         pipe->passes = 1;
@@ -172,11 +199,12 @@ void queue_step(struct fluid *fluid, struct pipe *pipe)
     double tick = (double)fluid->tick, rest = level_moves ? 0 : time_at_rest(fluid, pipe, mixture);
     double ahead = greater(pipe->queue + (pipe->load - pipe->service) * tick, 0);
     pipe->is_busy = ahead > 0 || mixture.backlog > 0 || pipe->level < INFINITY;
+    pipe->calm_load = -1;
     bool rests = rest >= 2 * tick;
     pipe->is_balanced =
         rests && pipe->queue > 0 && !differs(pipe->load, pipe->service, BALANCE_TOLERANCE);
     if (!rests)
-        divide_output(pipe, mixture.backlog, ahead, tick);
+        divide_output(pipe, &mixture, ahead, tick);
     else if (pipe->is_balanced || ahead == 0)
         pipe->passes = 1;
     else
@@ -191,18 +219,19 @@ void queue_step(struct fluid *fluid, struct pipe *pipe)
     double middle = (pipe->queue + ahead) / 2;
     if (rests && next != CW_NEVER)
         middle = pipe->queue + (pipe->load - pipe->service) * rest / 2;
-    double chance = marking_chance(fluid, pipe, middle) / fluid->packet;
-    pipe->marking = chance * pipe->service;
+    double chance = marking_chance(fluid, pipe, middle);
+    bool marks = fluid->is_notified && (chance > 0 || pipe->chance > 0);
+    pipe->chance = marks ? chance : 0;
+    pipe->marking = chance * pipe->service / fluid->packet;
+    /* The legs' backlogs add up to the queue only if the load stayed as it was at the last step. */
+    double scale = mixture.backlog > pipe->queue ? pipe->queue / mixture.backlog : 1;
     for (struct leg *leg = pipe->legs; leg; leg = leg->next) {
         if (rests)
             leg->drain = 0;
         double out = leg->in * pipe->passes + leg->drain;
-        bool marks = fluid->is_notified && (chance > 0 || leg->marking > 0);
-        if (out != leg->out || leg->backlog != leg->charged || level_moves || marks)
+        if (out != leg->out || leg->backlog * scale != leg->charged || level_moves || marks)
             stream_make_stale(fluid, leg->stream);
         leg->out = out;
-        leg->charged = leg->backlog;
-        if (marks)
-            leg_set_marking(fluid, leg, chance * out, pipe->due);
+        leg->charged = leg->backlog * scale;
     }
 }

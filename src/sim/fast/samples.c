@@ -8,6 +8,8 @@
 #define MOST_SAMPLES 3 /* in flight */
 /* A slow stream has fewer, so that each stands for about so many packets or more. */
 #define LEAST_PACKETS 12
+/* Telemetry means something only beside the record before, so it must come more often. */
+#define LEAST_ECHOED_PACKETS 4
 
 enum sample_phase {
     SAMPLE_SENT,
@@ -54,9 +56,9 @@ static double read_path(const struct fluid *fluid, struct sample *sample)
         if (fluid->model->traits & CW_NEEDS_ECHO && sample->n_hops < CW_MAX_HOPS)
             sample->hops[sample->n_hops++] =
                 (struct cw_hop){ .time = fluid->now,
-                                 .bytes_sent = pipe_bytes_sent(pipe),
+                                 .bytes_sent = port_bytes_sent(pipe, fluid->now),
                                  .rate = fluid->model->port_facts[pipe - fluid->pipes].rate,
-                                 .queued = (uint32_t)lesser(pipe->queue, UINT32_MAX),
+                                 .queued = (uint32_t)lesser(pipe->queue / pipe->width, UINT32_MAX),
                                  .link = (uint32_t)(pipe - fluid->pipes) };
     }
     return wait;
@@ -67,7 +69,8 @@ static uint32_t samples_wanted(const struct fluid *fluid, const struct stream *s
     double packets = (double)(stream->qp.sent - stream->qp.acked);
     packets = greater(packets, stream->cap * (double)stream->qp.base_rtt / fluid->packet *
                                    !stream->legs->pipe->is_crowded);
-    return (uint32_t)lesser(1 + packets / LEAST_PACKETS / 2, MOST_SAMPLES);
+    double least = fluid->model->traits & CW_NEEDS_ECHO ? LEAST_ECHOED_PACKETS : LEAST_PACKETS;
+    return (uint32_t)lesser(1 + packets / least / 2, MOST_SAMPLES);
 }
 
 /* Switches mark and write their records when a packet leaves, so a long wait needs a second look.
@@ -86,7 +89,7 @@ static void send_sample(struct fluid *fluid, struct sample *sample)
     stream->qp.sent += (uint64_t)sample->n_packets;
     sample->sent_at = fluid->now;
     cw_time wait = (cw_time)lesser(read_path(fluid, sample), (double)CW_SECOND);
-    if (wait > fluid->tick / 4)
+    if (wait > stream->qp.base_rtt / 8)
         fluid_plan(fluid, fluid->now + wait, FLUID_SAMPLE, sample, SAMPLE_DEQUEUED);
     else
         fluid_plan(fluid, fluid->now + wait + stream->qp.base_rtt, FLUID_SAMPLE, sample,

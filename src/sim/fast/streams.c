@@ -108,6 +108,7 @@ static void end_batch(struct fluid *fluid, struct batch *batch)
 {
     struct ledger *ledger = fluid->ledger;
     ledger->n_open--;
+    fluid->must_report = true;
     ledger->last_end = cw_max(ledger->last_end, fluid->now);
     record_batch(fluid, batch);
     pool_return(&fluid->batch_pool, batch);
@@ -228,7 +229,8 @@ static bool keep_waiting(struct fluid *fluid, struct batch *batch)
 {
     struct pipe *pipe = batch->waits_in;
     pipe_advance(pipe, fluid->now);
-    double ahead = lesser(batch->ticket - (pipe->arrived - pipe->queue), pipe->queue);
+    double ahead =
+        lesser(batch->ticket - (pipe_arrived(pipe, fluid->now) - pipe->queue), pipe->queue);
     if (ahead < fluid->packet / 2)
         return false;
     double wait = ahead / pipe->service;
@@ -253,12 +255,12 @@ void batch_follow_tail(struct fluid *fluid, struct batch *batch)
         struct pipe *pipe = slowest_pipe(fluid, &leg, end);
         if (!pipe)
             continue;
-        if (pipe->queue < pipe->service * (double)fluid->tick) {
+        if (pipe->queue < pipe->service * (double)fluid->tick / 2) {
             batch->latency += (cw_time)(pipe->queue / pipe->service);
             continue;
         }
         batch->waits_in = pipe;
-        batch->ticket = pipe->arrived;
+        batch->ticket = pipe_arrived(pipe, fluid->now);
         if (keep_waiting(fluid, batch))
             return;
     }

@@ -26,8 +26,15 @@ bool agenda_take(struct agenda *agenda, cw_time until, struct event *event)
             *event = *bucket->events;
             return !agenda->exhausted;
         }
-        for (size_t i = 0; i < count; i++)
-            agenda_add(agenda, bucket->events[i]); /* to a lower level */
+        if (bucket->most == bucket->least) {
+            struct event_bucket spare = agenda->due;
+            agenda->due = *bucket;
+            agenda->due.count = count;
+            *bucket = spare;
+        } else {
+            for (size_t i = 0; i < count; i++)
+                agenda_add(agenda, bucket->events[i]); /* to a lower level */
+        }
     }
     if (agenda->exhausted)
         return false;

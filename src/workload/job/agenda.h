@@ -18,7 +18,7 @@ struct event {
 struct event_bucket {
     struct event *events;
     size_t count, capacity;
-    cw_time least;
+    cw_time least, most;
 };
 
 #define AGENDA_DIGIT_BITS 4
@@ -48,6 +48,7 @@ static inline void agenda_add(struct agenda *agenda, struct event event)
         return;
     }
     bucket->least = bucket->count ? cw_min(bucket->least, event.time) : event.time;
+    bucket->most = cw_max(bucket->most, event.time);
     bucket->events[bucket->count++] = event;
     if (difference) {
         agenda->levels |= 1U << level;

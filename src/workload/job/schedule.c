@@ -137,13 +137,13 @@ static struct step tree_step(const struct schedule *schedule, const struct cours
 {
     const struct tree_links *tree = &course->tree;
     bool goes_up = course->lane < schedule->n_channels, is_root = tree->parent == NO_MEMBER;
-    uint64_t chunk = index / MAX_CHILDREN / 2, slot = index % MAX_CHILDREN;
+    uint32_t n_receives = goes_up ? course->n_children : 1;
+    uint32_t per_chunk = course->n_children + (is_root ? course->n_children : 1);
+    uint64_t chunk = index / per_chunk, slot = index % per_chunk;
     if (chunk >= schedule->n_chunks || (is_root && !goes_up))
         return END;
-    bool sends = index / MAX_CHILDREN % 2, with_parent = sends ? goes_up && !is_root : !goes_up;
-    uint32_t peer = !with_parent ? tree->children[slot] : slot ? NO_MEMBER : tree->parent;
-    if (peer == NO_MEMBER)
-        return NONE;
+    bool sends = slot >= n_receives, with_parent = sends ? goes_up && !is_root : !goes_up;
+    uint32_t peer = with_parent ? tree->parent : tree->children[sends ? slot - n_receives : slot];
     enum step_kind receive = goes_up ? STEP_ADD : STEP_COPY;
     return (struct step){ sends ? STEP_SEND : receive, peer,
                           course->channel + (with_parent ? 0 : schedule->n_channels),
@@ -400,6 +400,9 @@ struct course schedule_course(const struct schedule *schedule, uint32_t member, 
                              .only_peer = NO_MEMBER };
     if (schedule->step == tree_step) {
         course.tree = layout_tree(layout, course.channel, member);
+        for (int i = 0; i < MAX_CHILDREN; i++)
+            if (course.tree.children[i] != NO_MEMBER)
+                course.tree.children[course.n_children++] = course.tree.children[i];
     } else if (schedule->n_hops || schedule->step == chain_step) {
         uint32_t n = layout->n_members;
         course.ring = layout_ring(layout, course.channel);

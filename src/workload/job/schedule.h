@@ -45,7 +45,10 @@ struct course {
             const uint32_t *ring;
             uint32_t position, previous;
         };
-        struct tree_links tree;
+        struct {
+            struct tree_links tree; /* its children come first */
+            uint32_t n_children;
+        };
     };
 };
 
