@@ -117,9 +117,10 @@ static struct operand_counts counts_of(const char *usage)
 static bool take_operand(const char *argument, struct invocation *call, struct cw_error *err)
 {
     const struct command *command = call->command;
-    bool is_scenario = command->operands && strcmp(command->operands, SCENARIO_OPERAND) == 0;
+    const char *usage = command->operands ? command->operands : "";
+    bool is_scenario = strcmp(usage, SCENARIO_OPERAND) == 0;
     bool is_taken = is_scenario ? option_value(call, &option_scenario) != NULL
-                                : call->n_operands == counts_of(command->operands).most;
+                                : call->n_operands == counts_of(usage).most;
     if (is_taken)
         return cw_fail(err, "'%.200s' is one argument too many; %ssee `closwork %s --help`",
                        argument,
@@ -128,9 +129,8 @@ static bool take_operand(const char *argument, struct invocation *call, struct c
                                                : "",
                        command->name);
     /* Only a program's own arguments may be empty. */
-    if (!*argument && !(call->n_operands > 1 && strstr(command->operands, " -- ")))
-        return cw_fail(err, "an argument is empty, and %s takes %s", command->name,
-                       command->operands);
+    if (!*argument && !(call->n_operands > 1 && strstr(usage, " -- ")))
+        return cw_fail(err, "an argument is empty, and %s takes %s", command->name, usage);
     if (!is_scenario) {
         call->operands[call->n_operands++] = argument;
         return true;

@@ -78,7 +78,7 @@ TEST(an_option_takes_the_same_kind_of_value_everywhere)
     struct outcome differing =
         shell("sed -n 's/^  \\(--[a-z-]*\\( [^ ]\\+\\)\\?\\)  .*/\\1/p' help/* | "
               "LC_ALL=C sort -u | cut -d' ' -f1 | uniq -d | xargs");
-    /* docs/running.md explains these. */
+    /* These name a thing of their own command, such as its plan or its formats. */
     assert_string_equal(differing.out,
                         "--fail --jobs --keep --lb --listen --out --ports --write\n");
 }

@@ -160,6 +160,8 @@ TEST(bash_completes_commands_options_and_values)
     check_completion("run --cc hop", "");
     check_completion("sweep --vary pfc.al", "pfc.alpha=");
     check_completion("probe loc", "locate");
+    check_completion("probe locate plan --fo", "--follow-ups");
+    check_completion("probe plan --fo", "");
     check_completion("describe leaf", "leaf-spine");
 }
 

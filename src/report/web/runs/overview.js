@@ -46,7 +46,7 @@ function warnOfProblems(parent, { label, summary }) {
 function summaryRow({ label, summary }, baseline) {
   const comparable = summary !== baseline && summary.complete && baseline.complete;
   const cell = (group, key, show) => show(summary[group][key]) +
-    (comparable && baseline[group][key] ? ` (gain ${showChange(1 - summary[group][key] / baseline[group][key])})` : '');
+    (comparable && baseline[group][key] ? ` (${showChange(1 - summary[group][key] / baseline[group][key])})` : '');
   const { drops, retransmits, pfc_pauses: pauses } = summary.counters;
   return [
     label, summary.congestion?.cause, showNumber(summary.flows.finished),
@@ -67,7 +67,7 @@ section({
       ['Run', 'Congestion', 'Flows finished', 'Mean slowdown', 'p99 slowdown', 'Mean FCT', 'p99 FCT', 'Drops', 'Retransmits', 'PFC pauses'],
       runs.map(run => summaryRow(run, runs[0].summary)), 2);
     note(parent, 'FCT is a flow’s completion time. Slowdown is the FCT over that of the same flow alone: 1 is ideal.' +
-      (runs.length > 1 ? ` A gain is how much lower the figure is than in ${runs[0].label}. Each run is one seed; closwork sweep tells a small gain from noise.` : ''));
+      (runs.length > 1 ? ` In brackets is the gain: how much lower the figure is than in ${runs[0].label}. Each run is one seed; closwork sweep tells a small gain from noise.` : ''));
     const brief = runs.filter(run => !run.detail).map(run => run.label);
     if (brief.length) note(parent, `Some charts leave out ${brief.join(', ')}: a page has room for only so many runs, and a sweep’s runs store only their summaries.`);
     chooser(parent, runs);
