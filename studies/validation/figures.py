@@ -67,7 +67,7 @@ def ns3(runner: Runner) -> Lines:
 
     worst = max(worst_error(f"single_{cc}")
                 for cc in ("dcqcn", "dcqcn_irn", "dctcp", "timely", "hpcc"))
-    yield (f"lone flows each agree within {worst:.1%} … without it, one is off by "
+    yield (f"lone flows each agree within {worst:.2%} … Without it one is off by "
            f"{worst_error('single_hpcc', 'compat.hpcc_rounding=0'):.0%}")
 
     yield from header("`--cc`", "transport", "mean FCT", "peer", "last FCT", "peer")
