@@ -1,6 +1,7 @@
 #include "base/arena.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/array.h"
 
@@ -29,6 +30,12 @@ void *arena_take(struct arena *arena, size_t size)
     arena->cursor += size;
     arena->room -= size;
     return arena->cursor - size;
+}
+
+void *arena_take_zeroed(struct arena *arena, size_t size)
+{
+    void *items = arena_take(arena, size + 1);
+    return items ? memset(items, 0, size + 1) : NULL;
 }
 
 void arena_free(struct arena *arena)

@@ -63,16 +63,13 @@ static bool set_real(const struct cw_param *param, double *field, const char *te
     return true;
 }
 
-static bool nth_choice(const char *choices, int n, struct short_text *choice)
+struct short_text choice_name(const char *choices, unsigned index)
 {
-    for (; n > 0; n--) {
-        choices = strchr(choices, '|');
-        if (!choices)
-            return false;
-        choices++;
-    }
-    snprintf(choice->text, sizeof choice->text, "%.*s", (int)strcspn(choices, "|"), choices);
-    return true;
+    struct short_text name;
+    for (; index && *choices; choices++)
+        index -= *choices == '|';
+    snprintf(name.text, sizeof name.text, "%.*s", (int)strcspn(choices, "|"), choices);
+    return name;
 }
 
 static bool set_choice(const struct cw_param *param, int *field, const char *text,
@@ -80,7 +77,7 @@ static bool set_choice(const struct cw_param *param, int *field, const char *tex
 {
     struct suggestion suggestion = { .typed = text };
     struct short_text choice;
-    for (int i = 0; nth_choice(param->choices, i, &choice); i++) {
+    for (int i = 0; *(choice = choice_name(param->choices, i)).text; i++) {
         if (strcasecmp(choice.text, text) == 0) {
             *field = i;
             return true;
@@ -128,7 +125,8 @@ const char *param_get(const struct cw_param *param, const void *config, struct s
     case CW_PARAM_BOOL:
         return *(const bool *)field ? "on" : "off";
     case CW_PARAM_CHOICE:
-        return nth_choice(param->choices, *(const int *)field, scratch) ? scratch->text : "";
+        *scratch = choice_name(param->choices, *(const int *)field);
+        return scratch->text;
     case CW_PARAM_TEXT:
         return *(const char *const *)field ? *(const char *const *)field : "";
     case CW_PARAM_REAL:

@@ -13,6 +13,9 @@ bool params_reset(const struct cw_param *params, void *config, struct cw_error *
 /* Text that param_set() takes. It lies in `scratch` or in the configuration. */
 const char *param_get(const struct cw_param *param, const void *config, struct short_text *scratch);
 
+/* One of "a|b|c", from 0. Empty past the last. */
+struct short_text choice_name(const char *choices, unsigned index);
+
 struct param_key {
     char text[96];
 };

@@ -9,6 +9,7 @@
 #include <strings.h>
 
 #include "base/array.h"
+#include "base/strings.h"
 
 __extension__ typedef unsigned __int128 wide;
 
@@ -83,11 +84,6 @@ static const char *skip_blanks(const char *text)
     while (*text == ' ' || *text == '\t')
         text++;
     return text;
-}
-
-static bool is_digit(char c)
-{
-    return c >= '0' && c <= '9';
 }
 
 static const char *scan_exponent(const char *text, int *exponent)

@@ -6,10 +6,10 @@
 #define FABRIC_HASH_MODEL_H
 
 #include "base/error.h"
+#include "base/intern.h"
 #include "base/map.h"
 #include "fabric/hash.h"
 #include "fabric/hash_span.h"
-#include "fabric/intern.h"
 
 #define DEFAULT_HASH_FIELDS "sip,dip,proto,sport,dport"
 

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/strings.h"
 #include "base/units.h"
 #include "fabric/topology.h"
 
@@ -19,26 +20,16 @@ struct range {
     int width; /* with leading zeros */
 };
 
-/* Returns how many it read, which is at most 18. */
-static size_t take_digits(const char *text, int64_t *value)
-{
-    size_t length = (size_t)cw_min((int64_t)strspn(text, "0123456789"), 18);
-    *value = 0;
-    for (size_t i = 0; i < length; i++)
-        *value = *value * 10 + (text[i] - '0');
-    return length;
-}
-
 /* Moves past the range and the comma or bracket after it. */
 static bool read_range(const char **at, struct range *range, struct cw_error *err)
 {
     const char *start = *at;
-    size_t length = take_digits(start, &range->first);
+    size_t length = read_digits(start, &range->first);
     range->width = (int)length;
     range->last = range->first;
     *at += length;
     if (length && **at == '-') {
-        length = take_digits(*at + 1, &range->last);
+        length = read_digits(*at + 1, &range->last);
         *at += 1 + length;
     }
     if (!length || (**at != ',' && **at != ']') || range->last < range->first)

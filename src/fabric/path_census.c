@@ -5,7 +5,7 @@
 
 #include "base/array.h"
 #include "base/error.h"
-#include "fabric/intern.h"
+#include "base/intern.h"
 
 struct group {
     uint32_t first, second, size; /* hosts */

@@ -2,7 +2,7 @@
 #ifndef FABRIC_ROUTE_TABLE_H
 #define FABRIC_ROUTE_TABLE_H
 
-#include "fabric/intern.h"
+#include "base/intern.h"
 #include "fabric/routes.h"
 
 /* Makes `table`, `distance` and the groups. `sets` holds each set as an array of switch nodes. */

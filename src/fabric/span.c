@@ -8,7 +8,7 @@
 #include <string.h>
 
 #include "base/array.h"
-#include "fabric/intern.h"
+#include "base/intern.h"
 #include "fabric/span_walk.h"
 
 /* These bound the memory at about 40 MB. What is forgotten is walked again. */

@@ -129,7 +129,7 @@ static bool acl_permits(const struct tenant *tenant, struct five_tuple tuple, ui
 {
     for (size_t i = 0; i < tenant->n_rules; i++) {
         const struct acl_rule *rule = &tenant->rules[i];
-        if ((rule->protocol == ANY_PROTOCOL || rule->protocol == PROTOCOL_UDP) &&
+        if ((rule->protocol == ANY_PROTOCOL || rule->protocol == UDP_PROTOCOL) &&
             prefix_holds(rule->src, from) && prefix_holds(rule->dst, to) &&
             in_range(rule->sport, tuple.sport) && in_range(rule->dport, tuple.dport) &&
             (!rule->n_hosts ||

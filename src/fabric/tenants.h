@@ -8,13 +8,13 @@
 #include "base/error.h"
 #include "base/prefix.h"
 #include "fabric/hash.h"
+#include "fabric/hash_functions.h"
 
 #define MAX_TENANTS 1024
 #define MAX_TENANT_NAME 60
 #define MAX_ACL_RULES 4096 /* of one tenant */
 #define NO_TENANT UINT32_MAX
 #define ANY_PROTOCOL 0
-#define PROTOCOL_UDP 17
 
 struct port_range {
     uint16_t first, last;

@@ -7,7 +7,7 @@
 
 #include "base/array.h"
 #include "base/error.h"
-#include "fabric/intern.h"
+#include "base/intern.h"
 #include "fabric/tiers.h"
 
 struct name_index {

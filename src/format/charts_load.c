@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/array.h"
+#include "fabric/tiers.h"
 #include "format/charts.h"
 
 /* A node's tier is its distance from the nearest host. Farther nodes count as the last tier. */
@@ -11,19 +12,15 @@
 #define MAX_LINKS_DRAWN 400
 #define MAX_CELLS 128
 
-static void find_tiers(const struct topology *topology, uint8_t *tiers)
+static bool find_tiers(const struct topology *topology, uint8_t *tiers)
 {
-    for (uint32_t node = 0; node < topology->n_nodes; node++)
-        tiers[node] = topology->nodes[node].is_switch ? N_TIERS - 1 : 0;
-    for (uint8_t tier = 1; tier < N_TIERS - 1; tier++) {
-        for (const struct link *link = topology->links; link < topology->links + topology->n_links;
-             link++) {
-            if (tiers[link->a] == tier - 1 && tiers[link->b] > tier)
-                tiers[link->b] = tier;
-            if (tiers[link->b] == tier - 1 && tiers[link->a] > tier)
-                tiers[link->a] = tier;
-        }
-    }
+    struct tiers found;
+    struct cw_error ignored;
+    bool ok = tiers_find(&found, topology, &ignored);
+    for (uint32_t node = 0; ok && node < topology->n_nodes; node++)
+        tiers[node] = (uint8_t)cw_min(found.of_node[node], N_TIERS - 1);
+    tiers_free(&found);
+    return ok;
 }
 
 /* The links from one tier to another, in the order of their senders. */
@@ -118,10 +115,8 @@ bool add_link_loads(json_t *charts, json_t *detail, const struct results *result
     const struct topology *topology = results->topology;
     uint8_t *tiers = calloc(topology->n_nodes, sizeof *tiers);
     struct layer layer = { .loads = calloc(2 * (size_t)topology->n_links, sizeof *layer.loads) };
-    bool ok = tiers && layer.loads;
-    if (ok)
-        find_tiers(topology, tiers);
-    ok = ok && add_layers(charts, detail, results, tiers, &layer);
+    bool ok = tiers && layer.loads && find_tiers(topology, tiers) &&
+              add_layers(charts, detail, results, tiers, &layer);
     if (ok && topology->n_nodes <= MAX_NODES_DRAWN && topology->n_links <= MAX_LINKS_DRAWN)
         ok = json_object_set_new(detail, "drawing", json_of_drawing(results, tiers)) == 0;
     free(tiers);

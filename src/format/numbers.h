@@ -2,6 +2,7 @@
 #ifndef FORMAT_NUMBERS_H
 #define FORMAT_NUMBERS_H
 
+#include "base/strings.h"
 #include "base/units.h"
 
 /* What one file has shown of its habits. Start from zero. */
@@ -19,29 +20,6 @@ bool number_real(struct number_style *style, const char *text, double *value, st
 /* The worth of a unit's name, such as "us"; 0 if it is none. */
 int64_t unit_worth(const char *name, enum dimension dimension);
 bool is_unit(const char *name);
-
-static inline bool is_digit(char c)
-{
-    return c >= '0' && c <= '9';
-}
-
-/* Returns how many it read, which is at most 18. */
-static inline size_t read_digits(const char *text, int64_t *value)
-{
-    int64_t sum = 0;
-    size_t n = 0;
-    for (; n < 18 && is_digit(text[n]); n++)
-        sum = sum * 10 + (text[n] - '0');
-    *value = sum;
-    return n;
-}
-
-/* False unless the text is only digits, as most fields of a large file are. */
-static inline bool read_plain_count(const char *text, int64_t *value)
-{
-    size_t n = read_digits(text, value);
-    return n && !text[n];
-}
 
 static inline bool starts_with_number(const char *text)
 {

@@ -87,7 +87,7 @@ static bool as_action(const char *text, void *value, struct cw_error *err)
 
 static bool as_protocol(const char *text, void *value, struct cw_error *err)
 {
-    int64_t number = is_listed(text, "udp")    ? PROTOCOL_UDP
+    int64_t number = is_listed(text, "udp")    ? UDP_PROTOCOL
                      : is_listed(text, "tcp")  ? 6
                      : is_listed(text, "icmp") ? 1
                                                : ANY_PROTOCOL;

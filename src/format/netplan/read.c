@@ -177,11 +177,11 @@ static bool make_room(struct plan_reader *reader, const struct sections *section
                        "and %d; split it",
                        n_nodes, n_subnets, NP_MAX_NODES, NP_MAX_SUBNETS);
     struct name_set *names = &reader->names;
-    if (!NP_TAKE(&plan->arena, plan->nodes, 1 + n_nodes) ||
-        !NP_TAKE(&plan->arena, plan->subnets, 1 + n_subnets) ||
-        !NP_TAKE(&plan->arena, plan->relays, sections->gateways.count) ||
-        !NP_TAKE(&plan->arena, plan->links, sections->gateways.count + sections->links.count) ||
-        !NP_TAKE(&plan->arena, plan->demands, sections->demands.count) ||
+    if (!ARENA_TAKE(&plan->arena, plan->nodes, 1 + n_nodes) ||
+        !ARENA_TAKE(&plan->arena, plan->subnets, 1 + n_subnets) ||
+        !ARENA_TAKE(&plan->arena, plan->relays, sections->gateways.count) ||
+        !ARENA_TAKE(&plan->arena, plan->links, sections->gateways.count + sections->links.count) ||
+        !ARENA_TAKE(&plan->arena, plan->demands, sections->demands.count) ||
         !ARRAY_RESERVE(names->items, names->capacity, 1) ||
         intern_add(&names->pool, "internet", strlen("internet")) == NOT_INTERNED)
         return fail_no_memory(reader->err);

@@ -163,7 +163,7 @@ bool plan_read_filters(struct plan_reader *reader, const struct tree_node *root)
             if (!read_filter(reader, &filters.items[i], is_acl))
                 return false;
     }
-    if (!NP_TAKE(&plan->arena, plan->rules, plan->n_rules))
+    if (!ARENA_TAKE(&plan->arena, plan->rules, plan->n_rules))
         return fail_no_memory(reader->err);
     for (uint32_t i = 0; i < plan->n_rules; i++)
         plan->rules[i] = reader->rules[i];

@@ -2,8 +2,8 @@
 #ifndef FORMAT_NETPLAN_READER_H
 #define FORMAT_NETPLAN_READER_H
 
+#include "base/intern.h"
 #include "base/param.h"
-#include "fabric/intern.h"
 #include "format/yaml_tree.h"
 #include "plan/netplan/netplan.h"
 

@@ -22,7 +22,7 @@ static void put_subnet(FILE *file, const struct netplan *plan, uint32_t index)
     put_label(file, subnet->tenant ? "  tenant " : "", subnet->tenant ? subnet->tenant : "", "\\l");
     for (uint32_t i = 0; i < plan->n_relays; i++) {
         if (plan->relays[i].subnet == index) {
-            fprintf(file, "      %s ", np_word(NP_GATEWAYS, plan->relays[i].kind).text);
+            fprintf(file, "      %s ", choice_name(NP_GATEWAYS, plan->relays[i].kind).text);
             put_label(file, "", plan->relays[i].name, "\\l");
         }
     }

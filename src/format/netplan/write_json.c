@@ -14,7 +14,7 @@ static json_t *json_of_words(const char *words, unsigned bits)
     json_t *list = json_array();
     for (unsigned i = 0; bits >> i; i++)
         if (bits >> i & 1)
-            list = json_with_item(list, json_string(np_word(words, i).text));
+            list = json_with_item(list, json_string(choice_name(words, i).text));
     return list;
 }
 
@@ -99,7 +99,7 @@ static json_t *json_of_relays(const struct netplan *plan, const struct np_report
             targets =
                 json_with_item(targets, json_string(plan->relays[relay->relays.items[j]].name));
         list = json_with_item(list, json_pack("{ss ss ss so so sf}", "name", relay->name, "kind",
-                                              np_word(NP_GATEWAYS, relay->kind).text, "subnet",
+                                              choice_name(NP_GATEWAYS, relay->kind).text, "subnet",
                                               plan->subnets[relay->subnet].name, "targets", targets,
                                               "rate_gbps", json_of_limit(relay->rate, 1e9),
                                               "load_gbps", report->relay_loads[i] / 1e9));

@@ -5,7 +5,7 @@
 #ifndef FORMAT_TOPOLOGY_DRAFT_H
 #define FORMAT_TOPOLOGY_DRAFT_H
 
-#include "fabric/intern.h"
+#include "base/intern.h"
 #include "format/topology/import.h"
 
 enum draft_kind {

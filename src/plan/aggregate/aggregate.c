@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/param.h"
 #include "plan/aggregate/linear.h"
 #include "plan/aggregate/methods.h"
 
@@ -9,12 +10,7 @@
 
 struct short_text agg_method_name(enum agg_method method)
 {
-    struct short_text name = { 0 };
-    const char *at = AGG_METHODS;
-    for (unsigned i = 0; i < (unsigned)method; i++)
-        at += strcspn(at, "|") + 1;
-    memcpy(name.text, at, strcspn(at, "|"));
-    return name;
+    return choice_name(AGG_METHODS, method);
 }
 
 double agg_gap(const struct agg_plan *plan)

@@ -2,6 +2,8 @@
 #include <string.h>
 
 #include "base/random.h"
+#include "closwork/scheme.h"
+#include "fabric/hash_ports.h"
 #include "plan/aggregate/methods.h"
 
 /* What the present job does at a switch. */
@@ -21,8 +23,7 @@ static void trace(const struct agg_problem *problem, uint32_t j, uint32_t worker
 {
     struct cw_random random =
         random_stream(problem->hashing.seed, RANDOM_CONNECTION, (uint64_t)j << 32 | worker);
-    struct five_tuple tuple = { worker, problem->jobs[j].ps,
-                                (uint16_t)(49152 + cw_random_below(&random, 16384)), ROCE_PORT };
+    struct five_tuple tuple = { worker, problem->jobs[j].ps, cw_random_port(&random), ROCE_PORT };
     hash_trace(problem->routes, problem->hashing, tuple, path);
 }
 
@@ -175,7 +176,7 @@ bool plan_switchml(struct agg_problem *problem, struct agg_route *routes, struct
         plan.n_jobs[route->root]++;
         measure_from(&plan, route->root);
         for (uint32_t i = 0; i < job->n_workers; i++) {
-            struct five_tuple tuple = { job->workers[i], route->root, (uint16_t)(49152 + j),
+            struct five_tuple tuple = { job->workers[i], route->root, (uint16_t)(FIRST_SPORT + j),
                                         ROCE_PORT };
             for (uint32_t node = tuple.src; node != route->root;) {
                 uint32_t port = port_towards_root(&plan, node, tuple);

@@ -45,12 +45,6 @@ const struct cw_param agg_params[] = {
     { 0 },
 };
 
-void *agg_take(struct agg_problem *problem, size_t size)
-{
-    void *items = arena_take(&problem->arena, size + 1);
-    return items ? memset(items, 0, size + 1) : NULL;
-}
-
 void agg_free(struct agg_problem *problem)
 {
     arena_free(&problem->arena);

@@ -90,10 +90,7 @@ struct agg_route {
 };
 
 /* Zeroed items that live as long as the problem. False without memory. */
-#define AGG_TAKE(problem, items, count)                                                            \
-    (((items) = agg_take((problem), (size_t)(count) * sizeof *(items))) != NULL)
-
-void *agg_take(struct agg_problem *problem, size_t size);
+#define AGG_TAKE(problem, items, count) ARENA_TAKE(&(problem)->arena, items, count)
 
 bool agg_start(struct agg_problem *problem, struct cw_error *err) CW_CHECKED;
 /* Copies the job's name and workers. Without a name, it goes by its number. */

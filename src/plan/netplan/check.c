@@ -148,7 +148,7 @@ bool netplan_check(const struct netplan *plan, uint32_t ignored, struct np_repor
     struct np_checker checker = { plan, report, &report->arena, .ignored = ignored };
     if (!np_router_init(&checker.router, plan, checker.arena) ||
         !np_filters_init(&checker.filters, plan, checker.arena) ||
-        !NP_TAKE(checker.arena, checker.routable, (size_t)plan->n_nodes * plan->n_nodes))
+        !ARENA_TAKE(checker.arena, checker.routable, (size_t)plan->n_nodes * plan->n_nodes))
         return fail_no_memory(err);
     checker.filters.work_limit = WORK_LIMIT;
     for (uint32_t node = 0; node < plan->n_nodes; node++)

@@ -18,7 +18,7 @@ struct np_checker {
 };
 
 #define NP_CHECKER_TAKE(checker, items, count)                                                     \
-    (NP_TAKE((checker)->arena, items, count) || np_out_of_memory(checker))
+    (ARENA_TAKE((checker)->arena, items, count) || np_out_of_memory(checker))
 
 static inline bool np_out_of_memory(struct np_checker *checker)
 {

@@ -37,7 +37,7 @@ bool np_filters_init(struct np_filters *filters, const struct netplan *plan, str
                                        plan->subnets[i].acl[direction].count));
     for (size_t i = 0; i < 2; i++)
         for (size_t j = 0; j < ARRAY_COUNT(filters->lists[i]); j++)
-            if (!NP_TAKE(arena, filters->lists[i][j].items, most))
+            if (!ARENA_TAKE(arena, filters->lists[i][j].items, most))
                 return false;
     return true;
 }

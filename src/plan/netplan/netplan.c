@@ -4,13 +4,9 @@
 #include <stdio.h>
 #include <string.h>
 
-#define FIRST_LIST_SIZE 16
+#include "base/strings.h"
 
-void *np_take(struct arena *arena, size_t count, size_t item_size)
-{
-    void *items = arena_take(arena, count * item_size + 1);
-    return items ? memset(items, 0, count * item_size) : NULL;
-}
+#define FIRST_LIST_SIZE 16
 
 const char *np_format(struct arena *arena, const char *format, ...)
 {
@@ -29,7 +25,7 @@ bool np_list_add(struct arena *arena, struct np_list *list, uint32_t item)
 {
     uint32_t count = list->count, *items;
     if (!count || (count >= FIRST_LIST_SIZE && !(count & (count - 1)))) {
-        if (!NP_TAKE(arena, items, count ? 2 * count : FIRST_LIST_SIZE))
+        if (!ARENA_TAKE(arena, items, count ? 2 * count : FIRST_LIST_SIZE))
             return false;
         list->items = count ? memcpy(items, list->items, count * sizeof *items) : items;
     }
@@ -45,22 +41,12 @@ bool np_list_has(struct np_list list, uint32_t item)
     return false;
 }
 
-struct short_text np_word(const char *words, unsigned index)
-{
-    struct short_text word;
-    while (index--)
-        words += strcspn(words, "|") + 1;
-    snprintf(word.text, sizeof word.text, "%.*s", (int)strcspn(words, "|"), words);
-    return word;
-}
-
 struct np_words np_words_of(const char *words, unsigned bits)
 {
     struct np_words list = { "" };
-    for (unsigned i = 0, used = 0; bits >> i; i++)
+    for (unsigned i = 0; bits >> i; i++)
         if (bits >> i & 1)
-            used += snprintf(list.text + used, sizeof list.text - used, "%s%s", used ? ", " : "",
-                             np_word(words, i).text);
+            append_name(list.text, sizeof list.text, choice_name(words, i).text);
     return list;
 }
 
@@ -68,8 +54,8 @@ struct short_text np_format_services(struct np_range services)
 {
     unsigned protocol = services.first >> 16, first = services.first & 0xffff;
     if (protocol != services.last >> 16)
-        return np_word(NP_PROTOCOLS, NP_ANY_PROTOCOL);
-    struct short_text name = np_word(NP_PROTOCOLS, protocol);
+        return choice_name(NP_PROTOCOLS, NP_ANY_PROTOCOL);
+    struct short_text name = choice_name(NP_PROTOCOLS, protocol);
     if (protocol == NP_ICMP)
         return name;
     size_t used = strlen(name.text);

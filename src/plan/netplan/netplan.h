@@ -11,6 +11,7 @@
 
 #include "base/arena.h"
 #include "base/error.h"
+#include "base/param.h"
 #include "base/prefix.h"
 
 #define NP_NONE UINT32_MAX
@@ -156,17 +157,11 @@ struct netplan {
     struct arena arena;
 };
 
-/* Zeroed. NULL without memory. */
-void *np_take(struct arena *arena, size_t count, size_t item_size);
-#define NP_TAKE(arena, items, count)                                                               \
-    (((items) = np_take((arena), (count), sizeof *(items))) != NULL)
 const char *np_format(struct arena *arena, const char *format, ...) CW_PRINTF(2, 3);
 /* False without memory. */
 bool np_list_add(struct arena *arena, struct np_list *list, uint32_t item) CW_CHECKED;
 bool np_list_has(struct np_list list, uint32_t item);
 
-/* One word of "a|b|c". */
-struct short_text np_word(const char *words, unsigned index);
 /* Those whose bits are set, joined by commas. */
 struct np_words {
     char text[80];

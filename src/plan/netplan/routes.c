@@ -5,10 +5,10 @@
 bool np_router_init(struct np_router *router, const struct netplan *plan, struct arena *arena)
 {
     *router = (struct np_router){ .plan = plan };
-    return NP_TAKE(arena, router->steps, plan->n_links) &&
-           NP_TAKE(arena, router->ranked, plan->n_nodes) &&
-           NP_TAKE(arena, router->distance, plan->n_nodes) &&
-           NP_TAKE(arena, router->visits, plan->n_nodes);
+    return ARENA_TAKE(arena, router->steps, plan->n_links) &&
+           ARENA_TAKE(arena, router->ranked, plan->n_nodes) &&
+           ARENA_TAKE(arena, router->distance, plan->n_nodes) &&
+           ARENA_TAKE(arena, router->visits, plan->n_nodes);
 }
 
 uint32_t np_across(const struct np_router *router, uint32_t link, uint32_t node)

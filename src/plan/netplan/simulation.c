@@ -225,9 +225,9 @@ bool np_simulation_of(const struct netplan *plan, const struct np_report *report
 {
     struct builder builder = { plan, simulation, .router.plan = plan, .err = err };
     *simulation = (struct np_simulation){ 0 };
-    if (!NP_TAKE(&simulation->arena, simulation->jobs, plan->n_demands) ||
-        !NP_TAKE(&simulation->arena, builder.switches, plan->n_nodes) ||
-        !NP_TAKE(&simulation->arena, builder.distances, 3 * plan->n_nodes))
+    if (!ARENA_TAKE(&simulation->arena, simulation->jobs, plan->n_demands) ||
+        !ARENA_TAKE(&simulation->arena, builder.switches, plan->n_nodes) ||
+        !ARENA_TAKE(&simulation->arena, builder.distances, 3 * plan->n_nodes))
         return fail_no_memory(err);
     for (uint32_t i = 0; i < plan->n_demands; i++)
         if (*plan->demands[i].job && !add_job(&builder, &plan->demands[i], &report->outcomes[i]))

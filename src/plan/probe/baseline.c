@@ -65,9 +65,7 @@ static bool find_racks(struct racks *racks, const struct probe_fabric *fabric)
 static struct five_tuple draw_tuple(const struct probe_plan *plan, uint32_t src, uint32_t dst,
                                     struct cw_random *random)
 {
-    return (struct five_tuple){ src, dst,
-                                (uint16_t)(FIRST_SPORT + cw_random_below(random, N_SPORTS)),
-                                (uint16_t)plan->config.dport };
+    return (struct five_tuple){ src, dst, cw_random_port(random), (uint16_t)plan->config.dport };
 }
 
 static struct baseline_size size_of(const struct probe_plan *plan, const struct racks *racks,

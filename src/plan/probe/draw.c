@@ -39,11 +39,6 @@ static uint32_t random_host(struct probe_drawer *drawer)
     return topology->hosts[cw_random_below(&drawer->random, topology->n_hosts)];
 }
 
-static uint16_t random_port(struct probe_drawer *drawer)
-{
-    return (uint16_t)(FIRST_SPORT + cw_random_below(&drawer->random, N_SPORTS));
-}
-
 /* 0 if the walk may not go there. */
 static uint32_t rank_of_step(const struct probe_drawer *drawer, const struct walk *walk,
                              uint32_t node, uint32_t peer)
@@ -229,12 +224,13 @@ bool drawer_draw(struct probe_drawer *drawer, uint32_t edge, bool is_short,
         if (!draw_path(drawer, edge, is_short, attempt, &tuple, &path))
             continue;
         n_walks++;
-        tuple.sport = drawer->ports_matter ? find_port(drawer, tuple, &path) : random_port(drawer);
+        tuple.sport = drawer->ports_matter ? find_port(drawer, tuple, &path)
+                                           : cw_random_port(&drawer->random);
         if (serves(drawer, tuple, edge, traced))
             return true;
         uint32_t n_ports = n_walks <= GUIDED_PAIRS ? RANDOM_PORTS : LATE_RANDOM_PORTS;
         for (uint32_t i = 0; drawer->ports_matter && i < n_ports; i++) {
-            tuple.sport = random_port(drawer);
+            tuple.sport = cw_random_port(&drawer->random);
             if (serves(drawer, tuple, edge, traced))
                 return true;
         }
@@ -253,7 +249,7 @@ static bool ports_matter(struct probe_drawer *drawer)
         tuple.src = random_host(drawer);
         tuple.dst = random_host(drawer);
         for (int j = 0; j < 2; j++) {
-            tuple.sport = random_port(drawer);
+            tuple.sport = cw_random_port(&drawer->random);
             hash_trace(fabric->routes, fabric->hashing, tuple, &paths[j]);
         }
         for (uint32_t hop = 0; hop < paths[0].n_links; hop++) {

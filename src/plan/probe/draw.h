@@ -6,7 +6,7 @@
 #ifndef PLAN_PROBE_DRAW_H
 #define PLAN_PROBE_DRAW_H
 
-#include "fabric/intern.h"
+#include "base/intern.h"
 #include "plan/probe/matrix.h"
 
 struct probe_drawer {

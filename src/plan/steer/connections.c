@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/array.h"
-#include "fabric/intern.h"
+#include "base/intern.h"
 #include "workload/job/runtime.h"
 
 /* Flows on shared queue pairs need not end, and they add no connection. */

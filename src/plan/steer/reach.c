@@ -5,9 +5,9 @@
 
 #include "base/array.h"
 #include "base/error.h"
+#include "base/intern.h"
 #include "base/random.h"
 #include "fabric/hash_ports.h"
-#include "fabric/intern.h"
 #include "plan/steer/path_graph.h"
 
 #define DRAWS_PER_PAIR 64

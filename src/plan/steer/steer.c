@@ -5,7 +5,7 @@
 
 #include "base/array.h"
 #include "base/error.h"
-#include "fabric/intern.h"
+#include "base/intern.h"
 #include "plan/steer/planner.h"
 
 #define UNSTEERED_DRAWS 8

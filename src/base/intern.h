@@ -1,6 +1,6 @@
 /* Keeps one copy of each distinct string of bytes, and numbers them from 0 as they first come. */
-#ifndef FABRIC_INTERN_H
-#define FABRIC_INTERN_H
+#ifndef BASE_INTERN_H
+#define BASE_INTERN_H
 
 #include "closwork/types.h"
 

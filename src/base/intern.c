@@ -1,4 +1,4 @@
-#include "fabric/intern.h"
+#include "base/intern.h"
 
 #include <stdlib.h>
 #include <string.h>
