@@ -50,7 +50,6 @@ bool sweep_prepare_run(const struct sweep *sweep, size_t index, struct run **run
                        struct cw_error *err) CW_CHECKED;
 void sweep_free(struct sweep *sweep);
 
-struct run_path sweep_run_path(const char *folder, const struct sweep_run *run);
 bool sweep_is_stored(const struct sweep *sweep, const char *folder, size_t index);
 
 /*

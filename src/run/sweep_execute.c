@@ -38,7 +38,7 @@ struct pool {
     size_t n_workers;
 };
 
-struct run_path sweep_run_path(const char *folder, const struct sweep_run *run)
+static struct run_path run_folder(const char *folder, const struct sweep_run *run)
 {
     struct run_path path;
     snprintf(path.text, sizeof path.text, "%.3800s/runs/%s", folder, sweep_run_id(run).text);
@@ -49,7 +49,7 @@ struct run_path sweep_run_path(const char *folder, const struct sweep_run *run)
 static bool has_file(const char *folder, const struct sweep_run *run, const char *name)
 {
     char path[PATH_MAX];
-    snprintf(path, sizeof path, "%.3900s/%s", sweep_run_path(folder, run).text, name);
+    snprintf(path, sizeof path, "%.3900s/%s", run_folder(folder, run).text, name);
     struct stat status;
     return stat(path, &status) == 0 && status.st_size > 0;
 }
@@ -87,7 +87,7 @@ static void remove_empty_files(const char *path)
 static bool execute_run(const struct pool *pool, struct worker *worker, struct cw_error *err)
 {
     const struct sweep *sweep = pool->sweep;
-    struct run_path path = sweep_run_path(pool->folder, &sweep->results.runs[worker->run]);
+    struct run_path path = run_folder(pool->folder, &sweep->results.runs[worker->run]);
     struct run *run;
     struct result_folder *folder = NULL;
     struct trace_files traces;
@@ -133,7 +133,7 @@ static bool finish(struct pool *pool, struct worker *worker, int status, struct 
         pool->sweep->n_executed++;
         return true;
     }
-    rmdir(sweep_run_path(pool->folder, run).text);
+    rmdir(run_folder(pool->folder, run).text);
     if (WIFSIGNALED(status))
         cw_fail(&worker->err, "its process was ended by signal %d (%s)%s", WTERMSIG(status),
                 strsignal(WTERMSIG(status)),
@@ -176,7 +176,7 @@ static void stop_workers(const struct pool *pool)
         kill(worker->pid, SIGKILL);
         waitpid(worker->pid, NULL, 0);
         pool->sweep->n_executed += sweep_is_stored(pool->sweep, pool->folder, worker->run);
-        rmdir(sweep_run_path(pool->folder, &pool->sweep->results.runs[worker->run]).text);
+        rmdir(run_folder(pool->folder, &pool->sweep->results.runs[worker->run]).text);
     }
 }
 
@@ -251,8 +251,8 @@ static bool load_results(struct sweep *sweep, const char *folder, struct cw_erro
         if (original->status == RUN_FAILED)
             ok = run == original || sweep_mark_failed(run, original->cause, err);
         else if (sweep_is_stored(sweep, folder, i))
-            ok = sweep_results_load(results, run, sweep_run_path(folder, run).text,
-                                    &sweep->warnings, err);
+            ok = sweep_results_load(results, run, run_folder(folder, run).text, &sweep->warnings,
+                                    err);
     }
     return ok;
 }

@@ -185,7 +185,8 @@ static bool read_link(const struct controller_services *services, uint32_t link,
 {
     const struct controller *whole = (const struct controller *)services;
     const struct model *model = whole->model;
-    if (!whole->ops->wants_oracle || !whole->ops->wants_oracle(model->roles[CW_ROLE_LB].config))
+    if (link >= services->view.n_links || !whole->ops->wants_oracle ||
+        !whole->ops->wants_oracle(model->roles[CW_ROLE_LB].config))
         return false;
     int64_t reading[] = { model->ports[link].bytes_sent, model->ports[link].queued };
     ranks_merge(model->ranks, reading, 1, sizeof reading);

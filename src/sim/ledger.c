@@ -55,7 +55,7 @@ static bool record_until(struct ledger *ledger, cw_time now)
         sampler_start(&ledger->sampler, ledger->model, now);
         tracer_start(ledger->tracer, ledger->model, now);
     }
-    sampler_catch_up(&ledger->sampler, ledger->model, now, (int64_t)ledger->n_open);
+    sampler_catch_up(&ledger->sampler, ledger->model, now);
     return tracer_catch_up(ledger->tracer, ledger->model, now, ledger->observer, ledger->err);
 }
 

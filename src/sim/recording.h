@@ -87,8 +87,7 @@ struct timeline_sample {
     struct port_totals all_ports;
     struct host_totals all_hosts;
     double area_by_cause[N_QUEUE_CAUSES]; /* estimated from the queues at the samples */
-    int64_t longest_queue;                /* at this moment, as is the next */
-    int64_t open_messages;
+    int64_t longest_queue;                /* at this moment */
     struct fairness_totals fairness;
 };
 

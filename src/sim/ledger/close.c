@@ -96,7 +96,7 @@ bool ledger_close(struct ledger *ledger)
     if (ledger->routing && !routing_catch_up(ledger->routing, result->end - 1, ledger->err))
         return false;
     check_run(ledger);
-    sampler_finish(&ledger->sampler, ledger->model, result->end, (int64_t)ledger->n_open);
+    sampler_finish(&ledger->sampler, ledger->model, result->end);
     return tracer_catch_up(ledger->tracer, ledger->model, result->end, ledger->observer,
                            ledger->err) &&
            ledger_record_unfinished(ledger);

@@ -92,12 +92,6 @@ static inline struct switch_node *model_switch(const struct model *model, uint32
     return &model->switches[model->topology->nodes[node].ordinal];
 }
 
-static inline struct worker *model_worker(const struct model *model, uint32_t node)
-{
-    return model_is_switch(model, node) ? model_switch(model, node)->worker
-                                        : model_host(model, node)->worker;
-}
-
 /* Rounds up to the start of a window. */
 static inline cw_time on_grid(cw_time time, cw_time window)
 {

@@ -154,8 +154,7 @@ static struct part read_fabric(struct sampler *sampler, const struct model *mode
     return sum_over_ranks(model->ranks, part);
 }
 
-static void take_sample(struct sampler *sampler, const struct model *model, cw_time now,
-                        int64_t open_messages)
+static void take_sample(struct sampler *sampler, const struct model *model, cw_time now)
 {
     struct timeline *timeline = sampler->timeline;
     struct part all = read_fabric(sampler, model, now);
@@ -167,7 +166,6 @@ static void take_sample(struct sampler *sampler, const struct model *model, cw_t
         .all_ports = { all.bytes, (double)all.queue_area,
                        all.paused < INT64_MAX ? (cw_time)all.paused : INT64_MAX },
         .longest_queue = all.longest_queue,
-        .open_messages = open_messages,
     };
     /* A queue is taken to have stood since the sample before. */
     const struct timeline_sample *last =
@@ -204,34 +202,31 @@ void sampler_start(struct sampler *sampler, const struct model *model, cw_time n
     sampler->interval = model->window * (sampler->timeline->ports ? 1 : LARGE_FABRIC_WINDOWS);
 }
 
-static void sample_until(struct sampler *sampler, const struct model *model, cw_time now,
-                         int64_t open_messages)
+static void sample_until(struct sampler *sampler, const struct model *model, cw_time now)
 {
     for (; sampler->next <= now; sampler->next += sampler->interval) {
         if (sampler->timeline->count == MAX_TIMELINE_SAMPLES) {
             keep_every_other(sampler->timeline, n_ports_of(model->topology));
             sampler->interval *= 2;
         }
-        take_sample(sampler, model, sampler->next, open_messages);
+        take_sample(sampler, model, sampler->next);
     }
 }
 
-void sampler_catch_up(struct sampler *sampler, const struct model *model, cw_time now,
-                      int64_t open_messages)
+void sampler_catch_up(struct sampler *sampler, const struct model *model, cw_time now)
 {
     while (sampler->meter.next <= now) {
-        sample_until(sampler, model, sampler->meter.next - 1, open_messages);
+        sample_until(sampler, model, sampler->meter.next - 1);
         fairness_end_interval(&sampler->meter, now);
     }
-    sample_until(sampler, model, now, open_messages);
+    sample_until(sampler, model, now);
 }
 
-void sampler_finish(struct sampler *sampler, const struct model *model, cw_time end,
-                    int64_t open_messages)
+void sampler_finish(struct sampler *sampler, const struct model *model, cw_time end)
 {
     if (sampler->next != CW_NEVER) {
-        sampler_catch_up(sampler, model, end - 1, open_messages);
-        take_sample(sampler, model, end, open_messages);
+        sampler_catch_up(sampler, model, end - 1);
+        take_sample(sampler, model, end);
     }
     if (sampler->meter.result)
         fairness_finish(&sampler->meter, end);

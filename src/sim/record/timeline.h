@@ -18,10 +18,8 @@ void timeline_free(struct timeline *timeline);
 
 void sampler_start(struct sampler *sampler, const struct model *model, cw_time now);
 /* All before `now` is done, and nothing has happened since `next`. */
-void sampler_catch_up(struct sampler *sampler, const struct model *model, cw_time now,
-                      int64_t open_messages);
-void sampler_finish(struct sampler *sampler, const struct model *model, cw_time end,
-                    int64_t open_messages);
+void sampler_catch_up(struct sampler *sampler, const struct model *model, cw_time now);
+void sampler_finish(struct sampler *sampler, const struct model *model, cw_time end);
 void sampler_free(struct sampler *sampler);
 
 #endif
