@@ -61,7 +61,7 @@ static void put_text(FILE *file, const void *text)
 static bool write_list(const struct submission *submission, struct cw_error *err)
 {
     const struct sweep_run *runs = submission->sweep->results.runs;
-    struct run_list list = { calloc(submission->count, sizeof *list.items),
+    struct run_list list = { array_aligned(submission->count, sizeof *list.items),
                              .count = submission->count };
     if (!list.items)
         return fail_no_memory(err);
