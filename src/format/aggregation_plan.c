@@ -186,8 +186,8 @@ json_t *json_of_agg_trial(const struct agg_problem *problem, const struct agg_pl
 
 static uint32_t node_named(const struct topology *topology, const json_t *name)
 {
-    if (json_is_integer(name))
-        return topology_find(topology, format_decimal(json_integer_value(name), 1).text);
+    if (json_is_number(name))
+        return topology_find(topology, format_decimal(count_of_json(name), 1).text);
     return json_is_string(name) ? topology_find(topology, json_string_value(name)) : NO_NODE;
 }
 
@@ -207,7 +207,7 @@ static bool is_same_job(const struct topology *topology, const struct agg_job *j
 /* The stored port, or another to the same neighbour if the ports were renumbered. AGG_NONE if none.
  */
 static uint32_t find_port(const struct topology *topology, uint32_t from, uint32_t to,
-                          json_int_t stored)
+                          int64_t stored)
 {
     uint32_t found = AGG_NONE;
     for (uint32_t i = 0; from != NO_NODE && i < topology->nodes[from].n_ports; i++)
@@ -230,7 +230,7 @@ static bool read_route(struct agg_problem *problem, const json_t *streams, struc
         for (size_t i = 0; i < json_array_size(ports); i++) {
             uint32_t port = find_port(topology, node_named(topology, json_array_get(nodes, i)),
                                       node_named(topology, json_array_get(nodes, i + 1)),
-                                      json_integer_value(json_array_get(ports, i)));
+                                      count_of_json(json_array_get(ports, i)));
             if (port == AGG_NONE) {
                 route->n_hops = 0;
                 return true;

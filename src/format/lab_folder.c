@@ -9,6 +9,7 @@
 #include "base/strings.h"
 #include "closwork/param.h"
 #include "format/paths.h"
+#include "format/read_json.h"
 #include "format/read_stored.h"
 #include "format/steering.h"
 #include "format/topology/write.h"
@@ -83,8 +84,8 @@ static bool take_lab(const json_t *root, const char *path, struct lab *lab, stru
         return fail_at(err, place, "`closwork lab up` did not write this; move it");
     snprintf(lab->prefix.text, sizeof lab->prefix.text, "%s", prefix);
     lab->routing = is_listed(routing, "external") ? LAB_EXTERNAL : LAB_ECMP;
-    lab->queue = queue && !json_is_null(queue) ? json_integer_value(queue) : CW_AUTO;
-    lab->mtu = mtu ? json_integer_value(mtu) : DEFAULT_LAB_MTU;
+    lab->queue = queue && !json_is_null(queue) ? cw_max(count_of_json(queue), 0) : CW_AUTO;
+    lab->mtu = mtu ? count_of_json(mtu) : DEFAULT_LAB_MTU;
     return check_json_format(root, LAB_FORMAT, path, err) &&
            (((lab->queue > 0 || lab->queue == CW_AUTO) && lab->mtu > 0 && lab->mtu <= UINT16_MAX) ||
             fail_at(err, place,
@@ -99,10 +100,10 @@ bool read_lab_file(const char *folder, struct lab *lab, struct cw_error *err)
         return fail_at(err, (struct place){ .file = folder },
                        "this is no folder with a " LAB_FILE "; give that of `closwork lab up`");
     bool ok = read_json_file(path.text, &root, err) && take_lab(root, path.text, lab, err);
-    json_int_t inode = json_integer_value(json_object_get(root, "folder_inode"));
+    int64_t inode = count_of_json(json_object_get(root, "folder_inode"));
     json_decref(root);
     /* A copy has no claim on the original's namespaces and processes. */
-    bool is_copy = inode && inode != lab_folder_inode(folder);
+    bool is_copy = inode > 0 && inode != lab_folder_inode(folder);
     return ok && (!is_copy || lab_prefix_of_folder(folder, &lab->prefix, err));
 }
 

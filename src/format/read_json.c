@@ -1,5 +1,6 @@
 #include "format/read_json.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "base/blob.h"
@@ -71,4 +72,12 @@ bool check_json_format(const json_t *root, int newest, const char *path, struct 
            fail_at(err, place,
                    "it has format %g, and this closwork reads up to %d; use a newer one", format,
                    newest);
+}
+
+int64_t count_of_json(const json_t *value)
+{
+    if (!json_is_real(value))
+        return json_is_integer(value) ? cw_max(json_integer_value(value), -1) : -1;
+    double real = json_real_value(value);
+    return real >= 0 && real <= 0x1p53 && real == floor(real) ? (int64_t)real : -1;
 }

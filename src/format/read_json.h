@@ -15,4 +15,7 @@ bool read_json_file(const char *path, json_t **value, struct cw_error *err) CW_C
 bool check_json_format(const json_t *root, int newest, const char *path, struct cw_error *err)
     CW_CHECKED;
 
+/* A whole number of at least 0, which a script may have saved as 4.0. Anything else gives -1. */
+int64_t count_of_json(const json_t *value);
+
 #endif

@@ -4,6 +4,7 @@
 
 #include "format/nodes.h"
 #include "format/probing.h"
+#include "format/read_json.h"
 #include "format/read_stored.h"
 #include "format/recognize.h"
 #include "format/steering.h"
@@ -53,7 +54,7 @@ static bool take_plan(json_t *root, struct place place, struct stored_plan *stor
     if (!json_is_object(fabric) || !json_is_object(own) ||
         !parse_digest(json_string_value(json_object_get(root, "digest")), &stored->digest))
         return fail_at(err, place, "`closwork probe plan` did not write this; plan again");
-    stored->n_probes = json_integer_value(json_object_get(root, "probes"));
+    stored->n_probes = count_of_json(json_object_get(root, "probes"));
     return read_settings(fabric, place, &stored->fabric_settings, err) &&
            read_settings(own, place, &stored->probe_settings, err);
 }

@@ -46,10 +46,10 @@ static const char *text_of(const json_t *table, const char *key)
 static bool take_number(const json_t *table, const char *key, int64_t *value, struct cw_error *err)
 {
     const json_t *given = json_object_get(table, key);
-    if (json_is_integer(given))
-        *value = json_integer_value(given);
+    if (json_is_number(given))
+        *value = count_of_json(given);
     return !given ||
-           ((json_is_integer(given) || read_plain_count(text_of(table, key), value)) &&
+           ((json_is_number(given) || read_plain_count(text_of(table, key), value)) &&
             *value >= 0 && *value <= UINT32_MAX) ||
            cw_fail(err, "%s is not a number of 32 bits", key);
 }

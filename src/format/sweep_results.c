@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "base/array.h"
+#include "format/read_json.h"
 #include "format/read_stored.h"
 
 #define MAX_JOBS_WITH_METRICS 32
@@ -27,15 +28,15 @@ static const struct {
 /* Small enough for sums and products, whatever the file says. */
 static int64_t count_in(const json_t *flows, const char *key)
 {
-    return cw_min(cw_max(json_integer_value(json_object_get(flows, key)), 0), INT64_C(1) << 53);
+    return cw_min(cw_max(count_of_json(json_object_get(flows, key)), 0), INT64_C(1) << 53);
 }
 
 static struct sweep_group group_of(const json_t *object)
 {
     const json_t *flows = json_object_get(object, "flows");
     struct sweep_group group = {
-        .min_bytes = json_integer_value(json_object_get(object, "min_bytes")),
-        .max_bytes = json_integer_value(json_object_get(object, "max_bytes")),
+        .min_bytes = cw_max(count_of_json(json_object_get(object, "min_bytes")), 0),
+        .max_bytes = cw_max(count_of_json(json_object_get(object, "max_bytes")), 0),
         .total = count_in(flows, "total"),
         .finished = count_in(flows, "finished"),
     };

@@ -1,5 +1,6 @@
 #include <stdlib.h>
 
+#include "format/read_json.h"
 #include "format/write_text.h"
 #include "support/check.h"
 
@@ -32,10 +33,20 @@ TEST(a_text_is_whole_or_missing_when_memory_runs_short)
     json_decref(value);
 }
 
+TEST(a_count_may_have_a_point_but_no_fraction)
+{
+    json_t *values = json_loads("[4, 4.0, 4e0, 4.5, -4, -4.0, 1e300, \"4\", null]", 0, NULL);
+    assert_non_null(values);
+    for (size_t i = 0; i <= json_array_size(values); i++)
+        assert_int_equal(count_of_json(json_array_get(values, i)), i < 3 ? 4 : -1);
+    json_decref(values);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_text_is_whole_or_missing_when_memory_runs_short),
+        cmocka_unit_test(a_count_may_have_a_point_but_no_fraction),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

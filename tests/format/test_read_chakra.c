@@ -116,7 +116,9 @@ TEST(groups_come_from_a_file_and_a_gather_counts_all_shards)
     struct reading reading = { 0 };
     struct cw_error err;
     assert_refused(reading_load(&reading, folder.text, 4, &err), "which ranks are in its group");
-    temp_file("et/comm_group.json", "{\"even\": [0, 2], \"odd\": [3, 1]}");
+    temp_file("et/comm_group.json", "{\"even\": [0, 2], \"odd\": [3.5, 1]}");
+    assert_refused(reading_load(&reading, folder.text, 4, &err), "not a list of different ranks");
+    temp_file("et/comm_group.json", "{\"even\": [0, 2], \"odd\": [3.0, 1]}");
     const char *const ways[] = { "et", "et/job", "et/job.3.et.gz" };
     for (size_t i = 0; i < 3; i++) {
         assert_ok(reading_load(&reading, temp_path(ways[i]).text, 4, &err));

@@ -57,9 +57,8 @@ static bool add_group(struct group_name *name, uint32_t *ranks, size_t n, struct
 static bool read_ranks(const json_t *list, uint32_t *ranks, size_t n)
 {
     for (size_t i = 0; i < n; i++) {
-        const json_t *item = json_array_get(list, i);
-        json_int_t rank = json_integer_value(item);
-        if (!json_is_integer(item) || rank < 0 || rank >= MAX_HOSTS)
+        int64_t rank = count_of_json(json_array_get(list, i));
+        if (rank < 0 || rank >= MAX_HOSTS)
             return false;
         ranks[i] = (uint32_t)rank;
     }
