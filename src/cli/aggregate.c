@@ -4,7 +4,7 @@
 #include "fabric/link_name.h"
 #include "format/aggregation.h"
 #include "format/page_file.h"
-#include "format/write_text.h"
+#include "format/write_json.h"
 #include "report/aggregation.h"
 #include "run/aggregation.h"
 #include "run/tenants.h"

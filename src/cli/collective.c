@@ -7,6 +7,8 @@
 #include "cli/options.h"
 #include "cli/terminal.h"
 #include "format/job_results.h"
+#include "format/write_json.h"
+#include "format/write_text.h"
 #include "report/parts.h"
 #include "report/summary.h"
 #include "run/benchmark.h"

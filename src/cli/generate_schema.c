@@ -8,7 +8,7 @@
 #include "cli/generate.h"
 #include "format/header.h"
 #include "format/input.h"
-#include "format/write_text.h"
+#include "format/write_json.h"
 #include "run/presets.h"
 
 /* YAML 1.1 reads on and off as booleans, and YAML 1.2 as text. */

@@ -5,6 +5,7 @@
 #include "cli/options.h"
 #include "cli/terminal.h"
 #include "format/device_hash.h"
+#include "format/write_json.h"
 #include "report/steering.h"
 #include "run/hashing.h"
 

@@ -2,6 +2,7 @@
 #include "cli/options.h"
 #include "cli/terminal.h"
 #include "fabric/generate.h"
+#include "format/write_json.h"
 #include "report/grid.h"
 #include "run/presets.h"
 #include "sim/fault_list.h"

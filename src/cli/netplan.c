@@ -6,7 +6,6 @@
 #include "cli/options.h"
 #include "cli/terminal.h"
 #include "format/topology/write.h"
-#include "format/write_text.h"
 #include "report/netplan.h"
 
 /* clang-format off */

@@ -6,6 +6,7 @@
 #include "cli/terminal.h"
 #include "fabric/hash_ports.h"
 #include "format/nodes.h"
+#include "format/write_json.h"
 #include "plan/steer/path_graph.h"
 #include "report/grid.h"
 #include "report/parts.h"

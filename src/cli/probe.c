@@ -1,6 +1,7 @@
 #include "cli/options.h"
 #include "cli/terminal.h"
 #include "format/header.h"
+#include "format/write_json.h"
 #include "report/probing.h"
 #include "run/probe_trials.h"
 #include "run/probing.h"

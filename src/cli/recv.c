@@ -4,7 +4,7 @@
 
 #include "cli/terminal.h"
 #include "cli/transfer.h"
-#include "format/write_text.h"
+#include "format/write_json.h"
 #include "live/transfer/receive.h"
 
 /* clang-format off */

@@ -1,5 +1,6 @@
 #include "cli/options.h"
 #include "cli/terminal.h"
+#include "format/write_json.h"
 #include "format/write_results.h"
 #include "report/parts.h"
 #include "report/summary.h"

@@ -7,6 +7,7 @@
 #include "cli/transfer.h"
 #include "format/lab_folder.h"
 #include "format/read_stored.h"
+#include "format/write_json.h"
 #include "format/write_results.h"
 #include "live/transfer/wire.h"
 #include "report/parts.h"

@@ -6,6 +6,7 @@
 #include "base/array.h"
 #include "cli/options.h"
 #include "cli/terminal.h"
+#include "format/write_json.h"
 #include "format/write_sweep.h"
 #include "report/grid.h"
 #include "report/sweep.h"

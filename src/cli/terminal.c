@@ -13,6 +13,7 @@
 #include "cli/command.h"
 #include "format/page_file.h"
 #include "format/read_stored.h"
+#include "format/write_text.h"
 #include "report/parts.h"
 
 #define SECONDS_PER_UPDATE 0.2

@@ -2,7 +2,7 @@
 #ifndef CLI_TERMINAL_H
 #define CLI_TERMINAL_H
 
-#include "format/write_text.h"
+#include "format/write_json.h"
 #include "report/page.h"
 #include "run/run.h"
 

@@ -5,7 +5,7 @@
 #include "fabric/generate.h"
 #include "fabric/two_tier.h"
 #include "format/topology/write.h"
-#include "format/write_text.h"
+#include "format/write_json.h"
 #include "report/fabric.h"
 
 static const struct cli_option option_write = { "--write", "FORMAT",

@@ -1,7 +1,7 @@
 #include "cli/options.h"
 #include "cli/terminal.h"
 #include "format/results.h"
-#include "format/write_text.h"
+#include "format/write_json.h"
 #include "format/write_workload.h"
 
 enum flow_format {

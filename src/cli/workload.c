@@ -2,7 +2,7 @@
 #include "cli/terminal.h"
 #include "format/results.h"
 #include "format/trace/trace.h"
-#include "format/write_text.h"
+#include "format/write_json.h"
 #include "report/grid.h"
 #include "report/parts.h"
 

@@ -6,7 +6,7 @@
 #include "format/aggregation.h"
 #include "format/read_json.h"
 #include "format/steering.h"
-#include "format/write_text.h"
+#include "format/write_json.h"
 
 #define PLAN_KIND "aggregation plan"
 

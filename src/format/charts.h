@@ -3,7 +3,7 @@
 #define FORMAT_CHARTS_H
 
 #include "format/results.h"
-#include "format/write_text.h"
+#include "format/write_json.h"
 
 #define LONGEST_NAME 48
 

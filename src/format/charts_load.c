@@ -5,6 +5,7 @@
 #include "base/array.h"
 #include "fabric/tiers.h"
 #include "format/charts.h"
+#include "format/write_json.h"
 
 /* A node's tier is its distance from the nearest host. Farther nodes count as the last tier. */
 #define N_TIERS 6

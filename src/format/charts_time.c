@@ -3,6 +3,7 @@
 #include "format/charts.h"
 #include "format/fairness.h"
 #include "format/ranking.h"
+#include "format/write_json.h"
 
 #define N_LINKS_FOLLOWED 4
 #define N_COLLISIONS MAX_RANKED

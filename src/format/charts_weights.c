@@ -4,6 +4,7 @@
 
 #include "format/charts.h"
 #include "format/ranking.h"
+#include "format/write_json.h"
 
 #define N_SWITCHES_FOLLOWED 4
 #define N_PORTS_FOLLOWED 5

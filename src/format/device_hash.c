@@ -7,6 +7,7 @@
 #include "format/fields.h"
 #include "format/numbers.h"
 #include "format/steering.h"
+#include "format/write_csv.h"
 
 #define BLANKS " \t"
 #define SEED_KEY "net.ipv4.fib_multipath_hash_seed"

@@ -3,7 +3,7 @@
 #define FORMAT_FAIRNESS_H
 
 #include "format/results.h"
-#include "format/write_text.h"
+#include "format/write_json.h"
 
 /* Each is JSON's null for a run that was not measured, and NULL without memory. */
 json_t *json_of_fairness(const struct results *results);

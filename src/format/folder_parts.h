@@ -6,7 +6,7 @@
 #include <sys/types.h>
 
 #include "format/write_folder.h"
-#include "format/write_text.h"
+#include "format/write_json.h"
 
 #define RUN_MANIFEST "run.json"
 #define N_TRACE_FILES 2

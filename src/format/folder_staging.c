@@ -5,6 +5,7 @@
 
 #include "format/checksum.h"
 #include "format/folder_parts.h"
+#include "format/write_json.h"
 
 struct file_path folder_file(const char *folder, const char *prefix, const char *name)
 {

@@ -3,7 +3,7 @@
 #define FORMAT_HOST_RESULTS_H
 
 #include "format/results.h"
-#include "format/write_text.h"
+#include "format/write_json.h"
 
 #define N_HOSTS_NAMED 5
 

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "format/write_csv.h"
 #include "workload/job/job_spec.h"
 
 #define MAX_COLLECTIVES_LISTED 32

@@ -3,7 +3,7 @@
 #define FORMAT_JOB_RESULTS_H
 
 #include "format/results.h"
-#include "format/write_text.h"
+#include "format/write_json.h"
 
 extern const char *const purpose_names[N_PURPOSES];
 

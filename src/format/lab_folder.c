@@ -14,6 +14,7 @@
 #include "format/steering.h"
 #include "format/topology/write.h"
 #include "format/whole_file.h"
+#include "format/write_csv.h"
 
 #define PREFIX_START "closwork-"
 #define PREFIX_DIGITS 12

@@ -6,6 +6,8 @@
 #include "format/nodes.h"
 #include "format/recognize.h"
 #include "format/steering.h"
+#include "format/write_csv.h"
+#include "format/write_json.h"
 
 enum {
     SRC,

@@ -4,7 +4,7 @@
 
 #include "base/settings.h"
 #include "fabric/link_name.h"
-#include "format/write_text.h"
+#include "format/write_json.h"
 #include "plan/probe/locate.h"
 
 #define PROBING_FORMAT 1

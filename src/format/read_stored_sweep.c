@@ -7,6 +7,7 @@
 #include "format/charts.h"
 #include "format/read_stored.h"
 #include "format/table.h"
+#include "format/write_json.h"
 
 /* A larger sweep keeps only the main metrics, of all flows. */
 #define MAX_IN_FULL 250

@@ -3,7 +3,7 @@
 #define FORMAT_STEERING_H
 
 #include "format/table.h"
-#include "format/write_text.h"
+#include "format/write_json.h"
 #include "plan/steer/calibrate.h"
 #include "plan/steer/connections.h"
 

@@ -6,6 +6,7 @@
 #include "fabric/hash_ports.h"
 #include "fabric/link_name.h"
 #include "format/steering.h"
+#include "format/write_json.h"
 
 bool table_check_format(struct table *table, size_t column, struct cw_error *err)
 {

@@ -2,6 +2,7 @@
 
 #include "format/job_results.h"
 #include "format/tenants.h"
+#include "format/write_json.h"
 #include "format/write_results.h"
 
 double tenant_interference(const struct tenant_figures *figures)

@@ -3,7 +3,7 @@
 #define FORMAT_TENANTS_H
 
 #include "format/results.h"
-#include "format/write_text.h"
+#include "format/write_json.h"
 
 #define TENANTS_FORMAT 1
 

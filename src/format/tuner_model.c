@@ -7,7 +7,7 @@
 #include "base/array.h"
 #include "closwork/tuner.h"
 #include "format/read_json.h"
-#include "format/write_text.h"
+#include "format/write_json.h"
 
 #define TUNER_MODEL_FORMAT 1
 #define FLOAT_DIGITS 9 /* which give one back exactly */

@@ -15,6 +15,7 @@
 #include "format/page_file.h"
 #include "format/read_stored.h"
 #include "format/tuner_model.h"
+#include "format/write_json.h"
 #include "format/write_results.h"
 
 /* summary.json comes last, so that it shows the others to be there. */

@@ -7,6 +7,8 @@
 #include "format/hash_rules.h"
 #include "format/recognize.h"
 #include "format/steering.h"
+#include "format/write_csv.h"
+#include "format/write_json.h"
 #include "sim/config.h"
 
 static void put_key(FILE *cell, const union hash_key *key, size_t address_size)

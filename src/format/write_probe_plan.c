@@ -10,6 +10,8 @@
 #include "format/read_stored.h"
 #include "format/steering.h"
 #include "format/whole_file.h"
+#include "format/write_csv.h"
+#include "format/write_json.h"
 
 struct link_name name_of_edge(const struct probe_fabric *fabric, uint32_t edge)
 {

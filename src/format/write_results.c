@@ -3,6 +3,8 @@
 #include <math.h>
 
 #include "format/input.h"
+#include "format/write_csv.h"
+#include "format/write_text.h"
 
 static void end_header(FILE *file, const struct results *results)
 {

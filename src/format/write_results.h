@@ -3,7 +3,7 @@
 #define FORMAT_WRITE_RESULTS_H
 
 #include "format/results.h"
-#include "format/write_text.h"
+#include "format/write_json.h"
 
 bool write_flows_csv(FILE *file, const struct results *results, struct cw_error *err) CW_CHECKED;
 bool write_links_csv(FILE *file, const struct results *results, struct cw_error *err) CW_CHECKED;

@@ -6,6 +6,7 @@
 #include "format/host_results.h"
 #include "format/job_results.h"
 #include "format/tenants.h"
+#include "format/write_json.h"
 #include "format/write_results.h"
 
 static const char *const endings[] = {

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/array.h"
+#include "format/write_csv.h"
 
 static const char *const status_names[] = {
     [RUN_NOT_RUN] = "not_run",

@@ -3,7 +3,7 @@
 #define FORMAT_WRITE_SWEEP_H
 
 #include "format/sweep_results.h"
-#include "format/write_text.h"
+#include "format/write_json.h"
 
 void write_sweep_runs(FILE *file, const struct sweep_results *results);
 void write_sweep_comparison(FILE *file, const struct sweep_results *results);

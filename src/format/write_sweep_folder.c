@@ -3,6 +3,7 @@
 
 #include "base/array.h"
 #include "format/folder_parts.h"
+#include "format/write_json.h"
 #include "format/write_sweep.h"
 
 static const struct {

@@ -8,7 +8,8 @@
 #include "base/array.h"
 #include "fabric/link_name.h"
 #include "format/results.h"
-#include "format/write_text.h"
+#include "format/write_csv.h"
+#include "format/write_json.h"
 
 /* The CSV file has `value / 10^decimals`, in `unit`. A metric with a `track` is a counter. */
 static const struct metric {

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "format/write_text.h"
+#include "format/write_csv.h"
 
 static bool has_more(FILE *file, const struct workload *workload)
 {

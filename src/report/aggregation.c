@@ -4,7 +4,7 @@
 
 #include "base/array.h"
 #include "fabric/link_name.h"
-#include "format/write_text.h"
+#include "format/write_json.h"
 #include "report/grid.h"
 #include "report/html.h"
 #include "report/parts.h"

@@ -1,7 +1,7 @@
 #include "report/fabric.h"
 
 #include "fabric/servers.h"
-#include "format/write_text.h"
+#include "format/write_json.h"
 #include "report/parts.h"
 #include "report/structure.h"
 

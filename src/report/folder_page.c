@@ -8,6 +8,7 @@
 #include "format/charts.h"
 #include "format/page_file.h"
 #include "format/read_stored.h"
+#include "format/write_json.h"
 #include "report/html.h"
 
 #define LONGEST_LABEL 200

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "format/write_json.h"
 #include "report/grid.h"
 #include "report/parts.h"
 #include "report/steering.h"

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "fabric/link_name.h"
+#include "format/write_json.h"
 #include "report/grid.h"
 #include "report/parts.h"
 

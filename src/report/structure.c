@@ -1,6 +1,6 @@
 #include "report/structure.h"
 
-#include "format/write_text.h"
+#include "format/write_json.h"
 #include "report/grid.h"
 #include "report/parts.h"
 

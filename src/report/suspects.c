@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "format/steering.h"
+#include "format/write_json.h"
+#include "format/write_text.h"
 #include "report/grid.h"
 #include "report/parts.h"
 #include "report/probing.h"

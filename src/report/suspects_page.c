@@ -3,6 +3,7 @@
 
 #include "base/array.h"
 #include "format/steering.h"
+#include "format/write_json.h"
 #include "report/html.h"
 #include "report/probing.h"
 

@@ -1,7 +1,7 @@
 #include <stdlib.h>
 
 #include "format/read_json.h"
-#include "format/write_text.h"
+#include "format/write_json.h"
 #include "support/check.h"
 
 static long allocations_left;

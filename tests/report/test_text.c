@@ -5,6 +5,8 @@
 
 #include "base/array.h"
 #include "format/input.h"
+#include "format/write_csv.h"
+#include "format/write_json.h"
 #include "format/write_text.h"
 #include "report/grid.h"
 #include "support/files.h"

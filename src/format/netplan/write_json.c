@@ -1,5 +1,5 @@
+#include "format/write_json.h"
 #include "format/netplan/netplan.h"
-#include "format/write_text.h"
 
 static json_t *json_of_path(struct np_path path)
 {

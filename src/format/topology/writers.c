@@ -7,6 +7,7 @@
 #include "format/topology/infiniband.h"
 #include "format/topology/readers.h"
 #include "format/topology/write.h"
+#include "format/write_csv.h"
 #include "format/write_text.h"
 
 static const char *kind_of(const struct export *out, uint32_t node)
