@@ -199,7 +199,8 @@ static bool check_ordering(const struct scheme_set *set, struct place place, str
                            "%s delivers packets in any order, and %s discards those that come "
                            "early; use --recovery irn or sack",
                            scheme->name, recovery);
-        if ((scheme->traits & (CW_MOVES_FLOWS | CW_SPREADS)) && !(set->traits & CW_RESTORES_ORDER))
+        if ((scheme->traits & (CW_MOVES_FLOWS | CW_SPREADS)) &&
+            !(set->traits & CW_RESTORES_ORDER) && !set->schemes[CW_ROLE_CC]->own_recovery)
             notes_add(warnings, place,
                       "%s sends a flow over more than one path, and %s takes any reordering for "
                       "loss; consider --recovery irn",
