@@ -16,6 +16,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/hints.h"
 
 #define FAN_IN 64
 #define DIGIT_BITS 8
@@ -136,10 +137,10 @@ static void copy_record(uint64_t *to, const uint64_t *from, size_t words)
         to[i] = from[i];
 }
 
-/* A stable counting sort. */
-static void sort_by_digit(struct spill *spill, unsigned shift)
+/* A stable counting sort. It is inlined so that `words` may be a constant. */
+static ALWAYS_INLINE void sort_by_digit(struct spill *spill, unsigned shift, size_t words)
 {
-    size_t words = spill->words, offsets[N_DIGITS] = { 0 };
+    size_t offsets[N_DIGITS] = { 0 };
     uint64_t *from = spill->buffer, *to = spill->scratch;
     const uint64_t *end = from + spill->n_buffered * words;
     for (const uint64_t *record = from; record < end; record += words)
@@ -171,7 +172,10 @@ static bool sort_buffer(struct spill *spill, struct cw_error *err)
         varying |= spill->buffer[i * spill->words] ^ spill->buffer[0];
     while (varying) {
         unsigned shift = (unsigned)__builtin_ctzll(varying);
-        sort_by_digit(spill, shift);
+        if (spill->words == 2)
+            sort_by_digit(spill, shift, 2);
+        else
+            sort_by_digit(spill, shift, spill->words);
         varying &= ~((uint64_t)(N_DIGITS - 1) << shift);
     }
     return true;
@@ -284,7 +288,8 @@ bool spill_next(struct spill *spill, const void **record, struct cw_error *err)
             spill->heap[0] = spill->heap[--spill->n_heap];
         else if (top->at == top->end && !refill(spill, top, err))
             return false;
-        sift_down(spill, 0);
+        if (spill->n_heap > 1)
+            sift_down(spill, 0);
     }
     spill->top_taken = true;
     if (spill->n_heap)

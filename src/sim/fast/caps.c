@@ -175,15 +175,6 @@ void stream_check_cap(struct fluid *fluid, struct stream *stream)
         pipe_wake(fluid, nic, fluid->next_tick);
 }
 
-void stream_make_stale(struct fluid *fluid, struct stream *stream)
-{
-    if (stream->is_stale)
-        return;
-    stream->is_stale = true;
-    stream->next_stale = fluid->stale;
-    fluid->stale = stream;
-}
-
 void fluid_review(struct fluid *fluid)
 {
     while (fluid->stale) {
@@ -192,8 +183,7 @@ void fluid_review(struct fluid *fluid)
         if (stream->legs) {
             stream_check_cap(fluid, stream);
             stream->is_stale = false;
-            stream->must_pour = stream->sending && stream->legs->pipe->due == fluid->now;
-            if (!stream->must_pour)
+            if (stream->must_pour && !(stream->sending && stream->legs->pipe->is_due))
                 stream_pour(fluid, stream);
         } else {
             pool_return(&fluid->stream_pool, stream);

@@ -12,10 +12,29 @@ static void fire_switch_timer(struct fluid *fluid, struct switch_node *sw, uint3
         fluid_plan(fluid, sw->timer_at, FLUID_SWITCH, sw, node);
 }
 
-static void list_if_due(struct fluid *fluid, struct pipe *pipe)
+static void sound_alarm(struct fluid *fluid, struct pipe *pipe)
 {
-    if (pipe->due == fluid->now && !pipe->is_due)
+    if (pipe->alarm != fluid->now)
+        return;
+    pipe->alarm = CW_NEVER;
+    if (pipe->due > fluid->now)
+        pipe_set_alarm(fluid, pipe);
+    else if (!pipe->is_due)
         pipe_list_due(fluid, pipe);
+}
+
+static void start_tick(struct fluid *fluid)
+{
+    for (; fluid->on_tick; fluid->on_tick = fluid->on_tick->next_on_tick) {
+        struct pipe *pipe = fluid->on_tick;
+        pipe->is_on_tick = false;
+        if (pipe->due > fluid->now) {
+            pipe->next_early = fluid->early;
+            fluid->early = pipe;
+        } else if (!pipe->is_due) {
+            pipe_list_due(fluid, pipe);
+        }
+    }
 }
 
 static void handle(struct fluid *fluid, struct event event)
@@ -23,13 +42,10 @@ static void handle(struct fluid *fluid, struct event event)
     struct stream *stream = event.subject;
     switch ((enum fluid_event)event.kind) {
     case FLUID_PIPE:
-        list_if_due(fluid, event.subject);
+        sound_alarm(fluid, event.subject);
         return;
     case FLUID_TICK:
-        for (; fluid->on_tick; fluid->on_tick = fluid->on_tick->next_on_tick) {
-            fluid->on_tick->is_on_tick = false;
-            list_if_due(fluid, fluid->on_tick);
-        }
+        start_tick(fluid);
         return;
     case FLUID_STORE:
         store_make_stale(fluid, event.subject);
@@ -81,6 +97,9 @@ static int64_t settle(struct fluid *fluid)
             for (; fluid->stale_stores; fluid->stale_stores = fluid->stale_stores->next_stale)
                 store_review(fluid, fluid->stale_stores);
         } else {
+            for (; fluid->early; fluid->early = fluid->early->next_early)
+                if (!fluid->early->is_on_tick)
+                    pipe_set_alarm(fluid, fluid->early);
             return count;
         }
     }

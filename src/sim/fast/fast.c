@@ -227,6 +227,7 @@ static bool build_pipes(struct fluid *fluid)
                                .passes = 1,
                                .level = INFINITY,
                                .due = CW_NEVER,
+                               .alarm = CW_NEVER,
                                .open = 1,
                                .loss = fluid->model->ports[i].loss,
                                .bundle = pipe,

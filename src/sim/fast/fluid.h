@@ -63,13 +63,14 @@ struct pipe {
     double open;   /* the part of the time in which it is not paused */
     cw_time since; /* the queue and its totals are those of this time */
     cw_time due, stepped_at;
+    cw_time alarm; /* its next event; that sets another if it is not yet due */
     bool is_nic, is_busy;
     bool is_balanced; /* its queue stays as it is */
     bool is_crowded, is_due, is_on_tick;
 
     double level; /* the most that it lets a stream send */
     double turn;  /* of a NIC: how long a stream that is due waits for it, for each byte */
-    struct pipe *next_due, *next_on_tick;
+    struct pipe *next_due, *next_on_tick, *next_early;
     struct leg *legs; /* those that carry something, and some that did */
     uint8_t n_dividers;
     uint8_t dividers[N_DIVIDERS]; /* from the head on, and then the free ones */
@@ -214,6 +215,7 @@ struct fluid {
     struct store *stale_stores;
     struct pipe *due[2];  /* now: those of switches, and NICs */
     struct pipe *on_tick; /* due at `listed_tick`, for which they share one event */
+    struct pipe *early;   /* were among those, and not yet due */
     cw_time listed_tick;
     bool must_report;  /* to the ledger, at the end of this window */
     struct map shared; /* queue pairs that carry several messages */
@@ -312,7 +314,13 @@ static inline void pipe_list_on_tick(struct fluid *fluid, struct pipe *pipe)
     pipe->is_on_tick = true;
 }
 
-/* An event whose time is no longer the pipe's `due` is ignored. */
+static inline void pipe_set_alarm(struct fluid *fluid, struct pipe *pipe)
+{
+    if (pipe->due < pipe->alarm)
+        fluid_plan(fluid, pipe->alarm = pipe->due, FLUID_PIPE, pipe, 0);
+}
+
+/* What is due after a tick is often overtaken at that, and so gets its alarm only then. */
 static inline void pipe_wake(struct fluid *fluid, struct pipe *pipe, cw_time time)
 {
     if (time >= pipe->due)
@@ -320,10 +328,10 @@ static inline void pipe_wake(struct fluid *fluid, struct pipe *pipe, cw_time tim
     pipe->due = time;
     if (time == fluid->now)
         pipe_list_due(fluid, pipe);
-    else if (time == (fluid->on_tick ? fluid->listed_tick : fluid->next_tick))
+    else if (fluid->on_tick ? time >= fluid->listed_tick : time == fluid->next_tick)
         pipe_list_on_tick(fluid, pipe);
     else
-        fluid_plan(fluid, time, FLUID_PIPE, pipe, 0);
+        pipe_set_alarm(fluid, pipe);
 }
 
 /* `batch` may be NULL. */
@@ -423,8 +431,7 @@ void stream_run_clocks(struct fluid *fluid, struct stream *stream);
 void stream_set_cap(const struct fluid *fluid, struct stream *stream);
 /* Sets it, and wakes the NIC if that makes a difference. */
 void stream_check_cap(struct fluid *fluid, struct stream *stream);
-/* The next review pours and caps it anew. */
-void stream_make_stale(struct fluid *fluid, struct stream *stream);
+/* Caps the stale streams anew, and pours those that must. */
 void fluid_review(struct fluid *fluid);
 void stream_on_cnp(struct fluid *fluid, struct stream *stream);
 

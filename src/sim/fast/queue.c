@@ -114,6 +114,15 @@ static double time_at_rest(const struct fluid *fluid, const struct pipe *pipe,
     return pipe->queue > 0 ? lesser(leeway, pipe->queue) / (pipe->service - pipe->load) : INFINITY;
 }
 
+static void make_stale(struct fluid *fluid, struct stream *stream)
+{
+    if (stream->is_stale)
+        return;
+    stream->is_stale = true;
+    stream->next_stale = fluid->stale;
+    fluid->stale = stream;
+}
+
 /* False if the legs need not hear of it. */
 static bool set_level(const struct fluid *fluid, struct pipe *pipe)
 {
@@ -229,8 +238,10 @@ void queue_step(struct fluid *fluid, struct pipe *pipe)
         if (rests)
             leg->drain = 0;
         double out = leg->in * pipe->passes + leg->drain;
-        if (out != leg->out || leg->backlog * scale != leg->charged || level_moves || marks)
-            stream_make_stale(fluid, leg->stream);
+        bool pours = out != leg->out || marks;
+        if (pours || leg->backlog * scale != leg->charged || level_moves)
+            make_stale(fluid, leg->stream);
+        leg->stream->must_pour |= pours;
         leg->out = out;
         leg->charged = leg->backlog * scale;
     }
