@@ -140,9 +140,9 @@ void stream_set_cap(const struct fluid *fluid, struct stream *stream)
     cw_time round_trip = stream->qp.base_rtt;
     double room = lesser(control_window(fluid, stream) - queued, fluid->limit - behind);
     double held = lesser(level, window_cap(fluid, stream, room, round_trip));
-    if (stream->job_limit > 0)
-        held = lesser(
-            held, window_cap(fluid, stream, stream->job_limit - behind, stream->job_round_trip));
+    const struct batch *batch = stream->sending;
+    if (batch && batch->window > 0)
+        held = lesser(held, window_cap(fluid, stream, batch->window - behind, batch->window_time));
     if (stream->paced_for != stream->qp.rate && stream->gap_ends <= fluid->now) {
         stream->paced_for = stream->qp.rate;
         stream->pace = per_picosecond(stream->qp.rate);

@@ -64,7 +64,7 @@ struct pipe {
     cw_time since; /* the queue and its totals are those of this time */
     cw_time due, stepped_at;
     cw_time alarm; /* its next event; that sets another if it is not yet due */
-    bool is_nic, is_busy;
+    bool is_nic, is_last, is_busy;
     bool is_balanced; /* its queue stays as it is */
     bool is_crowded, is_due, is_on_tick;
 
@@ -128,6 +128,8 @@ struct batch {
     struct stream *stream;
     double bytes;    /* on the wire */
     cw_time latency; /* from its last byte's leaving to its end, without queues */
+    double window;   /* of a merged one: the bytes that its parts may have in flight; else 0 */
+    cw_time window_time;
     cw_time sent_at;
     struct pipe *waits_in; /* its last byte does, until so much has left that pipe: */
     double ticket;
@@ -158,9 +160,7 @@ struct stream {
     double delivery;    /* the rate at the receiver */
     double answered;    /* the delivery for which replies flow */
     double loss;        /* the chance that a packet or its reply is lost */
-    double job_limit;   /* bytes in flight */
-    cw_time job_round_trip;
-    cw_time retry_at; /* CW_NEVER unless it waits for a timeout */
+    cw_time retry_at;   /* CW_NEVER unless it waits for a timeout */
     bool is_stale, must_pour, is_stopped, is_persistent, is_barred, has_failed;
     bool expects_cut; /* since a CNP */
     bool is_held;     /* by a window or a level */

@@ -29,6 +29,8 @@ static double attend(struct fluid *fluid, struct stream *stream)
         struct batch *sent = stream->sending;
         stream_take_up(stream, sent->next);
         sent->sent_at = fluid->now;
+        if (stream->sending && stream->sending->window != sent->window)
+            stream_set_cap(fluid, stream);
         batch_follow_tail(fluid, sent);
     }
     if (!stream->sending || stream->starts_at > fluid->now)

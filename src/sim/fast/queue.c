@@ -71,10 +71,12 @@ static struct mixture settle_legs(struct fluid *fluid, struct pipe *pipe)
 {
     struct mixture mixture = { .is_even = pipe->load > 0 };
     double elapsed = (double)(fluid->now - pipe->stepped_at);
+    /* What is left of the backlogs when the queue has gone matters only to the pipes after it. */
+    bool forgets = pipe->queue == 0 && pipe->is_last;
     for (struct leg *leg = pipe->legs, *next; leg; leg = next) {
         next = leg->next;
         leg->backlog += (leg->in - leg->out) * elapsed;
-        if (leg->backlog < 1)
+        if (leg->backlog < 1 || forgets)
             leg->backlog = 0;
         mixture.backlog += leg->backlog;
         float came = (float)(leg->came + leg->in * elapsed);
@@ -103,7 +105,7 @@ static double time_at_rest(const struct fluid *fluid, const struct pipe *pipe,
     double leeway = QUEUE_TOLERANCE * pipe->queue + fluid->packet * pipe->width;
     if (!mixture.has_feedback)
         leeway = greater(leeway, OPEN_LOOP_TICKS * (double)fluid->tick * pipe->capacity);
-    if (fabs(mixture.backlog - pipe->queue) > leeway)
+    if (fabs(mixture.backlog - pipe->queue) > (pipe->queue > 0 ? leeway : 0))
         return 0;
     if (pipe->load == 0 && pipe->service == 0)
         return INFINITY;

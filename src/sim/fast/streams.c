@@ -281,6 +281,9 @@ static void describe_batch(const struct fluid *fluid, struct batch *batch, const
                    (double)wire_packets(&config->wire, flow->bytes) * (double)config->wire.header;
     double sending = batch->bytes / per_picosecond(alone->path_rate);
     batch->latency = cw_max(alone->one_path - (cw_time)sending - 1, 0);
+    /* The turns of a merged message already allow for the round trips that its window costs. */
+    batch->window = (double)flow->window * fluid->packet / (double)config->wire.payload;
+    batch->window_time = flow->n_turns ? 0 : alone->rtt + config->signal_delay;
     batch->n_turns = (uint32_t)cw_max(flow->n_turns, 1);
     batch->record.ideal +=
         (cw_time)lesser((batch->n_turns - 1.0) * (double)(batch->latency + config->signal_delay),
@@ -290,7 +293,6 @@ static void describe_batch(const struct fluid *fluid, struct batch *batch, const
 bool streams_carry(struct fluid *fluid, const struct flow *flow, const struct lone_times *alone,
                    const struct flow_record *record)
 {
-    const struct sim_config *config = &fluid->model->config;
     struct stream *stream = stream_for(fluid, flow, alone);
     struct batch *batch = stream ? pool_take(&fluid->batch_pool, sizeof *batch) : NULL;
     if (!batch)
@@ -306,9 +308,6 @@ bool streams_carry(struct fluid *fluid, const struct flow *flow, const struct lo
     }
     *(stream->oldest ? &stream->newest->next : &stream->oldest) = batch;
     stream->newest = batch;
-    /* The turns of a merged message already allow for the round trips that its window costs. */
-    stream->job_limit = (double)flow->window * fluid->packet / (double)config->wire.payload;
-    stream->job_round_trip = flow->n_turns ? 0 : alone->rtt + config->signal_delay;
     if (stream->sending)
         return true;
     stream_take_up(stream, batch);

@@ -82,10 +82,9 @@ static void post_data(struct runtime *runtime, struct poster *poster)
     }
 }
 
-static void on_delivered(struct runtime *runtime, struct poster *poster, struct poster *target)
+static void on_delivered(struct runtime *runtime, const struct posting *posting)
 {
-    (void)target;
-    struct envelope *send = (struct envelope *)poster;
+    struct envelope *send = (struct envelope *)posting->poster;
     if (--send->n_open || !send->all_posted)
         return;
     end_op(runtime, send->rank, send->op);

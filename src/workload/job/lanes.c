@@ -103,6 +103,35 @@ static void count_at_gate(struct runtime *runtime, struct lane *lane)
 
 /* ---- Steps ---- */
 
+static uint32_t steps_of(const struct posting *posting)
+{
+    return posting->n_merged && !posting->in_turns ? posting->n_merged : 1;
+}
+
+/*
+ * A lane moves on when its last message to a peer has room in the window. So that one stays apart,
+ * the others that it shares the window with become one message, and all before them another.
+ */
+static void merge_sends(const struct runtime *runtime, const struct lane *lane,
+                        const struct step *first, struct posting *posting)
+{
+    const struct schedule *schedule = &lane->instance->schedule;
+    uint64_t n_left = 1;
+    for (; n_left < UINT32_MAX; n_left++) {
+        struct step step = schedule_step(schedule, &lane->course, lane->index + n_left);
+        if (step.kind != STEP_SEND || step.peer != first->peer)
+            break;
+    }
+    uint32_t window = conduit_window(&runtime->wiring.nccl, first->range.bytes);
+    uint32_t count = (uint32_t)(n_left > window ? n_left - window : n_left - 1);
+    if (count < 2)
+        return;
+    struct range last = schedule_step(schedule, &lane->course, lane->index + count - 1).range;
+    posting->bytes = last.offset + last.bytes - first->range.offset;
+    posting->n_merged = count;
+    posting->n_spare = (uint8_t)(n_left > window ? 0 : count - 1);
+}
+
 static bool try_send(struct runtime *runtime, struct lane *lane, const struct step *step)
 {
     struct instance *instance = lane->instance;
@@ -117,11 +146,19 @@ static bool try_send(struct runtime *runtime, struct lane *lane, const struct st
         lane->poster.conduit = instance->is_transient ? conduit_for_one(runtime, address)
                                                       : conduit_to(runtime, address);
     }
-    struct posting posting = { &lane->poster,     &peer->lanes[step->peer_lane].poster,
-                               step->range.bytes, instance->purpose,
-                               step->n_turns > 0, step->n_turns };
-    if (!lane->poster.conduit || !conduit_post(runtime, posting))
+    struct posting posting = { .poster = &lane->poster,
+                               .target = &peer->lanes[step->peer_lane].poster,
+                               .bytes = step->range.bytes,
+                               .purpose = instance->purpose,
+                               .in_turns = step->n_turns > 0,
+                               .n_merged = step->n_turns };
+    if (!lane->poster.conduit)
         return false;
+    if (instance->schedule.merges_sends && conduit_is_plain(runtime, lane->poster.conduit))
+        merge_sends(runtime, lane, step, &posting);
+    if (!conduit_post(runtime, posting))
+        return false;
+    lane->index += steps_of(&posting) - 1;
     lane->n_open++;
     return true;
 }
@@ -149,27 +186,29 @@ static void run_lane(struct runtime *runtime, struct poster *poster)
     end_lane_if_due(runtime, lane);
 }
 
-static void keep_early(struct runtime *runtime, struct lane *lane, uint32_t peer)
+static void keep_early(struct runtime *runtime, struct lane *lane, uint32_t peer, uint32_t count)
 {
     struct arrivals **place = find_early(lane, peer);
     if (*place) {
-        (*place)->count++;
+        (*place)->count += count;
         return;
     }
     *place = take(runtime, &runtime->arrival_pool, sizeof **place);
     if (*place)
-        **place = (struct arrivals){ .count = 1, .peer = peer };
+        **place = (struct arrivals){ .count = count, .peer = peer };
 }
 
-static void on_delivered(struct runtime *runtime, struct poster *poster, struct poster *target)
+static void on_delivered(struct runtime *runtime, const struct posting *posting)
 {
-    struct lane *sender = (struct lane *)poster, *receiver = (struct lane *)target;
-    if (receiver->awaited == sender->course.member) {
+    struct lane *sender = (struct lane *)posting->poster,
+                *receiver = (struct lane *)posting->target;
+    bool is_awaited = receiver->awaited == sender->course.member;
+    if (steps_of(posting) > is_awaited)
+        keep_early(runtime, receiver, sender->course.member, steps_of(posting) - is_awaited);
+    if (is_awaited) {
         receiver->awaited = NO_MEMBER;
         receiver->index++;
         run_lane(runtime, &receiver->poster);
-    } else {
-        keep_early(runtime, receiver, sender->course.member);
     }
     if (sender->instance->schedule.n_rounds)
         count_at_gate(runtime, sender);

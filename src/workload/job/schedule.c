@@ -388,6 +388,9 @@ struct schedule schedule_of(const struct group_layout *layout, const struct nccl
     }
     if (nccl->merged_rounds && schedule.step == ring_step)
         merge_ring(&schedule, nccl->merged_rounds, request);
+    schedule.merges_sends = nccl->merged_rounds && schedule.n_chunks > 2 &&
+                            (schedule.step == direct_step || schedule.step == halving_step ||
+                             schedule.step == neighbour_step);
     return schedule;
 }
 

@@ -74,6 +74,7 @@ struct schedule {
     uint32_t n_hops;       /* of a ring: messages of which each waits for the one before */
     uint32_t n_slices;     /* of a ring: 1 or 2 messages per hop */
     uint64_t n_chunks;     /* messages in which a lane sends its part of a block */
+    bool merges_sends;     /* those to one peer, which does nothing until it has them all */
     uint32_t n_rounds;     /* of a merged ring, in place of its loops and hops; else 0 */
     uint32_t lead;         /* the rounds by which one of its members can be ahead of another */
     struct even_cut turns; /* all the hops of all loops into those rounds */

@@ -14,6 +14,7 @@ struct chunk {
     struct chunk *next;
     struct conduit *conduit;
     struct posting posting;
+    int64_t room;    /* that it takes in the window */
     uint32_t n_legs; /* under way: its crossing of NVLink, or its flows */
 };
 
@@ -127,8 +128,13 @@ bool conduit_is_plain(const struct runtime *runtime, const struct conduit *condu
     return conduit->way.nic == conduit->way.src && runtime->wiring.nccl.qps == 1;
 }
 
-/* A merged message takes the room of one of those that it stands for. */
-static int64_t room_for(const struct posting *posting)
+uint32_t conduit_window(const struct nccl_config *nccl, int64_t bytes)
+{
+    return (uint32_t)cw_min(cw_max(nccl->buffer / cw_max(bytes, 1), 1), WINDOW_MESSAGES);
+}
+
+/* Of a merged message, of one of those that it stands for. */
+static int64_t bytes_of_each(const struct posting *posting)
 {
     return UNLIKELY(posting->n_merged) ? posting->bytes / posting->n_merged : posting->bytes;
 }
@@ -137,8 +143,8 @@ static int64_t room_for(const struct posting *posting)
 
 static int64_t window_of(const struct nccl_config *nccl, const struct posting *posting)
 {
-    int64_t each = cw_max(room_for(posting), 1);
-    return each * cw_min(cw_max(nccl->buffer / each, 1), WINDOW_MESSAGES);
+    int64_t each = cw_max(bytes_of_each(posting), 1);
+    return each * conduit_window(nccl, each);
 }
 
 static struct part **chain_of(const struct transport *transport, uint64_t id)
@@ -333,9 +339,10 @@ static void wait_for_room(struct conduit *conduit, struct poster *poster)
 bool conduit_post(struct runtime *runtime, struct posting posting)
 {
     struct conduit *conduit = posting.poster->conduit;
-    bool is_full =
-        conduit->n_open == WINDOW_MESSAGES ||
-        (conduit->n_open && conduit->open_bytes + room_for(&posting) > runtime->wiring.nccl.buffer);
+    int n_places = 1 + posting.n_spare;
+    int64_t room = n_places * bytes_of_each(&posting);
+    bool is_full = conduit->n_open + n_places > WINDOW_MESSAGES ||
+                   (conduit->n_open && conduit->open_bytes + room > runtime->wiring.nccl.buffer);
     if (is_full || (conduit->waiting && conduit->served != posting.poster)) {
         wait_for_room(conduit, posting.poster);
         return false;
@@ -343,11 +350,11 @@ bool conduit_post(struct runtime *runtime, struct posting posting)
     struct chunk *chunk = take(runtime, &runtime->transport.chunk_pool, sizeof *chunk);
     if (!chunk)
         return false;
-    *chunk = (struct chunk){ .conduit = conduit, .posting = posting };
+    *chunk = (struct chunk){ .conduit = conduit, .posting = posting, .room = room };
     *(conduit->oldest ? &conduit->newest->next : &conduit->oldest) = chunk;
     conduit->newest = chunk;
-    conduit->n_open++;
-    conduit->open_bytes += room_for(&posting);
+    conduit->n_open = (uint8_t)(conduit->n_open + n_places);
+    conduit->open_bytes += room;
     if (conduit->way.nic == conduit->way.src)
         enter_fabric(runtime, chunk);
     else
@@ -361,10 +368,10 @@ static void deliver(struct runtime *runtime, struct conduit *conduit)
         struct chunk *chunk = conduit->oldest;
         struct posting posting = chunk->posting;
         conduit->oldest = chunk->next;
-        conduit->n_open--;
-        conduit->open_bytes -= room_for(&posting);
+        conduit->n_open = (uint8_t)(conduit->n_open - 1 - posting.n_spare);
+        conduit->open_bytes -= chunk->room;
         pool_return(&runtime->transport.chunk_pool, chunk);
-        posting.poster->ops->delivered(runtime, posting.poster, posting.target);
+        posting.poster->ops->delivered(runtime, &posting);
     }
     while (conduit->waiting) {
         struct poster *poster = conduit->served = conduit->waiting;

@@ -15,10 +15,12 @@ struct conduit;
 struct poster;
 struct instance;
 
+struct posting;
+
 struct poster_ops {
     /* The conduit that refused it may have room now. */
     void (*resume)(struct runtime *runtime, struct poster *poster);
-    void (*delivered)(struct runtime *runtime, struct poster *poster, struct poster *target);
+    void (*delivered)(struct runtime *runtime, const struct posting *posting);
 };
 
 /* The first member of whatever sends. */
@@ -54,6 +56,7 @@ struct posting {
     struct poster *target; /* that waits for the message, or NULL */
     int64_t bytes;
     uint8_t purpose;
+    uint8_t n_spare;   /* further places in the window that it takes */
     bool in_turns;     /* those that it stands for would wait for each other, as a ring's do */
     uint32_t n_merged; /* the messages that it stands for in the fast mode, or 0 */
 };
@@ -67,6 +70,8 @@ struct conduit *conduit_to(struct runtime *runtime, struct address address);
 struct conduit *conduit_for_one(struct runtime *runtime, struct address address);
 /* Whether its messages go straight onto one queue pair, so that a longer one would do as well. */
 bool conduit_is_plain(const struct runtime *runtime, const struct conduit *conduit);
+/* How many messages of this size it may have open. */
+uint32_t conduit_window(const struct nccl_config *nccl, int64_t bytes);
 /* False if there is no room: the poster is then resumed when its turn has come. */
 bool conduit_post(struct runtime *runtime, struct posting posting);
 
