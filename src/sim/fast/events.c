@@ -111,7 +111,7 @@ void fluid_run_events(struct fluid *fluid, cw_time until)
     for (struct event event; agenda_take(&fluid->agenda, until, &event); count++) {
         fluid_set_time(fluid, event.time);
         handle(fluid, event);
-        if (!fluid->agenda.due.count)
+        if (!agenda_has_more_now(&fluid->agenda))
             count += settle(fluid);
     }
     fluid->ledger->work_reported -= count; /* a step is about as much work as a packet-hop */

@@ -2,45 +2,69 @@
 
 #include <stdlib.h>
 
-/* Moves on to the next time. The caller must empty its bucket. */
-static struct event_bucket *open_first_bucket(struct agenda *agenda)
+#define MOST_SORTED 24
+
+/* Puts it behind the last event of `first` to `place` that is not later. */
+static void insert(const struct event *first, struct event *place, struct event event)
 {
-    int level = __builtin_ctz(agenda->levels);
-    struct event_bucket *bucket = &agenda->buckets[level][__builtin_ctz(agenda->digits[level])];
-    agenda->now = bucket->least;
-    agenda->digits[level] &= agenda->digits[level] - 1;
-    if (!agenda->digits[level])
-        agenda->levels &= agenda->levels - 1;
-    return bucket;
+    for (; place > first && place[-1].time > event.time; place--)
+        *place = place[-1];
+    *place = event;
 }
 
-bool agenda_take(struct agenda *agenda, cw_time until, struct event *event)
+/* A few events may span a long time, in which many more then come. */
+static void give_up_sorting(struct agenda *agenda)
+{
+    struct event_bucket *due = &agenda->due;
+    size_t next = agenda->n_taken, end = due->count;
+    due->least = due->most = agenda->now;
+    agenda->n_taken = due->count = 0;
+    for (; next < end; next++)
+        agenda_add(agenda, due->events[next]);
+}
+
+void agenda_add_due(struct agenda *agenda, struct event event)
+{
+    struct event_bucket *due = &agenda->due;
+    if (due->count > 2 * MOST_SORTED && due->most > due->least) {
+        give_up_sorting(agenda);
+        agenda_add(agenda, event);
+        return;
+    }
+    if (agenda->n_taken == due->count)
+        agenda->n_taken = due->count = 0;
+    if (ARRAY_RESERVE(due->events, due->capacity, due->count + 1))
+        insert(due->events + agenda->n_taken, due->events + due->count++, event);
+    else
+        agenda->exhausted = true;
+}
+
+bool agenda_open(struct agenda *agenda, cw_time until)
 {
     if (agenda_next(agenda) >= until)
         return false;
-    if (!agenda->due.count) {
-        struct event_bucket *bucket = open_first_bucket(agenda);
-        size_t count = bucket->count;
-        bucket->count = 0;
-        if (count == 1) {
-            *event = *bucket->events;
-            return !agenda->exhausted;
-        }
-        if (bucket->most == bucket->least) {
-            struct event_bucket spare = agenda->due;
-            agenda->due = *bucket;
-            agenda->due.count = count;
-            *bucket = spare;
-        } else {
-            for (size_t i = 0; i < count; i++)
-                agenda_add(agenda, bucket->events[i]); /* to a lower level */
-        }
+    int level = __builtin_ctz(agenda->levels);
+    struct event_bucket *bucket =
+        &agenda->buckets[level * AGENDA_DIGITS + __builtin_ctz(agenda->digits[level])];
+    agenda->digits[level] &= agenda->digits[level] - 1;
+    if (!agenda->digits[level])
+        agenda->levels &= agenda->levels - 1;
+
+    struct event_bucket *due = &agenda->due;
+    size_t count = bucket->count;
+    bool takes_all = count <= MOST_SORTED || bucket->most == bucket->least;
+    bucket->count = agenda->n_taken = due->count = 0;
+    due->least = bucket->least;
+    due->most = takes_all ? bucket->most : bucket->least;
+    if (!takes_all) {
+        for (size_t i = 0; i < count; i++)
+            agenda_add(agenda, bucket->events[i]); /* to a lower level */
+    } else if (ARRAY_RESERVE(due->events, due->capacity, count)) {
+        for (; due->count < count; due->count++)
+            insert(due->events, due->events + due->count, bucket->events[due->count]);
+    } else {
+        agenda->exhausted = true;
     }
-    if (agenda->exhausted)
-        return false;
-    *event = agenda->due.events[agenda->n_taken++];
-    if (agenda->n_taken == agenda->due.count)
-        agenda->n_taken = agenda->due.count = 0;
     return true;
 }
 
@@ -52,7 +76,8 @@ size_t agenda_peek(const struct agenda *agenda, struct event *events, size_t cap
     for (uint32_t levels = agenda->levels; levels; levels &= levels - 1) {
         int level = __builtin_ctz(levels);
         for (uint32_t digits = agenda->digits[level]; digits; digits &= digits - 1) {
-            const struct event_bucket *bucket = &agenda->buckets[level][__builtin_ctz(digits)];
+            const struct event_bucket *bucket =
+                &agenda->buckets[level * AGENDA_DIGITS + __builtin_ctz(digits)];
             if (count + bucket->count > capacity)
                 return count;
             for (size_t i = 0; i < bucket->count; i++)
@@ -65,7 +90,6 @@ size_t agenda_peek(const struct agenda *agenda, struct event *events, size_t cap
 void agenda_free(struct agenda *agenda)
 {
     free(agenda->due.events);
-    for (int level = 0; level < AGENDA_LEVELS; level++)
-        for (int digit = 0; digit < AGENDA_DIGITS; digit++)
-            free(agenda->buckets[level][digit].events);
+    for (size_t i = 0; i < ARRAY_COUNT(agenda->buckets); i++)
+        free(agenda->buckets[i].events);
 }

@@ -6,6 +6,9 @@
 #include "base/param.h"
 #include "workload/job/state.h"
 
+/* The lanes and conduits of so many stay in cache. */
+#define CACHED_HOSTS 128
+
 static cw_time runtime_next_start(const struct workload *workload)
 {
     const struct runtime *runtime = (const struct runtime *)workload;
@@ -57,7 +60,7 @@ static bool runtime_advance(struct workload *workload, cw_time until, cw_time *l
         [EVENT_BACKGROUND] = background_on_due,
     };
     struct runtime *runtime = (struct runtime *)workload;
-    size_t n_fetched = 0;
+    size_t n_fetched = runtime->wiring.routes->topology->n_hosts > CACHED_HOSTS ? 0 : SIZE_MAX;
     for (struct event event; agenda_take(&runtime->agenda, until, &event);) {
         handlers[event.kind](runtime, event);
         n_fetched = n_fetched > 1 ? n_fetched - 1 : transport_prefetch(&runtime->agenda);
