@@ -221,9 +221,24 @@ TEST(faults_slow_stop_and_move_flows)
     trial_free(&stuck);
 }
 
+TEST(nothing_leaks_past_an_endless_storm)
+{
+    struct trial_setup setup = { .spec = "fat-tree:k=4",
+                                 .jobs = "all-to-all:size=8MB",
+                                 .settings = "faults=pause-storm:host=3 switch.buffer=1MB "
+                                             "fast.merge=off stall_time=5ms" };
+    struct trial exact = run(&setup);
+    setup.fast = true;
+    struct trial fast = run(&setup);
+    assert_near(fast.n_finished, (double)exact.n_finished, 0.2);
+    trial_free(&exact);
+    trial_free(&fast);
+}
+
 TEST(merged_messages_take_the_time_and_bytes_of_those_that_they_stand_for)
 {
     const char *const jobs[] = { "all-reduce:size=2000MB,algo=ring", "reduce-scatter:size=3001MB",
+                                 "all-reduce:size=999MB,algo=halving-doubling",
                                  "training:pp=2,dp=2,tp=4,layers=2,micro_batches=2,stragglers=1" };
     for (size_t i = 0; i < ARRAY_COUNT(jobs); i++) {
         struct trial_setup setup = { .fast = true,
@@ -240,6 +255,25 @@ TEST(merged_messages_take_the_time_and_bytes_of_those_that_they_stand_for)
             assert_near(merged.result.jobs.items->fabric_bytes[purpose],
                         (double)whole.result.jobs.items->fabric_bytes[purpose], 1e-6);
         assert_near(longest(merged), longest(whole), 0.02);
+    }
+}
+
+TEST(a_merged_all_to_all_keeps_its_time_and_its_window)
+{
+    const char *const settings[] = { "cc=none", "cc=none recovery=gbn pfc=off switch.buffer=1GB" };
+    for (size_t i = 0; i < ARRAY_COUNT(settings); i++) {
+        struct trial_setup setup = { .spec = "leaf-spine:leaves=2,spines=1,hosts=2",
+                                     .jobs = "all-to-all:size=20MB",
+                                     .settings = settings[i] };
+        struct trial exact = run_to_end(&setup);
+        setup.fast = true;
+        struct trial merged = run_to_end(&setup);
+        assert_int_equal(merged.n_records, 3 * 4 * 3);
+        assert_memory_equal(merged.result.jobs.items->fabric_bytes,
+                            exact.result.jobs.items->fabric_bytes,
+                            sizeof exact.result.jobs.items->fabric_bytes);
+        assert_near(peak_queue(&merged), peak_queue(&exact), 0.15);
+        assert_near(longest(merged), longest(exact), 0.02);
     }
 }
 
@@ -346,6 +380,49 @@ TEST(a_ring_of_single_gpus_is_merged_only_if_that_saves_much)
     }
 }
 
+/* Four links of a quarter of the rate are one bundle, unless a fault will ever touch them. */
+TEST(a_bundle_does_what_its_ports_would)
+{
+    const char *const traffic[] = { "rounds:size=4MB,rounds=1", "incast:senders=12,size=2MB" };
+    const char *const settings[] = { "lb=adaptive cc=none recovery=sack ecn.kmin=10KB",
+                                     "lb=reps cc=hpcc", "lb=adaptive fast.transients=off" };
+    for (size_t i = 0; i < 2 * ARRAY_COUNT(settings); i++) {
+        struct trial_setup setup = { .fast = true,
+                                     .spec = "leaf-spine:leaves=2,spines=4,hosts=8",
+                                     .traffic = traffic[i % 2],
+                                     .settings = settings[i / 2] };
+        struct trial bundled = run_to_end(&setup);
+        char apart[300];
+        snprintf(apart, sizeof apart,
+                 "%s faults=link-slow:link=16-18,rate=1G,at=9s;"
+                 "link-slow:link=16-19,rate=1G,at=9s;link-slow:link=16-20,rate=1G,at=9s",
+                 settings[i / 2]);
+        setup.settings = apart;
+        struct trial single = run_to_end(&setup);
+        /* A bundle shares out the ACKs too, so ports that carry only those differ. */
+        for (size_t port = 0; port < single.n_ports; port++)
+            if (single.result.ports[port].bytes > 2 * MB)
+                assert_near(bundled.result.ports[port].bytes,
+                            (double)single.result.ports[port].bytes, 0.02);
+        assert_near(COUNT(bundled, ECN_MARKS) + 10, (double)COUNT(single, ECN_MARKS) + 10, 0.1);
+        assert_near(peak_queue(&bundled), peak_queue(&single), 0.1);
+        assert_near(longest(bundled), longest(single), 0.02);
+    }
+}
+
+/* Every packet is marked on two links, and they are further apart than CNPs may be. */
+TEST(a_slow_flow_gets_one_notice_for_each_marked_packet)
+{
+    struct trial trial = FAST(.spec = "leaf-spine:leaves=2,spines=1,hosts=3,rate=1G",
+                              .settings = "ecn.kmin=1KB ecn.kmax=2KB dcqcn.min_rate=1G pfc=off "
+                                          "switch.buffer=100MB recovery=gbn gbn.timeout=10s",
+                              FLOWS({ .id = 0, .dst = 3, .bytes = 2 * MB },
+                                    { .id = 1, .src = 1, .dst = 3, .bytes = 2 * MB },
+                                    { .id = 2, .src = 4, .dst = 3, .bytes = 2 * MB }));
+    assert_near(COUNT(trial, CNPS), 6000, 0.03);
+    trial_free(&trial);
+}
+
 static const char *one_of(struct cw_random *random, const char *const *items, size_t count)
 {
     return items[cw_random_below(random, (uint32_t)count)];
@@ -403,13 +480,17 @@ int main(void)
         cmocka_unit_test(each_scheme_agrees_with_its_packets),
         cmocka_unit_test(dcqcn_is_slow_to_recover_from_a_collision),
         cmocka_unit_test(faults_slow_stop_and_move_flows),
+        cmocka_unit_test(nothing_leaks_past_an_endless_storm),
         cmocka_unit_test(merged_messages_take_the_time_and_bytes_of_those_that_they_stand_for),
+        cmocka_unit_test(a_merged_all_to_all_keeps_its_time_and_its_window),
         cmocka_unit_test(what_it_cannot_represent_is_refused_by_name),
         cmocka_unit_test(what_it_leaves_out_is_named),
         cmocka_unit_test(a_run_that_is_cut_short_counts_its_hops_and_notices),
         cmocka_unit_test(a_queue_is_served_in_order),
         cmocka_unit_test(a_paced_flow_loses_the_wait_for_its_nic),
         cmocka_unit_test(a_ring_of_single_gpus_is_merged_only_if_that_saves_much),
+        cmocka_unit_test(a_bundle_does_what_its_ports_would),
+        cmocka_unit_test(a_slow_flow_gets_one_notice_for_each_marked_packet),
         cmocka_unit_test(random_mixes_finish_repeat_and_respect_the_links),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

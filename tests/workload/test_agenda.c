@@ -16,7 +16,7 @@ static void take_and_compare(struct agenda *agenda, struct list *list)
     size_t first = 0;
     for (size_t i = 1; i < list->count; i++)
         first = list->events[i].time < list->events[first].time ? i : first;
-    struct event wanted = list->events[first], taken;
+    struct event wanted = list->events[first], taken = { 0 };
     memmove(list->events + first, list->events + first + 1, (--list->count - first) * sizeof taken);
     assert_int_equal(agenda_next(agenda), wanted.time);
     assert_false(agenda_take(agenda, wanted.time, &taken));
@@ -54,4 +54,12 @@ TEST(events_come_by_time_and_then_as_they_were_added)
         take_and_compare(&agenda, &list);
     assert_int_equal(agenda_next(&agenda), CW_NEVER);
     agenda_free(&agenda);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(events_come_by_time_and_then_as_they_were_added),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -17,7 +17,7 @@ static void give_up_sorting(struct agenda *agenda)
 {
     struct event_bucket *due = &agenda->due;
     size_t next = agenda->n_taken, end = due->count;
-    due->least = due->most = agenda->now;
+    due->most = agenda->now;
     agenda->n_taken = due->count = 0;
     for (; next < end; next++)
         agenda_add(agenda, due->events[next]);
@@ -26,7 +26,7 @@ static void give_up_sorting(struct agenda *agenda)
 void agenda_add_due(struct agenda *agenda, struct event event)
 {
     struct event_bucket *due = &agenda->due;
-    if (due->count > 2 * MOST_SORTED && due->most > due->least) {
+    if (due->count > 2 * MOST_SORTED && due->most > cw_max(due->least, agenda->now)) {
         give_up_sorting(agenda);
         agenda_add(agenda, event);
         return;
