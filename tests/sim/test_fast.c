@@ -227,9 +227,9 @@ TEST(nothing_leaks_past_an_endless_storm)
                                  .jobs = "all-to-all:size=8MB",
                                  .settings = "faults=pause-storm:host=3 switch.buffer=1MB "
                                              "fast.merge=off stall_time=5ms" };
-    struct trial exact = run(&setup);
+    struct trial exact = run_soundly(&setup);
     setup.fast = true;
-    struct trial fast = run(&setup);
+    struct trial fast = run_soundly(&setup);
     assert_near(fast.n_finished, (double)exact.n_finished, 0.2);
     trial_free(&exact);
     trial_free(&fast);
