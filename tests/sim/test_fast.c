@@ -307,6 +307,7 @@ TEST(what_it_leaves_out_is_named)
         { "compat.reordering_marks=on", "ignores compat.reordering_marks" },
         { "pfc.hysteresis=20KB", "ignores pfc.hysteresis" },
         { "nic.ack_every=8 nic.ack_delay=1ms", "ignores nic.ack_delay" },
+        { "lb=spray cc=hpcc", "sprayed flow's telemetry" },
         { "pfc.headroom=1KB", "for want of pfc.headroom" },
     };
     struct trial_setup setup = { .fast = true,
@@ -385,7 +386,7 @@ TEST(a_bundle_does_what_its_ports_would)
 {
     const char *const traffic[] = { "rounds:size=4MB,rounds=1", "incast:senders=12,size=2MB" };
     const char *const settings[] = { "lb=adaptive cc=none recovery=sack ecn.kmin=10KB",
-                                     "lb=reps cc=hpcc", "lb=adaptive fast.transients=off" };
+                                     "lb=reps cc=swift", "lb=adaptive fast.transients=off" };
     for (size_t i = 0; i < 2 * ARRAY_COUNT(settings); i++) {
         struct trial_setup setup = { .fast = true,
                                      .spec = "leaf-spine:leaves=2,spines=4,hosts=8",

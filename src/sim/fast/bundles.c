@@ -134,7 +134,9 @@ static bool find_bundles(struct fluid *fluid, struct colours colours)
 bool bundle_pipes(struct fluid *fluid)
 {
     enum cw_fluid_kind kind = fluid->lb->fluid.kind;
-    if (kind != CW_FLUID_SPLIT_BY_LINK && kind != CW_FLUID_SPLIT_BY_PATH)
+    /* Telemetry tells the links apart. */
+    if ((kind != CW_FLUID_SPLIT_BY_LINK && kind != CW_FLUID_SPLIT_BY_PATH) ||
+        fluid->model->traits & CW_NEEDS_ECHO)
         return true;
     size_t n_nodes = fluid->model->topology->n_nodes;
     uint64_t *all = array_aligned(fluid->n_pipes + 2 * n_nodes, sizeof *all);

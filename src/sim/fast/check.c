@@ -128,6 +128,8 @@ bool fast_check(const struct blueprint *blueprint, const struct workload *worklo
     /* Queues step by the longest round trip, which is then too coarse for the flows nearby. */
     if (longest > CHECKED_DELAY)
         warn(warnings, "a link's delay is over 10 us");
+    if (blueprint->schemes->traits & CW_SPREADS && blueprint->schemes->traits & CW_NEEDS_ECHO)
+        warn(warnings, "a few ACKs show too little of a sprayed flow's telemetry");
     if (loses)
         warn(warnings, "links lose packets");
     if (!blueprint->config.fast_transients)

@@ -41,8 +41,10 @@ static void notify(struct fluid *fluid, struct stream *stream, cw_time marked_at
     const struct sim_config *config = &fluid->model->config;
     double quiet =
         (double)cw_max(config->cnp_in_ack ? 0 : config->cnp_interval, LEAST_CNP_INTERVAL);
-    double gap = stream->chance / stream->marking;
-    stream->until_mark = draw_wait(stream, stream->chance);
+    /* Packets on one path come evenly. Paths with queues of their own shuffle them. */
+    bool is_even = stream->n_legs == stream->legs[stream->n_legs - 1].stage + 1U;
+    double chance = is_even ? stream->chance : 0, gap = chance / stream->marking;
+    stream->until_mark = draw_wait(stream, chance);
     /* The wait counts a whole gap for the first packet, which comes after half of one. */
     stream->marking_since = marked_at + (cw_time)greater(quiet - gap / 2, 0);
     fluid->worker.counters[COUNT_CNPS]++;

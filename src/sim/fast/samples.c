@@ -58,7 +58,7 @@ static double read_path(const struct fluid *fluid, struct sample *sample)
                 (struct cw_hop){ .time = fluid->now,
                                  .bytes_sent = port_bytes_sent(pipe, fluid->now),
                                  .rate = fluid->model->port_facts[pipe - fluid->pipes].rate,
-                                 .queued = (uint32_t)lesser(pipe->queue / pipe->width, UINT32_MAX),
+                                 .queued = (uint32_t)lesser(pipe->queue, UINT32_MAX),
                                  .link = (uint32_t)(pipe - fluid->pipes) };
     }
     return wait;
