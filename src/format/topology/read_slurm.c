@@ -313,6 +313,8 @@ static bool lay_cables(struct slurm *slurm)
 bool read_slurm(struct text *text, struct draft *draft, struct cw_error *err)
 {
     struct slurm slurm = { .text = text, .draft = draft, .err = err };
+    if (!blob_add(&slurm.line, "", 0))
+        return fail_no_memory(err);
     draft->import->used[IMPORT_GPUS_PER_SERVER] = true;
     bool ok = true;
     while (ok && !text->at_end)
