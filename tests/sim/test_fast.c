@@ -308,6 +308,7 @@ TEST(what_it_leaves_out_is_named)
         { "pfc.hysteresis=20KB", "ignores pfc.hysteresis" },
         { "nic.ack_every=8 nic.ack_delay=1ms", "ignores nic.ack_delay" },
         { "lb=spray cc=hpcc", "sprayed flow's telemetry" },
+        { "lb=reps cc=none", "ignores the marks" },
         { "pfc.headroom=1KB", "for want of pfc.headroom" },
     };
     struct trial_setup setup = { .fast = true,

@@ -127,7 +127,7 @@ void stream_set_cap(const struct fluid *fluid, struct stream *stream)
     for (const struct leg *leg = stream->legs + 1; leg < stream->legs + stream->n_legs; leg++) {
         if (leg->charged > 0) {
             queued += leg->charged;
-            slowest = greater(slowest, leg->charged / leg->weight);
+            slowest = greater(slowest, leg->charged * leg->reach);
         }
         if (leg->ends_stage) {
             behind += slowest;

@@ -103,6 +103,16 @@ static void name_ignored(const struct blueprint *blueprint, struct notes *warnin
                       settings[i].name);
 }
 
+static void warn_of_mixes(const struct scheme_set *set, struct notes *warnings)
+{
+    if (set->traits & CW_SPREADS && set->traits & CW_NEEDS_ECHO)
+        warn(warnings, "a few ACKs show too little of a sprayed flow's telemetry");
+    if (set->schemes[CW_ROLE_LB]->fluid.kind == CW_FLUID_SPLIT_BY_PATH &&
+        !(set->schemes[CW_ROLE_CC]->traits & CW_NEEDS_ECN))
+        warn(warnings, "the load balancer may not even out its paths, since the congestion "
+                       "control ignores the marks that it steers by");
+}
+
 bool fast_check(const struct blueprint *blueprint, const struct workload *workload,
                 struct notes *warnings, struct cw_error *err)
 {
@@ -128,8 +138,7 @@ bool fast_check(const struct blueprint *blueprint, const struct workload *worklo
     /* Queues step by the longest round trip, which is then too coarse for the flows nearby. */
     if (longest > CHECKED_DELAY)
         warn(warnings, "a link's delay is over 10 us");
-    if (blueprint->schemes->traits & CW_SPREADS && blueprint->schemes->traits & CW_NEEDS_ECHO)
-        warn(warnings, "a few ACKs show too little of a sprayed flow's telemetry");
+    warn_of_mixes(blueprint->schemes, warnings);
     if (loses)
         warn(warnings, "links lose packets");
     if (!blueprint->config.fast_transients)

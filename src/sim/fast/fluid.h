@@ -112,6 +112,7 @@ struct leg {
     struct leg *next, *previous;
     double weight;                  /* its bytes for each that the sender sends */
     double merge;                   /* its part of the stream's input to the next switch */
+    double reach; /* the stream's bytes that a byte of its backlog holds up */
     double portion;                 /* its part of its stage */
     double charged;                 /* the backlog that windows know of */
     uint32_t first_input, n_inputs; /* the legs into its switch, which begin so many before it */

@@ -3,6 +3,9 @@
 
 #include "sim/fast/fluid.h"
 
+/* No balancer is perfect: a bundle's longest queue over its mean, as measured with packets. */
+#define LONGEST_IN_BUNDLE 1.2
+
 /* ---- The draft ---- */
 
 static void add_part(struct fluid *fluid, uint32_t port, uint16_t stage, double weight)
@@ -246,8 +249,10 @@ static double part_stages(struct leg *legs, size_t n_legs)
     for (size_t first = 0, end = 0; first < n_legs; first = end) {
         for (weight = 0; end < n_legs && legs[end].stage == legs[first].stage; end++)
             weight += legs[end].weight;
-        for (size_t i = first; i < end; i++)
+        for (size_t i = first; i < end; i++) {
             legs[i].portion = legs[i].weight / weight;
+            legs[i].reach = (legs[i].pipe->width > 1 ? LONGEST_IN_BUNDLE : 1) / legs[i].weight;
+        }
         legs[end - 1].ends_stage = true;
     }
     return weight;
