@@ -54,12 +54,13 @@ struct pipe {
     double arrivals;  /* the bytes of data so far, less `load` times the time */
     double passes;    /* the part of new input that leaves at once */
     double chance;    /* that it marks a packet, if controls hear of marks through CNPs */
-    double replies, reply_arrivals;
+    double replies, other_arrivals;
     double service; /* what replies and pauses leave of the capacity */
 
     double capacity;
     double ceiling; /* the load, replies included, above which it must set a level */
     double queue;
+    double urgent_load; /* above which it cannot wait for the tick, while it is busy */
     double open;   /* the part of the time in which it is not paused */
     cw_time since; /* the queue and its totals are those of this time */
     cw_time due, stepped_at;
@@ -351,7 +352,7 @@ static inline double pipe_arrived(const struct pipe *pipe, cw_time now)
 /* By each of its ports. It must have advanced to `now`. */
 static inline int64_t port_bytes_sent(const struct pipe *pipe, cw_time now)
 {
-    double replies = pipe->reply_arrivals + pipe->replies * (double)now;
+    double replies = pipe->other_arrivals + pipe->replies * (double)now;
     return (int64_t)((pipe_arrived(pipe, now) - pipe->queue + replies) / pipe->width + 0.5);
 }
 

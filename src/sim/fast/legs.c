@@ -59,7 +59,7 @@ static inline void note_change(struct fluid *fluid, struct pipe *pipe)
         pipe->is_balanced =
             pipe->is_balanced && !differs(pipe->load, pipe->service, BALANCE_TOLERANCE);
         if (!pipe->is_balanced)
-            pipe_wake(fluid, pipe, fluid->next_tick);
+            pipe_wake(fluid, pipe, pipe->load > pipe->urgent_load ? fluid->now : fluid->next_tick);
     } else if (pipe->load > calm_load_of(pipe)) {
         pipe->calm_load = -1;
         pipe_watch(fluid, pipe);
@@ -124,9 +124,13 @@ static ALWAYS_INLINE void set_input(struct fluid *fluid, struct leg *leg, double
         if (pipe->is_balanced && differs(in, was, 4 * BALANCE_TOLERANCE))
             pipe->is_balanced = false;
         note_change(fluid, pipe);
+        double elapsed = (double)(fluid->now - pipe->stepped_at);
+        if (in < leg->drain && pipe->passes == 0) {
+            double backlog = greater(leg->backlog + (was - leg->out) * elapsed, 0);
+            leg->drain = lesser(leg->drain, in + backlog / (double)(fluid->next_tick - fluid->now));
+        }
         double out = in * pipe->passes + leg->drain;
         if (pipe->is_busy) {
-            double elapsed = (double)(fluid->now - pipe->stepped_at);
             leg->came += (was - in) * elapsed;
             leg->backlog += (was - in + out - leg->out) * elapsed;
         }
@@ -141,7 +145,7 @@ static void answer(struct fluid *fluid, struct stream *stream, double delivery)
     for (uint32_t i = 0; i < stream->n_replies; i++) {
         struct pipe *pipe = stream->replies[i].pipe;
         double replies = greater(pipe->replies + change * stream->replies[i].weight, 0);
-        pipe->reply_arrivals += (pipe->replies - replies) * (double)fluid->now;
+        pipe->other_arrivals += (pipe->replies - replies) * (double)fluid->now;
         pipe->replies = replies;
         if (pipe->calm_load >= 0 && pipe->load + replies < lesser(pipe->capacity, pipe->ceiling)) {
             pipe->service = pipe->capacity - replies;

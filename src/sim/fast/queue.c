@@ -13,6 +13,8 @@
 /* If no window or level feels it, also by so many ticks of its rate. */
 #define OPEN_LOOP_TICKS 0.1
 #define TARGET_TOLERANCE 0.1
+/* A load that would take its output so much of its capacity too high brings the step forward. */
+#define URGENT_EXCESS 0.15
 
 /* ---- Fair shares ---- */
 
@@ -63,20 +65,17 @@ double marking_chance(const struct fluid *fluid, const struct pipe *pipe, double
 struct mixture {
     double backlog;
     struct behind behind;
-    bool is_even;      /* each leg's part of the queue is its part of the load */
     bool has_feedback; /* a longer queue would lower the load */
 };
 
 static struct mixture settle_legs(struct fluid *fluid, struct pipe *pipe)
 {
-    struct mixture mixture = { .is_even = pipe->load > 0 };
+    struct mixture mixture = { 0 };
     double elapsed = (double)(fluid->now - pipe->stepped_at);
-    /* What is left of the backlogs when the queue has gone matters only to the pipes after it. */
-    bool forgets = pipe->queue == 0 && pipe->is_last;
     for (struct leg *leg = pipe->legs, *next; leg; leg = next) {
         next = leg->next;
         leg->backlog += (leg->in - leg->out) * elapsed;
-        if (leg->backlog < 1 || forgets)
+        if (leg->backlog < 1)
             leg->backlog = 0;
         mixture.backlog += leg->backlog;
         float came = (float)(leg->came + leg->in * elapsed);
@@ -91,29 +90,60 @@ static struct mixture settle_legs(struct fluid *fluid, struct pipe *pipe)
             leg_unlist(leg);
     }
     pipe->stepped_at = fluid->now;
-    double allowed = MIX_TOLERANCE * (mixture.backlog + pipe->load * (double)fluid->tick / 2);
-    for (const struct leg *leg = pipe->legs; leg && mixture.is_even; leg = leg->next)
-        mixture.is_even =
-            fabs(leg->backlog * pipe->load - leg->in * mixture.backlog) <= allowed * leg->in;
     return mixture;
+}
+
+/* The pipes after it count those bytes, but get no burst that no link could have sent. */
+static void settle_backlog(struct leg *leg, double backlog)
+{
+    const struct stream *stream = leg->stream;
+    double sent = leg->backlog - backlog;
+    leg->backlog = backlog;
+    for (const struct leg *after = leg + 1; after < stream->legs + stream->n_legs; after++)
+        if (after->stage > leg->stage)
+            after->pipe->other_arrivals += sent * after->portion;
+}
+
+/* The backlogs stray from the queue before the first step, and when the load changes after one. */
+static void match_queue(const struct fluid *fluid, struct pipe *pipe, struct mixture *mixture)
+{
+    double missing = pipe->queue - mixture->backlog;
+    if (fabs(missing) <= (pipe->queue > 0 ? fluid->packet : 0))
+        return;
+    double of_load = missing > 0 && pipe->load > 0 ? missing / pipe->load : 0;
+    double kept = of_load > 0 || mixture->backlog == 0 ? 1 : pipe->queue / mixture->backlog;
+    mixture->backlog = 0;
+    for (struct leg *leg = pipe->legs; leg; leg = leg->next) {
+        settle_backlog(leg, leg->backlog * kept + leg->in * of_load);
+        mixture->backlog += leg->backlog;
+    }
+}
+
+/* Whether each leg's part of the queue is its part of the load. */
+static bool is_even(const struct fluid *fluid, const struct pipe *pipe, double backlog)
+{
+    double allowed = MIX_TOLERANCE * (backlog + pipe->load * (double)fluid->tick / 2);
+    for (const struct leg *leg = pipe->legs; leg; leg = leg->next)
+        if (fabs(leg->backlog * pipe->load - leg->in * backlog) > allowed * leg->in)
+            return false;
+    return pipe->load > 0;
 }
 
 /* For how long the outputs may stay as they are; less than two ticks if they may not. */
 static double time_at_rest(const struct fluid *fluid, const struct pipe *pipe,
-                           struct mixture mixture)
+                           const struct mixture *mixture)
 {
     double leeway = QUEUE_TOLERANCE * pipe->queue + fluid->packet * pipe->width;
-    if (!mixture.has_feedback)
+    if (!mixture->has_feedback)
         leeway = greater(leeway, OPEN_LOOP_TICKS * (double)fluid->tick * pipe->capacity);
-    if (fabs(mixture.backlog - pipe->queue) > (pipe->queue > 0 ? leeway : 0))
-        return 0;
-    if (pipe->load == 0 && pipe->service == 0)
-        return INFINITY;
-    if (!mixture.is_even)
-        return 0;
-    if (pipe->load >= pipe->service)
-        return leeway / (pipe->load - pipe->service);
-    return pipe->queue > 0 ? lesser(leeway, pipe->queue) / (pipe->service - pipe->load) : INFINITY;
+    double excess = pipe->load - pipe->service, rest = INFINITY;
+    if (excess > 0)
+        rest = leeway / excess;
+    else if (excess < 0 && pipe->queue > 0)
+        rest = lesser(leeway, pipe->queue) / -excess;
+    if (rest < 2 * (double)fluid->tick || (pipe->load == 0 && pipe->service == 0))
+        return rest;
+    return is_even(fluid, pipe, mixture->backlog) ? rest : 0;
 }
 
 static void make_stale(struct fluid *fluid, struct stream *stream)
@@ -183,31 +213,29 @@ static void serve_in_order(struct pipe *pipe, struct mixture *mixture, double ke
     }
 }
 
-/* Sets `passes` and the drains that leave a queue of `ahead` bytes after a tick. */
+/* While the queue lasts, a change of the input leaves the output as it is. */
 static void divide_output(struct pipe *pipe, struct mixture *mixture, double ahead, double tick)
 {
-    double backlog = mixture->backlog;
-    double coming = pipe->load * tick, served = greater(backlog + coming - ahead, 0);
-    if (served < backlog) {
-        pipe->passes = 0;
-        serve_in_order(pipe, mixture, backlog - served, tick);
+    double served = pipe->service * tick;
+    pipe->passes = ahead == 0;
+    if (ahead > 0 && served < mixture->backlog) {
+        serve_in_order(pipe, mixture, mixture->backlog - served, tick);
         return;
     }
     pipe->n_dividers = 0;
-    pipe->passes = coming > 0 ? (served - backlog) / coming : 0;
-    if (ahead == 0)
-        pipe->passes = 1;
+    double of_input = ahead > 0 && pipe->load > 0 ? (served - mixture->backlog) / pipe->load : 0;
     for (struct leg *leg = pipe->legs; leg; leg = leg->next)
-        leg->drain = leg->backlog / tick;
+        leg->drain = (leg->backlog + leg->in * of_input) * (1 / tick);
 }
 
 void queue_step(struct fluid *fluid, struct pipe *pipe)
 {
     pipe_advance(pipe, fluid->now);
     struct mixture mixture = settle_legs(fluid, pipe);
+    match_queue(fluid, pipe, &mixture);
     bool level_moves = set_level(fluid, pipe);
 
-    double tick = (double)fluid->tick, rest = level_moves ? 0 : time_at_rest(fluid, pipe, mixture);
+    double tick = (double)fluid->tick, rest = level_moves ? 0 : time_at_rest(fluid, pipe, &mixture);
     double ahead = greater(pipe->queue + (pipe->load - pipe->service) * tick, 0);
     pipe->is_busy = ahead > 0 || mixture.backlog > 0 || pipe->level < INFINITY;
     pipe->calm_load = -1;
@@ -234,17 +262,18 @@ void queue_step(struct fluid *fluid, struct pipe *pipe)
     bool marks = fluid->is_notified && (chance > 0 || pipe->chance > 0);
     pipe->chance = marks ? chance : 0;
     pipe->marking = chance * pipe->service / fluid->packet;
-    /* The legs' backlogs add up to the queue only if the load stayed as it was at the last step. */
-    double scale = mixture.backlog > pipe->queue ? pipe->queue / mixture.backlog : 1;
+    double drained = rests ? 0 : mixture.backlog / tick;
+    pipe->urgent_load =
+        pipe->passes > 0 ? (pipe->service + URGENT_EXCESS * pipe->capacity - drained) / pipe->passes : INFINITY;
     for (struct leg *leg = pipe->legs; leg; leg = leg->next) {
         if (rests)
             leg->drain = 0;
         double out = leg->in * pipe->passes + leg->drain;
         bool pours = out != leg->out || marks;
-        if (pours || leg->backlog * scale != leg->charged || level_moves)
+        if (pours || leg->backlog != leg->charged || level_moves)
             make_stale(fluid, leg->stream);
         leg->stream->must_pour |= pours;
         leg->out = out;
-        leg->charged = leg->backlog * scale;
+        leg->charged = leg->backlog;
     }
 }
