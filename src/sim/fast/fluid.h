@@ -61,8 +61,8 @@ struct pipe {
     double ceiling; /* the load, replies included, above which it must set a level */
     double queue;
     double urgent_load; /* above which it cannot wait for the tick, while it is busy */
-    double open;   /* the part of the time in which it is not paused */
-    cw_time since; /* the queue and its totals are those of this time */
+    double open;        /* the part of the time in which it is not paused */
+    cw_time since;      /* the queue and its totals are those of this time */
     cw_time due, stepped_at;
     cw_time alarm; /* its next event; that sets another if it is not yet due */
     bool is_nic, is_last, is_busy;
@@ -113,7 +113,7 @@ struct leg {
     struct leg *next, *previous;
     double weight;                  /* its bytes for each that the sender sends */
     double merge;                   /* its part of the stream's input to the next switch */
-    double reach; /* the stream's bytes that a byte of its backlog holds up */
+    double reach;                   /* the stream's bytes that a byte of its backlog holds up */
     double portion;                 /* its part of its stage */
     double charged;                 /* the backlog that windows know of */
     uint32_t first_input, n_inputs; /* the legs into its switch, which begin so many before it */

@@ -7,7 +7,7 @@
 /* Replies are a small part of a link's load, so they may be coarser: of the line rate. */
 #define REPLY_TOLERANCE 0.02
 /* A shorter queue delays messages, but is not divided among them: in ticks, and in packets. */
-#define CALM_TICKS 0.05
+#define CALM_TICKS 0.1
 #define CALM_PACKETS 2
 /* A NIC that sends more than replies leave it by this part does not wait for the tick. */
 #define URGENT_EXCESS 0.05
@@ -42,8 +42,9 @@ static void pipe_watch(struct fluid *fluid, struct pipe *pipe)
         pipe_wake(fluid, pipe, fluid->next_tick);
     if (pipe->load <= pipe->service)
         return;
-    double calm =
-        greater(CALM_PACKETS * fluid->packet, CALM_TICKS * (double)fluid->tick * pipe->service);
+    double unmarked = (double)port_of_pipe(fluid, pipe)->marking.kmin * pipe->width;
+    double calm = greater(CALM_PACKETS * fluid->packet,
+                          lesser(CALM_TICKS * (double)fluid->tick * pipe->service, unmarked));
     double span = greater(calm - pipe->queue, 0) / (pipe->load - pipe->service);
     pipe_wake(fluid, pipe, time_after(fluid->now, span));
 }

@@ -264,7 +264,8 @@ void queue_step(struct fluid *fluid, struct pipe *pipe)
     pipe->marking = chance * pipe->service / fluid->packet;
     double drained = rests ? 0 : mixture.backlog / tick;
     pipe->urgent_load =
-        pipe->passes > 0 ? (pipe->service + URGENT_EXCESS * pipe->capacity - drained) / pipe->passes : INFINITY;
+        pipe->passes > 0 ? (pipe->service + URGENT_EXCESS * pipe->capacity - drained) / pipe->passes
+                         : INFINITY;
     for (struct leg *leg = pipe->legs; leg; leg = leg->next) {
         if (rests)
             leg->drain = 0;
