@@ -2,15 +2,17 @@
 """Compares the fast mode with packets on random scenarios. Exits with 1 on a missed target.
 
 A set is one scenario of each family, and its number decides their sizes and seeds. Which packets
-get an ECN mark is chance, and DCQCN magnifies it, so both modes run with several `ecn.draw` on the
-same paths and their means are compared. `chance` is the mean distance of one packet run from the
-mean of the others. Speed compares the CPU time in `run.json`, set-up included, on one thread.
+get an ECN mark is chance, and DCQCN magnifies it, so each mode runs with more `ecn.draw` on the
+same paths until its own mean is known well, and the means are compared. `chance` is the mean
+distance of one packet run from the mean of the others. Speed compares the CPU time in `run.json`,
+set-up included, on one thread.
 """
 
 import argparse
 import csv
 import hashlib
 import json
+import math
 import random
 import shlex
 import subprocess
@@ -18,9 +20,11 @@ import sys
 import tempfile
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from statistics import geometric_mean, mean, median
+from statistics import geometric_mean, mean, median, stdev
+from typing import Callable
 
-HELD_OUT = 5
+HELD_OUT = 6
+FEWEST_DRAWS, WANTED_STANDARD_ERROR = 6, 0.01
 TARGET_MEAN, TARGET_WORST, TARGET_SPEED = 0.02, 0.05, 50
 
 
@@ -102,6 +106,19 @@ def large_messages(number: int) -> dict[str, str]:
     return {name: f"{line} --seed {draw.randrange(1, 1000)}" for name, line in families.items()}
 
 
+def long_collectives(number: int) -> dict[str, str]:
+    """Too slow with packets to be drawn for every family; their messages are merged."""
+    clos = f"--topology leaf-spine:leaves=4,hosts=4,spines=4,rate=400G --seed {number}"
+    return {
+        "ring, 1 GB, collisions": f"{clos} --traffic all-reduce:size=1GB,algo=ring,"
+                                  "placement=random",
+        "all-to-all, 16 MB a pair": f"{clos} --traffic all-to-all:size=256MB",
+        "all-to-all, 16 MB, adaptive": f"{clos} --traffic all-to-all:size=256MB --lb adaptive",
+        "ring, 2 GB, rails": f"--topology rail:servers=8,leaf_servers=2 --seed {number} "
+                             "--traffic all-reduce:size=2GB,algo=ring",
+    }
+
+
 def short_flows(number: int) -> dict[str, str]:
     fabric = f"--topology leaf-spine:leaves=4,hosts=8,spines=4 --seed {number}"
     return {f"{sizes}, {cc}": f"{fabric} --cc {cc} --traffic "
@@ -140,6 +157,21 @@ def simulate(program: Path, line: str) -> Outcome:
                    [float(link["bytes"]) for link in links])
 
 
+def standard_error(runs: list[Outcome]) -> float:
+    times = [run.completion_ns for run in runs]
+    return float(stdev(times) / mean(times) / len(times) ** 0.5) if len(times) > 1 else 0
+
+
+def draw_runs(run: Callable[[str], Outcome], line: str, most: int) -> list[Outcome]:
+    runs: list[Outcome] = []
+    while len(runs) < most:
+        runs.append(run(f"{line} --set ecn.draw={len(runs)}"))
+        is_certain = len(runs) > 1 and all(each.queues == runs[0].queues for each in runs)
+        if is_certain or len(runs) >= FEWEST_DRAWS and standard_error(runs) < WANTED_STANDARD_ERROR:
+            break
+    return runs
+
+
 class Comparison:
     def __init__(self, options: argparse.Namespace) -> None:
         self.options = options
@@ -153,13 +185,12 @@ class Comparison:
             path.write_text(json.dumps(asdict(simulate(self.options.program, line))))
         return Outcome(**json.loads(path.read_text()))
 
+    def rates(self, line: str) -> Outcome:
+        return simulate(self.options.program, f"{line} --mode fast {self.options.fast}")
+
     def both(self, line: str) -> tuple[list[Outcome], list[Outcome]]:
-        is_chancy = "--cc" not in line or "--cc dcqcn" in line
-        lines = [f"{line} --set ecn.draw={draw}"
-                 for draw in range(self.options.draws if is_chancy else 1)]
-        exact = [self.packets(each) for each in lines]
-        return exact, [simulate(self.options.program, f"{each} --mode fast {self.options.fast}")
-                       for each in lines]
+        most = self.options.draws if "--cc" not in line or "--cc dcqcn" in line else 1
+        return draw_runs(self.packets, line, most), draw_runs(self.rates, line, 3 * most)
 
     def chosen(self, scenarios: dict[str, str]) -> dict[str, str]:
         return {name: line for name, line in scenarios.items() if self.options.only in name}
@@ -187,11 +218,11 @@ def chance_of(runs: list[Outcome]) -> float:
                 for i, run in enumerate(runs))
 
 
-def compare_large(comparison: Comparison) -> bool:
-    print(f"{'scenario':30} {'packets':>10} {'error':>7} {'chance':>7} {'speed':>6}   "
+def compare_jobs(comparison: Comparison, scenarios: dict[str, str]) -> bool:
+    print(f"{'scenario':30} {'packets':>10} {'error':>7} {'+-':>5} {'chance':>7} {'speed':>6}   "
           f"{'wait':>8} {'fast':>8} {'queues':>7} {'bytes':>6}")
     errors, chances, speeds, waits, queues = [], [], [], [], []
-    for name, line in comparison.chosen(large_messages(comparison.options.set)).items():
+    for name, line in comparison.chosen(scenarios).items():
         exact, fast = comparison.both(line)
         error = error_of(exact, fast, "completion_ns")
         errors.append(abs(error))
@@ -202,6 +233,7 @@ def compare_large(comparison: Comparison) -> bool:
             waits.append(abs(error_of(exact, fast, "wait_ns")))
             queues.append(distance(exact, fast, "queues"))
         print(f"{name:30} {average(exact, 'completion_ns') / 1e6:7.2f} ms {error:+7.1%} "
+              f"{math.hypot(standard_error(exact), standard_error(fast)):5.1%} "
               f"{chances[-1]:7.1%} {speeds[-1]:6.0f}   {wait / 1e3:5.1f} us "
               f"{average(fast, 'wait_ns') / 1e3:5.1f} us {distance(exact, fast, 'queues'):7.0%} "
               f"{distance(exact, fast, 'link_bytes'):6.1%}", flush=True)
@@ -219,6 +251,15 @@ def compare_large(comparison: Comparison) -> bool:
             and geometric_mean(speeds) >= TARGET_SPEED)
 
 
+def compare_large(comparison: Comparison) -> bool:
+    return compare_jobs(comparison, large_messages(comparison.options.set))
+
+
+def compare_long(comparison: Comparison) -> bool:
+    compare_jobs(comparison, long_collectives(comparison.options.set))
+    return True
+
+
 def compare_short(comparison: Comparison) -> bool:
     print(f"{'short flows':30} {'mean FCT':>9} {'slowdown':>9} {'its p99':>9} {'wait':>7} "
           f"{'speed':>6}")
@@ -233,20 +274,21 @@ def compare_short(comparison: Comparison) -> bool:
 
 
 def main() -> int:
-    parts = {"large": compare_large, "short": compare_short}
+    parts = {"large": compare_large, "long": compare_long, "short": compare_short}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", help="large or short; both by default")
+    parser.add_argument("parts", nargs="*", help="large, long or short; all by default")
     parser.add_argument("--program", type=Path, default=Path("build/closwork"))
     parser.add_argument("--set", type=int, default=HELD_OUT,
-                        help="the model was developed on sets 1 to 4")
-    parser.add_argument("--draws", type=int, default=3, help="runs of a scenario with random marks")
+                        help="the model was developed on sets 1 to 5")
+    parser.add_argument("--draws", type=int, default=20,
+                        help="the most packet runs of a scenario with random marks")
     parser.add_argument("--cache", type=Path, help="a folder that keeps the packet runs' results")
     parser.add_argument("--only", default="", help="a part of the names of the scenarios to run")
     parser.add_argument("--fast", default="", help="more options for the fast runs")
     parser.add_argument("--verbose", action="store_true", help="print each scenario's options")
     options = parser.parse_args()
     if set(options.parts) - set(parts):
-        parser.error("the parts are large and short")
+        parser.error("the parts are large, long and short")
     met = [parts[part](Comparison(options)) for part in options.parts or parts]
     return 0 if all(met) else 1
 
