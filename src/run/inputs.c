@@ -333,7 +333,7 @@ bool inputs_take_jobs(struct inputs *inputs, struct job_list *jobs, const struct
     }
     workload_free(inputs->workload);
     inputs->workload = NULL;
-    inputs->nccl.merged_rounds = fast_merged_rounds(&inputs->sim, inputs->topology.n_hosts);
+    fast_choose_merging(&inputs->sim, inputs->topology.n_hosts, &inputs->nccl);
     inputs->nccl.signal_delay = inputs->sim.signal_delay == CW_AUTO ? 0 : inputs->sim.signal_delay;
     return check_tenants_of_jobs(inputs, jobs, err) &&
            workload_from_jobs(jobs, &inputs->nccl, &inputs->routes, (uint64_t)inputs->sim.seed,

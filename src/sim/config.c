@@ -153,8 +153,9 @@ const struct cw_param sim_params[] = {
 
     { "fast.transients", CW_PARAM_BOOL, FIELD(fast_transients), .preset = "on",
       .help = "fast mode: run the congestion control; off: flows get fair shares at once" },
-    { "fast.merge", CW_PARAM_BOOL, FIELD(fast_merge), .preset = "on",
-      .help = "fast mode: one message stands for many of a long ring or of a send" },
+    { "fast.merge", CW_PARAM_CHOICE, FIELD(fast_merge), .preset = "auto", .choices = "auto|calm|on|off",
+      .help = "fast mode: one message stands for many of a long ring or to one peer; calm: of a "
+              "ring only until it meets a queue; auto: calm, or on beyond 256 hosts" },
     { "fast.rounds", CW_PARAM_COUNT, FIELD(fast_rounds), .preset = "auto", .min = "4", .max = "100000",
       .help = "fast mode: the fewest rounds into which a ring's hops are merged; auto: 32, or "
               "down to 8 beyond 1,024 hosts" },

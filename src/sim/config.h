@@ -65,11 +65,19 @@ struct sim_config {
     const struct ping_plan *pings; /* not a setting; or NULL */
 
     bool fast; /* the run's `mode` */
-    bool fast_transients, fast_merge;
+    bool fast_transients;
+    int fast_merge; /* enum merge_choice */
     int64_t fast_rounds;
 
     cw_time pause_lapse;
     bool cnp_in_ack, reordering_marks, ns3_ports;
+};
+
+enum merge_choice {
+    MERGE_AUTO,
+    MERGE_CALM,
+    MERGE_ON,
+    MERGE_OFF,
 };
 
 enum fairness_choice {

@@ -28,6 +28,7 @@ struct flow_timing {
     cw_time start, end;
     cw_time ideal, round_trip; /* alone on the fabric: of the flow, and of one packet */
     uint16_t sport, dport;
+    bool met_queue; /* a long one; only the fast mode tells */
 };
 
 struct workload;

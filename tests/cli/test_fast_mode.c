@@ -36,6 +36,9 @@ TEST(sweeps_and_tables_are_marked)
 TEST(a_run_warns_outside_the_checked_range)
 {
     assert_exits("closwork run " FAST "--traffic permutation:size=1MB", 0, "under 16 MB");
+    assert_exits("closwork run --mode fast --topology star:hosts=4 --set fast.merge=on --traffic "
+                 "all-reduce:size=1GB,algo=ring --set faults=link-slow:link=0-4,rate=50G",
+                 0, "merged rings met queues");
     assert_exits(
         "closwork run --mode fast --topology star:delay=1ms --traffic incast:size=16MB,senders=2",
         0, "delay is over");

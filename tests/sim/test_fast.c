@@ -244,9 +244,11 @@ TEST(merged_messages_take_the_time_and_bytes_of_those_that_they_stand_for)
         struct trial_setup setup = { .fast = true,
                                      .spec = "rail:servers=4,gpus_per_server=4,leaf_servers=2",
                                      .jobs = jobs[i],
-                                     .settings = "cc=none faults=link-slow:link=16-24,rate=100G" };
+                                     .settings = "cc=none faults=link-slow:link=16-24,rate=100G "
+                                                 "fast.merge=on" };
         if (strstr(jobs[i], "training"))
-            setup.settings = "cc=none faults=link-slow:link=16-24,rate=100G fast.rounds=8";
+            setup.settings = "cc=none faults=link-slow:link=16-24,rate=100G fast.rounds=8 "
+                             "fast.merge=on";
         struct trial merged = run_to_end(&setup);
         setup.settings = "cc=none faults=link-slow:link=16-24,rate=100G fast.merge=off";
         struct trial whole = run_to_end(&setup);
@@ -367,18 +369,34 @@ TEST(a_paced_flow_loses_the_wait_for_its_nic)
     trial_free(&trial);
 }
 
-TEST(a_ring_of_single_gpus_is_merged_only_if_that_saves_much)
+/* The link slows down never, from the start, or when a third of the ring's turns are over. */
+TEST(a_ring_is_merged_only_until_it_meets_a_queue)
 {
-    const char *const jobs[] = { "all-reduce:size=200MB,algo=ring",
-                                 "all-reduce:size=2GB,algo=ring" };
-    for (size_t i = 0; i < ARRAY_COUNT(jobs); i++) {
-        struct trial merged = FAST(.spec = "star:hosts=4", .jobs = jobs[i]);
-        struct trial whole =
-            FAST(.spec = "star:hosts=4", .jobs = jobs[i], .settings = "fast.merge=off");
-        assert_true(i ? 4 * merged.n_records < whole.n_records
-                      : merged.n_records == whole.n_records);
-        trial_free(&merged);
-        trial_free(&whole);
+    const struct {
+        const char *fault;
+        double least_kept, most_kept; /* of the messages */
+    } cases[] = { { "seed=1", 0, 0.2 },
+                  { "faults=link-slow:link=0-4,rate=50G", 1, 1 },
+                  { "faults=link-slow:link=0-4,rate=50G,at=40ms", 0.6, 0.8 } };
+    for (size_t i = 0; i < ARRAY_COUNT(cases); i++) {
+        char settings[100];
+        struct trial_setup setup = { .fast = true,
+                                     .spec = "star:hosts=4",
+                                     .jobs = "all-reduce:size=1GB,algo=ring",
+                                     .settings = settings };
+        snprintf(settings, sizeof settings, "cc=none %s", cases[i].fault);
+        struct trial calm = run_to_end(&setup);
+        snprintf(settings, sizeof settings, "cc=none %s fast.merge=off", cases[i].fault);
+        struct trial whole = run_to_end(&setup);
+        double kept = (double)calm.n_records / (double)whole.n_records;
+        assert_true(kept >= cases[i].least_kept && kept <= cases[i].most_kept);
+        assert_near(calm.result.jobs.items->fabric_bytes[0],
+                    (double)whole.result.jobs.items->fabric_bytes[0], 1e-6);
+        assert_near(longest(calm), longest(whole), 0.01);
+        snprintf(settings, sizeof settings, "cc=none %s fast.merge=on", cases[i].fault);
+        struct trial always = run_to_end(&setup);
+        assert_int_equal(always.result.jobs.items->merged_in_queues, i > 0);
+        trial_free(&always);
     }
 }
 
@@ -490,7 +508,7 @@ int main(void)
         cmocka_unit_test(a_run_that_is_cut_short_counts_its_hops_and_notices),
         cmocka_unit_test(a_queue_is_served_in_order),
         cmocka_unit_test(a_paced_flow_loses_the_wait_for_its_nic),
-        cmocka_unit_test(a_ring_of_single_gpus_is_merged_only_if_that_saves_much),
+        cmocka_unit_test(a_ring_is_merged_only_until_it_meets_a_queue),
         cmocka_unit_test(a_bundle_does_what_its_ports_would),
         cmocka_unit_test(a_slow_flow_gets_one_notice_for_each_marked_packet),
         cmocka_unit_test(random_mixes_finish_repeat_and_respect_the_links),

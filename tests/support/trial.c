@@ -122,7 +122,7 @@ static bool prepare(struct parts *parts, const struct trial_setup *setup, struct
         !routes_build(&parts->routes, setup->spec ? &parts->topology : setup->topology, NULL, err))
         return false;
     parts->config.fast = setup->fast;
-    parts->nccl.merged_rounds = fast_merged_rounds(&parts->config, 1);
+    fast_choose_merging(&parts->config, 1, &parts->nccl);
     if (!hash_recipe_is_plain(&parts->config.hash)) {
         parts->config.hash_model = &parts->hash_model;
         if (!hash_model_init(&parts->hash_model, &parts->routes, &parts->config.hash,

@@ -8,6 +8,7 @@
 #define CHECKED_DELAY (10 * CW_US)
 #define CHECKED_ROUNDS 32
 #define FEWEST_ROUNDS 8
+#define SMALL_CLUSTER 256
 #define ROUNDS_TIMES_HOSTS 32768
 
 static bool fills_role(enum cw_fluid_kind kind, enum cw_role role)
@@ -146,14 +147,17 @@ bool fast_check(const struct blueprint *blueprint, const struct workload *worklo
     return true;
 }
 
-int64_t fast_merged_rounds(struct sim_config *config, uint32_t n_hosts)
+void fast_choose_merging(struct sim_config *config, uint32_t n_hosts, struct nccl_config *nccl)
 {
-    if (!config->fast || !config->fast_merge)
-        return 0;
+    if (!config->fast || config->fast_merge == MERGE_OFF)
+        return;
+    if (config->fast_merge == MERGE_AUTO)
+        config->fast_merge = n_hosts <= SMALL_CLUSTER ? MERGE_CALM : MERGE_ON;
     if (config->fast_rounds == CW_AUTO)
         config->fast_rounds =
             cw_max(cw_min(ROUNDS_TIMES_HOSTS / cw_max(n_hosts, 1), CHECKED_ROUNDS), FEWEST_ROUNDS);
-    return config->fast_rounds;
+    nccl->merged_rounds = config->fast_rounds;
+    nccl->merges_calm_rings = config->fast_merge == MERGE_CALM;
 }
 
 /* The largest buffer of a collective, or the mean bytes of a flow or of a GPU's sends. */
@@ -192,9 +196,14 @@ void fast_note_range(const struct blueprint *blueprint, const struct workload *w
 {
     if (message_size(workload, result) < CHECKED_BYTES)
         warn(warnings, "messages are under 16 MB");
-    if (result->jobs.count && blueprint->config.fast_merge &&
+    if (result->jobs.count && blueprint->config.fast_merge != MERGE_OFF &&
         blueprint->config.fast_rounds < CHECKED_ROUNDS)
         warn(warnings, "fast.rounds is under 32");
+    bool merged_in_queues = false;
+    for (size_t i = 0; i < result->jobs.count; i++)
+        merged_in_queues |= result->jobs.items[i].merged_in_queues;
+    if (merged_in_queues)
+        warn(warnings, "merged rings met queues (fast.merge=calm avoids that, and takes longer)");
     if (overflows(blueprint, result))
         warn(warnings, blueprint->config.trim
                            ? "a queue outgrew trim.queue, where packets would have been trimmed"

@@ -162,6 +162,7 @@ struct stream {
     double delivery;    /* the rate at the receiver */
     double answered;    /* the delivery for which replies flow */
     double loss;        /* the chance that a packet or its reply is lost */
+    cw_time queued_at;  /* last in a long queue */
     cw_time retry_at;   /* CW_NEVER unless it waits for a timeout */
     bool is_stale, must_pour, is_stopped, is_persistent, is_barred, has_failed;
     bool expects_cut; /* since a CNP */

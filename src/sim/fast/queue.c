@@ -13,6 +13,8 @@
 /* If no window or level feels it, also by so many ticks of its rate. */
 #define OPEN_LOOP_TICKS 0.1
 #define TARGET_TOLERANCE 0.1
+/* A longer queue than so many ticks of its rate comes from more than ACKs and chance. */
+#define LONG_TICKS 0.5
 /* A load that would take its output so much of its capacity too high brings the step forward. */
 #define URGENT_EXCESS 0.15
 
@@ -262,6 +264,7 @@ void queue_step(struct fluid *fluid, struct pipe *pipe)
     bool marks = fluid->is_notified && (chance > 0 || pipe->chance > 0);
     pipe->chance = marks ? chance : 0;
     pipe->marking = chance * pipe->service / fluid->packet;
+    bool is_long = chance > 0 || pipe->queue > LONG_TICKS * tick * pipe->capacity;
     double drained = rests ? 0 : mixture.backlog / tick;
     pipe->urgent_load =
         pipe->passes > 0 ? (pipe->service + URGENT_EXCESS * pipe->capacity - drained) / pipe->passes
@@ -274,6 +277,8 @@ void queue_step(struct fluid *fluid, struct pipe *pipe)
         if (pours || leg->backlog != leg->charged || level_moves)
             make_stale(fluid, leg->stream);
         leg->stream->must_pour |= pours;
+        if (is_long)
+            leg->stream->queued_at = fluid->now;
         leg->out = out;
         leg->charged = leg->backlog;
     }

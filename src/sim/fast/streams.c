@@ -125,7 +125,9 @@ static void tell_workload(const struct fluid *fluid, const struct batch *batch)
                                                             .ideal = batch->record.ideal,
                                                             .round_trip = stream->qp.base_rtt,
                                                             .sport = stream->tuple.sport,
-                                                            .dport = stream->tuple.dport });
+                                                            .dport = stream->tuple.dport,
+                                                            .met_queue = stream->queued_at >
+                                                                         batch->record.start });
     if (workload->ops->finished)
         workload->ops->finished(workload, batch->record.id,
                                 fluid->now + fluid->model->config.signal_delay);

@@ -41,7 +41,8 @@ struct schedule collective_schedule(const struct runtime *runtime, const struct 
         .ring_latency = group->ring_latency,
         .nvlink_latency = runtime->wiring.routes->topology->nvlink_delay,
         .nic_rate = group->nic_rate,
-        .n_hosts = runtime->wiring.routes->topology->n_hosts,
+        .keeps_hops = nccl.merges_calm_rings && group->has_met_queues,
+        .starts_on_trial = nccl.merges_calm_rings && !group->has_run_merged,
     };
     return schedule_of(&group->layout, &nccl, &request);
 }
@@ -92,6 +93,7 @@ static void end_instance(struct runtime *runtime, struct instance *instance)
     } else {
         run_out_of_memory(runtime);
     }
+    instance->group->has_run_merged |= instance->schedule.merging.n_planned > 0;
     /* Members take part in turn, so this is the oldest. */
     instance->group->oldest = instance->next;
     free(instance);
@@ -174,7 +176,7 @@ static struct instance *open_instance(struct runtime *runtime, struct group *gro
                                       const struct op *op, uint32_t opener)
 {
     struct schedule schedule = collective_schedule(runtime, group, op);
-    size_t n_gates = (size_t)schedule.n_channels * schedule.n_rounds;
+    size_t n_gates = (size_t)schedule.n_channels * schedule.merging.n_planned;
     struct instance *instance =
         calloc(1, sizeof *instance + group->n_members * sizeof(struct member) +
                       n_gates * sizeof(struct round_gate));

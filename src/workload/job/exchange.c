@@ -91,7 +91,7 @@ static void on_delivered(struct runtime *runtime, const struct posting *posting)
     end_receive_if_due(runtime, send);
 }
 
-static const struct poster_ops send_ops = { post_data, on_delivered };
+static const struct poster_ops send_ops = { post_data, on_delivered, NULL };
 
 /* ---- Matching ---- */
 

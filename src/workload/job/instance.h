@@ -30,7 +30,8 @@ struct instance {
     uint8_t purpose;
     bool is_transient, may_be_closed;
     uint32_t n_started, n_ended;
-    uint32_t n_summing; /* flows on its trees */
+    uint32_t n_merged_begun; /* rounds, by the lane that is furthest */
+    uint32_t n_summing;      /* flows on its trees */
     cw_time last_start;
     cw_time known_at;         /* when every member knows that all have started */
     struct round_gate *gates; /* by channel, then round; they follow the members */

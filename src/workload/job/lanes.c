@@ -15,7 +15,7 @@ struct lane {
     uint32_t n_open;      /* messages */
     uint32_t awaited;     /* the peer whose message its next step waits for, or NO_MEMBER */
     uint32_t last_peer;   /* to which `poster.conduit` leads */
-    uint32_t n_delivered; /* of a merged ring */
+    uint32_t n_delivered; /* of a ring's merged messages */
     bool at_end;
     struct course course;
     uint64_t index; /* of its next step */
@@ -70,7 +70,8 @@ static bool knows_of_start(struct runtime *runtime, struct lane *lane, struct me
 static struct round_gate *gate_of(const struct lane *lane, uint64_t round)
 {
     const struct instance *instance = lane->instance;
-    return &instance->gates[(size_t)lane->course.channel * instance->schedule.n_rounds + round];
+    return &instance->gates[(size_t)lane->course.channel * instance->schedule.merging.n_planned +
+                            round];
 }
 
 static bool is_through(const struct lane *lane, const struct round_gate *gate)
@@ -81,11 +82,14 @@ static bool is_through(const struct lane *lane, const struct round_gate *gate)
 
 static bool passes_gate(struct lane *lane)
 {
-    const struct schedule *schedule = &lane->instance->schedule;
-    uint64_t round = lane->index >> schedule->n_slices;
-    struct round_gate *gate = round < schedule->lead ? NULL : gate_of(lane, round - schedule->lead);
-    if (!gate || is_through(lane, gate))
+    struct instance *instance = lane->instance;
+    const struct merging *merging = &instance->schedule.merging;
+    uint32_t round = (uint32_t)(lane->index >> instance->schedule.n_slices) - merging->first;
+    struct round_gate *gate = round < merging->lead ? NULL : gate_of(lane, round - merging->lead);
+    if (!gate || is_through(lane, gate)) {
+        instance->n_merged_begun = (uint32_t)cw_max(instance->n_merged_begun, round + 1);
         return true;
+    }
     lane->poster.next = gate->waiting;
     gate->waiting = &lane->poster;
     return false;
@@ -210,13 +214,29 @@ static void on_delivered(struct runtime *runtime, const struct posting *posting)
         receiver->index++;
         run_lane(runtime, &receiver->poster);
     }
-    if (sender->instance->schedule.n_rounds)
+    if (posting->in_turns)
         count_at_gate(runtime, sender);
     sender->n_open--;
     end_lane_if_due(runtime, sender);
 }
 
-static const struct poster_ops lane_ops = { run_lane, on_delivered };
+/* Longer bursts meet other marks than the real ones would, so a ring goes on hop by hop. */
+static void on_queued(struct runtime *runtime, struct poster *poster)
+{
+    const struct lane *lane = (struct lane *)poster;
+    struct instance *instance = lane->instance;
+    struct merging *merging = &instance->schedule.merging;
+    /* As members end, their ACKs stop unevenly. Slow motion makes queues of that. */
+    if (lane->n_delivered / cw_max(instance->schedule.n_slices, 1) + 2 >= merging->n_planned)
+        return;
+    instance->group->has_met_queues = true;
+    if (runtime->wiring.nccl.merges_calm_rings)
+        merging_set_count(merging, instance->n_merged_begun);
+    else
+        lane->member->rank->job->outcome.merged_in_queues = true;
+}
+
+static const struct poster_ops lane_ops = { run_lane, on_delivered, on_queued };
 
 void member_start_lanes(struct runtime *runtime, struct member *member)
 {

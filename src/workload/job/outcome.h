@@ -56,6 +56,8 @@ struct job_outcome {
     struct collective_times *collectives; /* in order of first end */
     size_t n_collectives;
 
+    bool merged_in_queues; /* a ring of the fast mode stayed merged although it met them */
+
     struct late_rank late_rank;
     struct slow_connection slow_connection;
 };

@@ -12,8 +12,9 @@ struct nccl_config {
     int algorithm; /* enum collective_algorithm; of all-reduce */
     int64_t channels, chunk, buffer, qps;
     bool split_on_qps, pxn, closed_form;
-    int64_t merged_rounds; /* no key here: fast.rounds if messages are merged, else 0 */
-    cw_time signal_delay;  /* no key here: the run's, to choose an algorithm; 0 if it is not set */
+    int64_t merged_rounds;  /* no key here: fast.rounds if messages are merged, else 0 */
+    bool merges_calm_rings; /* no key here: and no others */
+    cw_time signal_delay;   /* no key here: the run's, to choose an algorithm; 0 if it is not set */
 };
 
 extern const struct cw_param nccl_params[];

@@ -14,13 +14,10 @@
 #define TREE_EFFICIENCY 0.5
 /* A merged ring has at least so many rounds for a latency of one message's time. */
 #define ROUNDS_PER_LATENCY 50
-/*
- * The fewest hops for which a round stands. Longer bursts meet more congestion, so the saving must
- * be worth that. It is small in a small cluster, unless hops within servers are saved too.
- */
+/* The fewest hops for which a round stands. */
 #define LEAST_MERGED 2
-#define LEAST_MERGED_IF_CHEAP 8
-#define SMALL_CLUSTER 256
+/* Beside those within a server, which are over before the first message has crossed the fabric. */
+#define TRIAL_HOPS 2
 
 #define END ((struct step){ .kind = STEP_END })
 #define NONE ((struct step){ .kind = STEP_NONE })
@@ -90,28 +87,39 @@ static struct step ring_step(const struct schedule *schedule, const struct cours
 }
 
 /*
- * The same ring in slow motion, for the fast mode. A round stands for several hops: its messages
- * are so many times as large, and take so many times the latency. They have no place in the buffer.
+ * The same ring in slow motion, for the fast mode. A merged round stands for several hops: its
+ * messages are so many times as large, and take so many times the latency. The rounds before and
+ * after those are single hops. None has a place in the buffer.
  */
 static struct step merged_ring_step(const struct schedule *schedule, const struct course *course,
                                     uint64_t index)
 {
-    uint64_t round = index >> schedule->n_slices;
+    const struct merging *merging = &schedule->merging;
+    uint64_t round = index >> schedule->n_slices, n_rounds = merging->n_turns - merging->n_saved;
     bool sends = index % 2;
-    if (round > schedule->n_rounds)
+    if (round > n_rounds)
         return END;
-    if (round == (sends ? schedule->n_rounds : 0))
+    if (round == (sends ? n_rounds : 0))
         return NONE;
     if (!sends)
         return (struct step){ .kind = STEP_COPY, .peer = course->previous };
-    struct range turns = part_of(schedule->turns, 0, round);
-    double each = (double)schedule->bytes / schedule->layout->n_members / schedule->n_channels /
-                  (double)schedule->n_chunks;
-    int64_t bytes = (int64_t)((double)(turns.offset + turns.bytes) * each) -
-                    (int64_t)((double)turns.offset * each);
-    return (struct step){
-        STEP_SEND, course->only_peer, course->lane, { 0, bytes }, (uint32_t)turns.bytes
-    };
+    bool is_merged = round - merging->first < merging->count;
+    struct range turns = { (int64_t)round + (round < merging->first ? 0 : merging->n_saved), 1 };
+    if (is_merged)
+        turns = part_of(merging->turns, merging->first, round - merging->first);
+    int64_t bytes = (int64_t)((double)(turns.offset + turns.bytes) * merging->bytes_per_turn) -
+                    (int64_t)((double)turns.offset * merging->bytes_per_turn);
+    return (struct step){ STEP_SEND,
+                          course->only_peer,
+                          course->lane,
+                          { 0, bytes },
+                          is_merged ? (uint32_t)turns.bytes : 0 };
+}
+
+void merging_set_count(struct merging *merging, uint32_t count)
+{
+    merging->count = count;
+    merging->n_saved = (uint32_t)part_of(merging->turns, 0, count).offset - count;
 }
 
 /* A broadcast follows the ring from the root, and a reduce to it. */
@@ -313,17 +321,24 @@ static void merge_ring(struct schedule *schedule, int64_t least_rounds,
     double latency = (double)request->ring_latency / time;
     double rounds = fmax(ROUNDS_PER_LATENCY * latency, (double)least_rounds);
     int64_t n_turns = (int64_t)(schedule->n_chunks / schedule->n_slices * schedule->n_hops);
-    bool is_cheap = request->n_hosts <= SMALL_CLUSTER && layout->n_servers == layout->n_members;
-    double least = is_cheap ? LEAST_MERGED_IF_CHEAP : LEAST_MERGED;
-    if (layout->n_servers == 1 || least * rounds > (double)n_turns || n_turns > UINT32_MAX)
+    int64_t first = request->starts_on_trial ? layout->widest + TRIAL_HOPS : 0;
+    if (layout->n_servers == 1 || LEAST_MERGED * rounds > (double)n_turns || n_turns > UINT32_MAX ||
+        2 * first > n_turns)
         return;
     schedule->step = merged_ring_step;
-    schedule->n_rounds = (uint32_t)rounds;
-    schedule->turns = cut_evenly(n_turns, schedule->n_rounds);
+    struct merging *merging = &schedule->merging;
+    *merging = (struct merging){
+        .n_turns = (uint32_t)n_turns,
+        .first = (uint32_t)first,
+        .n_planned = (uint32_t)(rounds - rounds * (double)first / (double)n_turns),
+        .bytes_per_turn = (double)schedule->bytes / layout->n_members / schedule->n_channels /
+                          (double)schedule->n_chunks,
+    };
+    merging->turns = cut_evenly(n_turns - first, merging->n_planned);
+    merging_set_count(merging, merging->n_planned);
     /* Never so short that a member waits for what is merely on its way. */
-    int64_t lead =
-        cw_max(divide_up(layout->n_members, schedule->turns.bytes), 3 + (int64_t)latency);
-    schedule->lead = (uint32_t)cw_min(lead, schedule->n_rounds - 1);
+    int64_t lead = cw_max(divide_up(layout->n_members, merging->turns.bytes), 3 + (int64_t)latency);
+    merging->lead = (uint32_t)cw_min(lead, merging->n_planned - 1);
 }
 
 static void plan_all_reduce(struct schedule *schedule, const struct nccl_config *nccl,
@@ -386,7 +401,7 @@ struct schedule schedule_of(const struct group_layout *layout, const struct nccl
     } else {
         plan_direct(&schedule, nccl, request->unchunked);
     }
-    if (nccl->merged_rounds && schedule.step == ring_step)
+    if (nccl->merged_rounds && schedule.step == ring_step && !request->keeps_hops)
         merge_ring(&schedule, nccl->merged_rounds, request);
     schedule.merges_sends = nccl->merged_rounds && schedule.n_chunks > 2 &&
                             (schedule.step == direct_step || schedule.step == halving_step ||

@@ -60,8 +60,23 @@ struct schedule_request {
     /* To choose an algorithm: a message's time to a far server, the next one and the next GPU. */
     cw_time fabric_latency, ring_latency, nvlink_latency;
     int64_t nic_rate;
-    uint32_t n_hosts; /* of the cluster */
+    bool keeps_hops;      /* a ring is not merged */
+    bool starts_on_trial; /* or only after some hops, which show whether it meets queues */
 };
+
+/* Of a ring whose loops and hops have become one list of turns. Zero for any other schedule. */
+struct merging {
+    uint32_t n_turns;
+    uint32_t first, count; /* the rounds that are merged */
+    uint32_t n_saved;      /* their turns less their count */
+    uint32_t n_planned;
+    uint32_t lead;         /* the merged rounds by which one member can be ahead of another */
+    struct even_cut turns; /* those from `first` on into the planned rounds */
+    double bytes_per_turn;
+};
+
+/* No lane may have begun the rounds that it takes away. */
+void merging_set_count(struct merging *merging, uint32_t count);
 
 struct schedule {
     const struct group_layout *layout;
@@ -71,16 +86,14 @@ struct schedule {
     enum collective_algorithm algorithm;
     uint32_t root;
     uint32_t n_channels, n_lanes;
-    uint32_t n_hops;       /* of a ring: messages of which each waits for the one before */
-    uint32_t n_slices;     /* of a ring: 1 or 2 messages per hop */
-    uint64_t n_chunks;     /* messages in which a lane sends its part of a block */
-    bool merges_sends;     /* those to one peer, which does nothing until it has them all */
-    uint32_t n_rounds;     /* of a merged ring, in place of its loops and hops; else 0 */
-    uint32_t lead;         /* the rounds by which one of its members can be ahead of another */
-    struct even_cut turns; /* all the hops of all loops into those rounds */
+    uint32_t n_hops;   /* of a ring: messages of which each waits for the one before */
+    uint32_t n_slices; /* of a ring: 1 or 2 messages per hop */
+    uint64_t n_chunks; /* messages in which a lane sends its part of a block */
+    bool merges_sends; /* those to one peer, which does nothing until it has them all */
     int64_t bytes, chunk;
     struct even_cut blocks;    /* the buffer into a block per member, or into one */
     struct even_cut pieces[2]; /* a short and a long block into messages */
+    struct merging merging;
 };
 
 struct schedule schedule_of(const struct group_layout *layout, const struct nccl_config *nccl,

@@ -55,6 +55,7 @@ struct group {
     uint32_t n_members, communicator;
     uint32_t number; /* from 1, among the groups of all jobs */
     bool in_one_server;
+    bool has_run_merged, has_met_queues;  /* its rings have, in the fast mode */
     uint32_t first_tree, n_trees;         /* in `reductions`; none unless it sums in the network */
     cw_time fabric_latency, ring_latency; /* with `nic_rate`: as in struct schedule_request */
     int64_t nic_rate;

@@ -268,6 +268,9 @@ void transport_weigh_flow(struct runtime *runtime, const struct flow_timing *tim
     const struct part *part = *find_part(&runtime->transport, timing->id);
     if (!part->chunk)
         return;
+    struct poster *poster = part->chunk->posting.poster;
+    if (timing->met_queue && poster->ops->queued)
+        poster->ops->queued(runtime, poster);
     struct conduit *conduit = part->chunk->conduit;
     struct queue_pair *qp = &conduit->qps[part->qp];
     cw_time begin = cw_max(timing->start, qp->last_end - timing->round_trip);

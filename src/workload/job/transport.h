@@ -21,6 +21,8 @@ struct poster_ops {
     /* The conduit that refused it may have room now. */
     void (*resume)(struct runtime *runtime, struct poster *poster);
     void (*delivered)(struct runtime *runtime, const struct posting *posting);
+    /* In the fast mode, one of its messages has met a long queue. May be NULL. */
+    void (*queued)(struct runtime *runtime, struct poster *poster);
 };
 
 /* The first member of whatever sends. */
