@@ -311,6 +311,9 @@ TEST(what_it_leaves_out_is_named)
         { "nic.ack_every=8 nic.ack_delay=1ms", "ignores nic.ack_delay" },
         { "lb=spray cc=hpcc", "sprayed flow's telemetry" },
         { "lb=reps cc=none", "ignores the marks" },
+        { "faults=pause-storm:host=3,for=10us", "never time out" },
+        { "recovery=gbn faults=rehash:at=10us", "resends nothing" },
+        { "recovery=gbn lb=wcmp", "resends nothing" },
         { "pfc.headroom=1KB", "for want of pfc.headroom" },
     };
     struct trial_setup setup = { .fast = true,
@@ -443,6 +446,87 @@ TEST(a_slow_flow_gets_one_notice_for_each_marked_packet)
     trial_free(&trial);
 }
 
+TEST(a_slow_queue_that_delivers_is_no_stall)
+{
+    expect_agreement(
+        (struct trial_setup){ .spec = "star:hosts=2",
+                              FLOWS({ .dst = 1, .bytes = 300000 }),
+                              .settings = "cc=none recovery=gbn gbn.timeout=100s stall_time=2ms "
+                                          "faults=link-slow:link=1-2,rate=100M" },
+        0.01);
+}
+
+/* With packets, IRN waits longer if more than three are outstanding. */
+TEST(a_flow_on_a_dead_path_gives_up_when_its_packets_would)
+{
+    const int64_t sizes[] = { 3000, 3001, 20000 };
+    const char *const settings[] = { "", "recovery=gbn", "recovery=sack", "stall_time=1ms" };
+    for (size_t i = 0; i < ARRAY_COUNT(sizes) * ARRAY_COUNT(settings); i++) {
+        char text[100];
+        snprintf(text, sizeof text, "faults=link-down:link=1-2,silent=on %s", settings[i / 3]);
+        struct trial_setup setup = { .spec = "star:hosts=2",
+                                     FLOWS({ .dst = 1, .bytes = sizes[i % 3] }),
+                                     .settings = text };
+        struct trial exact = run_soundly(&setup);
+        setup.fast = true;
+        struct trial fast = run_soundly(&setup);
+        assert_int_equal(fast.result.ending, exact.result.ending);
+        assert_int_equal(COUNT(fast, TIMEOUTS), COUNT(exact, TIMEOUTS));
+        assert_near(fast.result.end, (double)exact.result.end, 0.01);
+        trial_free(&exact);
+        trial_free(&fast);
+    }
+}
+
+TEST(a_queued_message_ends_soon_after_its_link_is_mended)
+{
+    expect_agreement(
+        (struct trial_setup){ .spec = "star:hosts=2",
+                              FLOWS({ .dst = 1, .bytes = 40000 }),
+                              .settings = "cc=none faults=link-slow:link=1-2,rate=100M,for=2ms" },
+        0.05);
+}
+
+/* Now and then the ACKs of flows on the other spines take nearly all of a slow link. */
+TEST(a_queued_message_ends_soon_after_a_flood_of_acks)
+{
+    expect_agreement(
+        (struct trial_setup){
+            .spec = "leaf-spine:leaves=3,hosts=4,spines=4,cables=2,rate=400G,delay=300ns",
+            .traffic = "poisson:sizes=storage,load=0.6,duration=60us",
+            .settings = "seed=1371 cc=nscc pfc=off faults=switch-slow:switch=17,rate=5G" },
+        0.3);
+}
+
+/* The routes leave the slow link while it has a queue, and come back when that has gone. */
+TEST(a_queue_that_its_flows_have_left_stops_marking)
+{
+    for (int delay = 10; delay < 20; delay++) {
+        char settings[200];
+        snprintf(settings, sizeof settings,
+                 "recovery=gbn ecn.kmin=1KB ecn.kmax=2KB convergence=%dus "
+                 "faults=link-slow:link=2-4,rate=50G,for=200us,silent=off",
+                 delay);
+        struct trial trial = FAST(.spec = "leaf-spine:leaves=2,spines=1,hosts=1",
+                                  FLOWS({ .dst = 1, .bytes = 20 * MB }), .settings = settings);
+        assert_in_range(COUNT(trial, CNPS), 1, 20);
+        trial_free(&trial);
+    }
+}
+
+/* Here they come back while it lasts. What is in it then is not counted on the later links. */
+TEST(flows_that_return_to_a_long_queue_keep_the_counts_sound)
+{
+    struct trial trial =
+        FAST(.spec = "leaf-spine:leaves=2,spines=1,hosts=2,rate=70G",
+             .traffic = "rounds:size=3MB,rounds=1",
+             .settings = "recovery=gbn pfc=off switch.buffer=100MB convergence=200us "
+                         "faults=switch-slow:switch=6,rate=3G;"
+                         "switch-slow:switch=6,rate=3G,for=20us,silent=off");
+    assert_near(trial.result.ports[trial.n_ports - 1].bytes, 6000 * 1082.0, 0.15);
+    trial_free(&trial);
+}
+
 static const char *one_of(struct cw_random *random, const char *const *items, size_t count)
 {
     return items[cw_random_below(random, (uint32_t)count)];
@@ -511,6 +595,12 @@ int main(void)
         cmocka_unit_test(a_ring_is_merged_only_until_it_meets_a_queue),
         cmocka_unit_test(a_bundle_does_what_its_ports_would),
         cmocka_unit_test(a_slow_flow_gets_one_notice_for_each_marked_packet),
+        cmocka_unit_test(a_slow_queue_that_delivers_is_no_stall),
+        cmocka_unit_test(a_flow_on_a_dead_path_gives_up_when_its_packets_would),
+        cmocka_unit_test(a_queued_message_ends_soon_after_its_link_is_mended),
+        cmocka_unit_test(a_queued_message_ends_soon_after_a_flood_of_acks),
+        cmocka_unit_test(a_queue_that_its_flows_have_left_stops_marking),
+        cmocka_unit_test(flows_that_return_to_a_long_queue_keep_the_counts_sound),
         cmocka_unit_test(random_mixes_finish_repeat_and_respect_the_links),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

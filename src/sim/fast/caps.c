@@ -67,7 +67,12 @@ void stream_on_cnp(struct fluid *fluid, struct stream *stream)
 static void plan_retry(const struct fluid *fluid, struct stream *stream)
 {
     int backoff = (int)cw_min(stream->timeouts_in_a_row, MAX_BACKOFF_BITS);
-    stream->retry_at = time_after(fluid->now, ldexp((double)fluid->timeout, backoff));
+    double bytes = stream->left, most = ARRAY_COUNT(fluid->timeouts);
+    for (const struct batch *batch = stream->sending->next; batch && bytes < most * fluid->packet;
+         batch = batch->next)
+        bytes += batch->bytes;
+    cw_time timeout = fluid->timeouts[(size_t)lesser(ceil(bytes / fluid->packet), most) - 1];
+    stream->retry_at = time_after(fluid->now, ldexp((double)timeout, backoff));
 }
 
 static void time_out(struct fluid *fluid, struct stream *stream)

@@ -104,8 +104,21 @@ static void name_ignored(const struct blueprint *blueprint, struct notes *warnin
                       settings[i].name);
 }
 
-static void warn_of_mixes(const struct scheme_set *set, struct notes *warnings)
+/* Whether flows leave paths on which their packets are still under way. */
+static bool moves_flows(const struct blueprint *blueprint)
 {
+    const struct fault_list *faults = &blueprint->faults;
+    bool moves = blueprint->schemes->schemes[CW_ROLE_LB]->router.timing != NULL;
+    for (size_t i = 0; i < faults->count; i++)
+        moves |= faults->items[i].effect == FAULT_REHASH || !faults->items[i].silent;
+    return moves;
+}
+
+static void warn_of_mixes(const struct blueprint *blueprint, struct notes *warnings)
+{
+    const struct scheme_set *set = blueprint->schemes;
+    if (!(set->traits & CW_KEEPS_EARLY) && moves_flows(blueprint))
+        warn(warnings, "a flow that changes its path resends nothing of what is overtaken");
     if (set->traits & CW_SPREADS && set->traits & CW_NEEDS_ECHO)
         warn(warnings, "a few ACKs show too little of a sprayed flow's telemetry");
     if (set->schemes[CW_ROLE_LB]->fluid.kind == CW_FLUID_SPLIT_BY_PATH &&
@@ -139,9 +152,11 @@ bool fast_check(const struct blueprint *blueprint, const struct workload *worklo
     /* Queues step by the longest round trip, which is then too coarse for the flows nearby. */
     if (longest > CHECKED_DELAY)
         warn(warnings, "a link's delay is over 10 us");
-    warn_of_mixes(blueprint->schemes, warnings);
+    warn_of_mixes(blueprint, warnings);
     if (loses)
         warn(warnings, "links lose packets");
+    if (fault_list_has(&blueprint->faults, FAULT_STORM))
+        warn(warnings, "flows that a pause storm holds up never time out");
     if (!blueprint->config.fast_transients)
         warn(warnings, "fast.transients=off gives flows their fair shares at once");
     return true;

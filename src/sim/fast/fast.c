@@ -106,6 +106,13 @@ static void space_samples(const struct fluid *fluid)
     sampler->next += sampler->interval;
 }
 
+/* While anything flows, the run makes progress until its next event. */
+static void note_progress(const struct fluid *fluid, cw_time next)
+{
+    if (fluid->n_flowing)
+        fluid_progress_until(fluid, next);
+}
+
 /* Goes on through the windows in which the ledger has nothing to do. Returns the last one's end. */
 static cw_time run_ahead(struct fluid *fluid, cw_time end)
 {
@@ -118,7 +125,9 @@ static cw_time run_ahead(struct fluid *fluid, cw_time end)
     limit = cw_min(cw_min(limit, ledger->sampler.next - 1), ledger->result->end);
     for (int n = 0; n < MOST_WINDOWS_AHEAD && !fluid->must_report && !fluid->must_reroute; n++) {
         cw_time next = agenda_next(&fluid->agenda);
-        if (next >= limit || next - next % window + window > limit)
+        note_progress(fluid, next);
+        if (next >= limit || next - next % window + window > limit ||
+            next - ledger->last_progress >= fluid->model->config.stall_time)
             break;
         end = next - next % window + window;
         fluid_run_events(fluid, end);
@@ -129,6 +138,7 @@ static cw_time run_ahead(struct fluid *fluid, cw_time end)
 static void run_window(struct fluid *fluid, struct span span, bool has_faults)
 {
     fluid_set_time(fluid, span.start);
+    fluid->must_report = false;
     if (has_faults)
         follow_faults(fluid);
     if (fluid->ledger->routing)
@@ -138,7 +148,6 @@ static void run_window(struct fluid *fluid, struct span span, bool has_faults)
         fluid_run_events(fluid, span.start + 1);
         streams_reroute(fluid);
     }
-    fluid->must_report = false;
     fluid_run_events(fluid, span.end);
     if (span.end == fluid->ledger->reached)
         span.end = fluid->ledger->reached = run_ahead(fluid, span.end);
@@ -159,31 +168,35 @@ static bool carry(void *argument, const struct flow *flow, const struct lone_tim
 
 /* ---- Start and end ---- */
 
-/* The recovery says what it allows by how it starts a queue pair. */
+static size_t state_size_of(const struct role *role)
+{
+    return role->sender.state_size ? role->sender.state_size(role->config) : 0;
+}
+
+/* The recovery tells its limit and its timeouts by how it treats a queue pair that gets no ACK. */
 static bool ask_recovery(struct fluid *fluid)
 {
     const struct role *role = &fluid->model->roles[CW_ROLE_RECOVERY];
     struct cw_qp qp = { .limit = UINT64_MAX, .timeout = CW_NEVER };
     int64_t counters[CW_MAX_COUNTERS] = { 0 };
     cw_time timer;
-    size_t size = role->sender.state_size ? role->sender.state_size(role->config) : 0;
     struct cw_self self = { .config = role->config,
-                            .state = array_aligned(size, 1),
+                            .state = array_aligned(state_size_of(role), 1),
                             .counters = counters,
                             .timer = &timer };
     if (!self.state)
         return false;
     if (role->sender.on_start)
         role->sender.on_start(&self, &qp);
-    free(self.state);
     fluid->limit = (double)qp.limit * fluid->packet;
-    fluid->timeout = qp.timeout;
+    for (uint64_t i = 0; i < ARRAY_COUNT(fluid->timeouts); i++) {
+        qp.next = qp.sent = i;
+        if (role->sender.on_send && i < qp.limit)
+            role->sender.on_send(&self, &qp, &(struct cw_packet){ .psn = (uint32_t)i });
+        fluid->timeouts[i] = qp.timeout;
+    }
+    free(self.state);
     return true;
-}
-
-static size_t state_size_of(const struct role *role)
-{
-    return role->sender.state_size ? role->sender.state_size(role->config) : 0;
 }
 
 static bool adopt_schemes(struct fluid *fluid)
@@ -262,8 +275,7 @@ static bool run(void *state, struct ledger *ledger, struct cw_error *err)
     struct span span;
     for (bool is_sampling = false; !ledger->failed && !fluid->agenda.exhausted;) {
         cw_time next = agenda_next(&fluid->agenda), faults_done = ledger->faults.done;
-        if (fluid->n_flowing)
-            ledger->last_progress = cw_max(ledger->last_progress, cw_min(next, 2 * TIME_LIMIT));
+        note_progress(fluid, next);
         next = cw_min(next, wake_for_routing(fluid));
         if (!ledger_turn(ledger, is_sampling ? cw_min(next, ledger->sampler.next - 1) : next,
                          &span))

@@ -225,7 +225,7 @@ struct fluid {
     struct pool stream_pool, batch_pool, sample_pool;
     struct path_draft draft;
     uint32_t generation, epoch;
-    size_t n_flowing;
+    size_t n_flowing; /* streams that send, plus those that deliver */
     bool must_reroute;
     bool owes_sample;        /* to routing agents: something has flowed since their last */
     uint64_t n_bucket_moves; /* that the streams have followed */
@@ -234,8 +234,8 @@ struct fluid {
     bool is_fair, is_notified, is_sampled;
     struct cw_operating_point point;
     double packet, record_bytes;
-    double limit; /* the recovery's, in bytes on the wire */
-    cw_time timeout;
+    double limit;        /* the recovery's, in bytes on the wire */
+    cw_time timeouts[8]; /* by the packets that are outstanding, from 1 */
     double packet_hops;
 };
 
@@ -283,6 +283,13 @@ static inline void fluid_set_time(struct fluid *fluid, cw_time now)
     fluid->now = now;
     if (now >= fluid->next_tick)
         fluid->next_tick = now - now % fluid->tick + fluid->tick;
+}
+
+/* The run does not count as stalled before that. */
+static inline void fluid_progress_until(const struct fluid *fluid, cw_time time)
+{
+    struct ledger *ledger = fluid->ledger;
+    ledger->last_progress = cw_max(ledger->last_progress, cw_min(time, 2 * TIME_LIMIT));
 }
 
 /* When a NIC acts on a control's clock. One with many streams saves those up for the ticks. */

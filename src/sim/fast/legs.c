@@ -142,6 +142,7 @@ static ALWAYS_INLINE void set_input(struct fluid *fluid, struct leg *leg, double
 static void answer(struct fluid *fluid, struct stream *stream, double delivery)
 {
     double change = delivery - stream->answered;
+    fluid->n_flowing += (size_t)((delivery > 0) - (stream->answered > 0));
     stream->answered = delivery;
     for (uint32_t i = 0; i < stream->n_replies; i++) {
         struct pipe *pipe = stream->replies[i].pipe;

@@ -58,7 +58,7 @@ double marking_chance(const struct fluid *fluid, const struct pipe *pipe, double
     if (queue <= (double)marking->kmin * pipe->width)
         return 0;
     queue /= pipe->width;
-    if (queue > (double)marking->kmax)
+    if (queue >= (double)marking->kmax)
         return 1;
     return marking->pmax * (queue - (double)marking->kmin) /
            (double)(marking->kmax - marking->kmin);
@@ -125,10 +125,13 @@ static void match_queue(const struct fluid *fluid, struct pipe *pipe, struct mix
 static bool is_even(const struct fluid *fluid, const struct pipe *pipe, double backlog)
 {
     double allowed = MIX_TOLERANCE * (backlog + pipe->load * (double)fluid->tick / 2);
-    for (const struct leg *leg = pipe->legs; leg; leg = leg->next)
+    bool has_input = false; /* rounding leaves some load even without */
+    for (const struct leg *leg = pipe->legs; leg; leg = leg->next) {
         if (fabs(leg->backlog * pipe->load - leg->in * backlog) > allowed * leg->in)
             return false;
-    return pipe->load > 0;
+        has_input |= leg->in > 0;
+    }
+    return has_input;
 }
 
 /* For how long the outputs may stay as they are; less than two ticks if they may not. */
@@ -260,7 +263,7 @@ void queue_step(struct fluid *fluid, struct pipe *pipe)
     double middle = (pipe->queue + ahead) / 2;
     if (rests && next != CW_NEVER)
         middle = pipe->queue + (pipe->load - pipe->service) * rest / 2;
-    double chance = marking_chance(fluid, pipe, middle);
+    double chance = pipe->is_busy ? marking_chance(fluid, pipe, middle) : 0;
     bool marks = fluid->is_notified && (chance > 0 || pipe->chance > 0);
     pipe->chance = marks ? chance : 0;
     pipe->marking = chance * pipe->service / fluid->packet;

@@ -9,6 +9,8 @@
 #define FLOWS_NAMED 5
 /* A tail that has been paused for long looks again after this part of that time. */
 #define PATIENCE 32
+/* A link on which replies leave less than this part of the capacity counts as flooded. */
+#define STEADY_SERVICE 0.8
 
 /* ---- Opening and closing ---- */
 
@@ -137,7 +139,6 @@ void batch_arrive(struct fluid *fluid, struct batch *batch)
 {
     struct stream *stream = batch->stream;
     batch->has_arrived = true;
-    fluid->ledger->last_progress = cw_max(fluid->ledger->last_progress, fluid->now);
     while (stream->oldest && stream->oldest->has_arrived) {
         batch = stream->oldest;
         stream->oldest = batch->next;
@@ -226,7 +227,10 @@ static struct pipe *slowest_pipe(const struct fluid *fluid, const struct leg **l
     return slowest;
 }
 
-/* False if its turn has come. A pause may end at any time, so it then looks more often. */
+/*
+ * False if its turn has come. A pause or a flood of replies may end at any time, so it then looks
+ * more often. A fault may change the link's rate.
+ */
 static bool keep_waiting(struct fluid *fluid, struct batch *batch)
 {
     struct pipe *pipe = batch->waits_in;
@@ -236,12 +240,12 @@ static bool keep_waiting(struct fluid *fluid, struct batch *batch)
     if (ahead < fluid->packet / 2)
         return false;
     double wait = ahead / pipe->service;
-    if (pipe->open < 1 || pipe->service == 0) {
+    if (pipe->open < 1 || pipe->service < STEADY_SERVICE * pipe->capacity) {
         cw_time patience = cw_max(fluid->tick, (fluid->now - batch->sent_at) / PATIENCE);
         wait = lesser(wait, greater(ahead / pipe->capacity, (double)patience));
     }
-    fluid_plan(fluid, time_after(fluid->now, lesser(wait, (double)CW_SECOND)), FLUID_TAIL, batch,
-               0);
+    cw_time look = time_after(fluid->now, lesser(wait, (double)CW_SECOND));
+    fluid_plan(fluid, cw_min(look, fluid->ledger->faults.next), FLUID_TAIL, batch, 0);
     return true;
 }
 
@@ -270,7 +274,9 @@ void batch_follow_tail(struct fluid *fluid, struct batch *batch)
     double other_turns =
         (batch->n_turns - 1.0) * (double)(journey + fluid->model->config.signal_delay);
     cw_time ends = fluid->now + batch->latency + (cw_time)lesser(other_turns, (double)TIME_LIMIT);
-    fluid_plan(fluid, cw_max(ends, batch->record.start + batch->record.ideal), FLUID_END, batch, 0);
+    ends = cw_max(ends, batch->record.start + batch->record.ideal);
+    fluid_progress_until(fluid, ends);
+    fluid_plan(fluid, ends, FLUID_END, batch, 0);
 }
 
 /* ---- Messages that start ---- */
