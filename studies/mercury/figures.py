@@ -75,7 +75,7 @@ def m1_m5(runner: Runner) -> Lines:
            f"{len(reps)} cases. It gains {max(reps):.0%} … loses {-min(reps):.0%}")
     roomy = runner.sweep("mercury/all-to-all", "--vary fabric=slow --vary jobs.size=4MB "
                          "--vary scheme=mercury --set reorder.buffer=1MB")
-    yield (f"It resends {rough(mesh.mean('retransmits', *worst, 'mercury'))} of … it takes "
+    yield (f"It resends {rough(mesh.mean('retransmits', *worst, 'mercury'))} of … and takes "
            f"{roomy.mean(SLOWEST, *worst, 'mercury') / 1000:.0f} us "
            f"±{roomy.estimate(SLOWEST, *worst, 'mercury').margin / 1000:.0f} against STrack's "
            f"{mesh.estimate(SLOWEST, *worst, 'strack') * 1e-3:.0f}")
