@@ -314,6 +314,7 @@ TEST(what_it_leaves_out_is_named)
         { "faults=pause-storm:host=3,for=10us", "never time out" },
         { "recovery=gbn faults=rehash:at=10us", "resends nothing" },
         { "recovery=gbn lb=wcmp", "resends nothing" },
+        { "packet.ack=300B", "never queues" },
         { "pfc.headroom=1KB", "for want of pfc.headroom" },
     };
     struct trial_setup setup = { .fast = true,

@@ -185,13 +185,9 @@ void fluid_review(struct fluid *fluid)
     while (fluid->stale) {
         struct stream *stream = fluid->stale;
         fluid->stale = stream->next_stale;
-        if (stream->legs) {
-            stream_check_cap(fluid, stream);
-            stream->is_stale = false;
-            if (stream->must_pour && !(stream->sending && stream->legs->pipe->is_due))
-                stream_pour(fluid, stream);
-        } else {
-            pool_return(&fluid->stream_pool, stream);
-        }
+        stream_check_cap(fluid, stream);
+        stream->is_stale = false;
+        if (stream->must_pour && !(stream->sending && stream->legs->pipe->is_due))
+            stream_pour(fluid, stream);
     }
 }

@@ -6,6 +6,7 @@
 #define ADVICE "; use --mode packet"
 #define CHECKED_BYTES 16e6
 #define CHECKED_DELAY (10 * CW_US)
+#define CHECKED_REPLIES 0.25
 #define CHECKED_ROUNDS 32
 #define FEWEST_ROUNDS 8
 #define SMALL_CLUSTER 256
@@ -127,6 +128,12 @@ static void warn_of_mixes(const struct blueprint *blueprint, struct notes *warni
                        "control ignores the marks that it steers by");
 }
 
+static double reply_share(const struct sim_config *config)
+{
+    return (double)config->wire.ack / (double)config->ack_every /
+           (double)(config->wire.payload + config->wire.header);
+}
+
 bool fast_check(const struct blueprint *blueprint, const struct workload *workload,
                 struct notes *warnings, struct cw_error *err)
 {
@@ -155,6 +162,8 @@ bool fast_check(const struct blueprint *blueprint, const struct workload *worklo
     warn_of_mixes(blueprint, warnings);
     if (loses)
         warn(warnings, "links lose packets");
+    if (reply_share(&blueprint->config) > CHECKED_REPLIES)
+        warn(warnings, "ACKs, which it never queues, take over a quarter of the data's bytes");
     if (fault_list_has(&blueprint->faults, FAULT_STORM))
         warn(warnings, "flows that a pause storm holds up never time out");
     if (!blueprint->config.fast_transients)

@@ -1,5 +1,4 @@
-/* The events of each instant come first. Then the pipes and streams that they have touched settle.
- */
+/* The events of each instant come first. Then the pipes and streams that they touched settle. */
 #include "sim/fast/fluid.h"
 
 static void fire_switch_timer(struct fluid *fluid, struct switch_node *sw, uint32_t node)

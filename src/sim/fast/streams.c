@@ -54,15 +54,14 @@ static struct stream *stream_for(struct fluid *fluid, const struct flow *flow,
                : NULL;
 }
 
-/* One that waits for a review is given back by that. */
+/* Only an event closes one, so none is stale. Its other events see that its generation is gone. */
 static void close_stream(struct fluid *fluid, struct stream *stream)
 {
     stream_withdraw(fluid, stream);
     stream->generation = 0;
     fluid->streams[stream->place] = fluid->streams[--fluid->n_streams];
     fluid->streams[stream->place]->place = stream->place;
-    if (!stream->is_stale)
-        pool_return(&fluid->stream_pool, stream);
+    pool_return(&fluid->stream_pool, stream);
 }
 
 /* It has something to send from `start` on. */
