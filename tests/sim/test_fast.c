@@ -168,6 +168,18 @@ TEST(pauses_hold_up_a_bystander)
     trial_free(&fast);
 }
 
+/* The short queues on the way fill and empty all the time, while the last link is never idle. */
+TEST(pauses_neither_lose_nor_make_bytes)
+{
+    const char *const settings[] = { "cc=none lb=adaptive recovery=sack seed=4",
+                                     "cc=none recovery=gbn seed=4", "cc=none lb=rps seed=5" };
+    for (size_t i = 0; i < 2 * ARRAY_COUNT(settings); i++)
+        assert_near(
+            longest(FAST(.spec = i % 2 ? "fat-tree:k=4" : "leaf-spine:leaves=2,spines=4,hosts=8",
+                         .traffic = "incast:senders=12,size=8MB", .settings = settings[i / 2])),
+            12 * 8000.0 * PACKET_TIME, 0.006);
+}
+
 TEST(each_scheme_agrees_with_its_packets)
 {
     const char *const settings[] = { "cc=dctcp",
@@ -582,6 +594,7 @@ int main(void)
         cmocka_unit_test(without_transients_flows_get_max_min_shares),
         cmocka_unit_test(windows_leave_a_standing_queue),
         cmocka_unit_test(pauses_hold_up_a_bystander),
+        cmocka_unit_test(pauses_neither_lose_nor_make_bytes),
         cmocka_unit_test(each_scheme_agrees_with_its_packets),
         cmocka_unit_test(dcqcn_is_slow_to_recover_from_a_collision),
         cmocka_unit_test(faults_slow_stop_and_move_flows),

@@ -95,19 +95,48 @@ static struct mixture settle_legs(struct fluid *fluid, struct pipe *pipe)
     return mixture;
 }
 
-/* The pipes after it count those bytes, but get no burst that no link could have sent. */
-static void settle_backlog(struct leg *leg, double backlog)
+/* Adds bytes to its backlog, or takes them back, if its pipe has a queue. Returns how many. */
+static double join_queue(struct fluid *fluid, struct leg *leg, double bytes)
+{
+    struct pipe *pipe = leg->pipe;
+    if (!pipe->is_busy || !leg->is_listed)
+        return 0;
+    pipe_advance(pipe, fluid->now);
+    if (pipe->queue == 0)
+        return 0;
+    double backlog = leg->backlog + (leg->in - leg->out) * (double)(fluid->now - pipe->stepped_at);
+    bytes = greater(bytes, -lesser(greater(backlog, 0), pipe->queue));
+    pipe->queue += bytes;
+    leg->backlog += bytes;
+    leg->came += greater(bytes, 0);
+    if (fabs(bytes) > fluid->packet)
+        pipe_wake(fluid, pipe, fluid->next_tick);
+    return bytes;
+}
+
+/*
+ * The difference has left unnoticed, or has not left after all. It goes straight to the next queue,
+ * so that no byte is lost and the pipes between get no burst that no link could have sent.
+ */
+static void settle_backlog(struct fluid *fluid, struct leg *leg, double backlog)
 {
     const struct stream *stream = leg->stream;
-    double sent = leg->backlog - backlog;
+    double sent = leg->backlog - backlog, queued = 0;
     leg->backlog = backlog;
-    for (const struct leg *after = leg + 1; after < stream->legs + stream->n_legs; after++)
-        if (after->stage > leg->stage)
-            after->pipe->other_arrivals += sent * after->portion;
+    for (struct leg *after = leg + 1; after < stream->legs + stream->n_legs; after++) {
+        if (after->stage == leg->stage)
+            continue;
+        after->pipe->arrivals += sent * after->portion;
+        queued += join_queue(fluid, after, sent * after->portion);
+        if (after->ends_stage) {
+            sent -= queued;
+            queued = 0;
+        }
+    }
 }
 
 /* The backlogs stray from the queue before the first step, and when the load changes after one. */
-static void match_queue(const struct fluid *fluid, struct pipe *pipe, struct mixture *mixture)
+static void match_queue(struct fluid *fluid, struct pipe *pipe, struct mixture *mixture)
 {
     double missing = pipe->queue - mixture->backlog;
     if (fabs(missing) <= (pipe->queue > 0 ? fluid->packet : 0))
@@ -116,7 +145,7 @@ static void match_queue(const struct fluid *fluid, struct pipe *pipe, struct mix
     double kept = of_load > 0 || mixture->backlog == 0 ? 1 : pipe->queue / mixture->backlog;
     mixture->backlog = 0;
     for (struct leg *leg = pipe->legs; leg; leg = leg->next) {
-        settle_backlog(leg, leg->backlog * kept + leg->in * of_load);
+        settle_backlog(fluid, leg, leg->backlog * kept + leg->in * of_load);
         mixture->backlog += leg->backlog;
     }
 }
