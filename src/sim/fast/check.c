@@ -7,6 +7,8 @@
 #define CHECKED_BYTES 16e6
 #define CHECKED_DELAY (10 * CW_US)
 #define CHECKED_REPLIES 0.25
+#define CHECKED_BDP_PACKETS 16
+#define CHECKED_SLOWING 20
 #define CHECKED_ROUNDS 32
 #define FEWEST_ROUNDS 8
 #define SMALL_CLUSTER 256
@@ -134,6 +136,15 @@ static double reply_share(const struct sim_config *config)
            (double)(config->wire.payload + config->wire.header);
 }
 
+static int64_t slowest_fault(const struct fault_list *faults)
+{
+    int64_t rate = INT64_MAX;
+    for (size_t i = 0; i < faults->count; i++)
+        if (faults->items[i].effect == FAULT_SLOW)
+            rate = cw_min(rate, faults->items[i].rate);
+    return rate;
+}
+
 bool fast_check(const struct blueprint *blueprint, const struct workload *workload,
                 struct notes *warnings, struct cw_error *err)
 {
@@ -162,6 +173,10 @@ bool fast_check(const struct blueprint *blueprint, const struct workload *worklo
     warn_of_mixes(blueprint, warnings);
     if (loses)
         warn(warnings, "links lose packets");
+    if (blueprint->network.bdp < CHECKED_BDP_PACKETS * blueprint->network.payload)
+        warn(warnings, "a bandwidth-delay product is under 16 packets");
+    if (slowest_fault(&blueprint->faults) <= blueprint->network.line_rate / CHECKED_SLOWING)
+        warn(warnings, "a fault slows a link 20 times or more, and no wait causes a timeout");
     if (reply_share(&blueprint->config) > CHECKED_REPLIES)
         warn(warnings, "ACKs, which it never queues, take over a quarter of the data's bytes");
     if (fault_list_has(&blueprint->faults, FAULT_STORM))
