@@ -67,7 +67,7 @@ void stream_on_cnp(struct fluid *fluid, struct stream *stream)
 static void plan_retry(const struct fluid *fluid, struct stream *stream)
 {
     int backoff = (int)cw_min(stream->timeouts_in_a_row, MAX_BACKOFF_BITS);
-    double bytes = stream->left, most = ARRAY_COUNT(fluid->timeouts);
+    double bytes = stream->left, most = N_TIMEOUTS;
     for (const struct batch *batch = stream->sending->next; batch && bytes < most * fluid->packet;
          batch = batch->next)
         bytes += batch->bytes;

@@ -189,7 +189,7 @@ static bool ask_recovery(struct fluid *fluid)
     if (role->sender.on_start)
         role->sender.on_start(&self, &qp);
     fluid->limit = (double)qp.limit * fluid->packet;
-    for (uint64_t i = 0; i < ARRAY_COUNT(fluid->timeouts); i++) {
+    for (uint64_t i = 0; i < N_TIMEOUTS; i++) {
         qp.next = qp.sent = i;
         if (role->sender.on_send && i < qp.limit)
             role->sender.on_send(&self, &qp, &(struct cw_packet){ .psn = (uint32_t)i });

@@ -166,6 +166,9 @@ struct path_draft {
     size_t lb_state_size;
 };
 
+/* With more packets outstanding than this, a recovery's timeout is taken to stay the same. */
+#define N_TIMEOUTS 8
+
 struct fluid {
     struct worker worker;
     struct worker *workers[1];
@@ -200,8 +203,8 @@ struct fluid {
     bool is_fair, is_notified, is_sampled;
     struct cw_operating_point point;
     double packet, record_bytes;
-    double limit;        /* the recovery's, in bytes on the wire */
-    cw_time timeouts[8]; /* by the packets that are outstanding, from 1 */
+    double limit;                 /* the recovery's, in bytes on the wire */
+    cw_time timeouts[N_TIMEOUTS]; /* by the packets that are outstanding, from 1 */
     double packet_hops;
 };
 
