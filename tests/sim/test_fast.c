@@ -247,6 +247,18 @@ TEST(nothing_leaks_past_an_endless_storm)
     trial_free(&fast);
 }
 
+/* At a step in each round trip, these 100 s would take 50,000 of the ledger's turns. */
+TEST(flows_that_are_stuck_for_good_cost_little)
+{
+    struct trial trial =
+        RUN(.fast = true, .spec = "fat-tree:k=4",
+            .traffic = "poisson:sizes=storage,load=0.6,duration=500us",
+            .settings = "cc=hpcc faults=pause-storm:host=7,at=7us stall_time=100s");
+    assert_int_equal(trial.result.ending, END_STALLED);
+    assert_in_range(trial.result.windows, 1, 10000);
+    trial_free(&trial);
+}
+
 TEST(merged_messages_take_the_time_and_bytes_of_those_that_they_stand_for)
 {
     const char *const jobs[] = { "all-reduce:size=2000MB,algo=ring", "reduce-scatter:size=3001MB",
@@ -601,6 +613,7 @@ int main(void)
         cmocka_unit_test(dcqcn_is_slow_to_recover_from_a_collision),
         cmocka_unit_test(faults_slow_stop_and_move_flows),
         cmocka_unit_test(nothing_leaks_past_an_endless_storm),
+        cmocka_unit_test(flows_that_are_stuck_for_good_cost_little),
         cmocka_unit_test(merged_messages_take_the_time_and_bytes_of_those_that_they_stand_for),
         cmocka_unit_test(a_merged_all_to_all_keeps_its_time_and_its_window),
         cmocka_unit_test(what_it_cannot_represent_is_refused_by_name),

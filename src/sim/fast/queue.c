@@ -150,17 +150,23 @@ static void match_queue(struct fluid *fluid, struct pipe *pipe, struct mixture *
     }
 }
 
+/* Rounding leaves some load even without. */
+static bool has_input(const struct pipe *pipe)
+{
+    const struct leg *leg = pipe->legs;
+    while (leg && leg->in == 0)
+        leg = leg->next;
+    return leg != NULL;
+}
+
 /* Whether each leg's part of the queue is its part of the load. */
 static bool is_even(const struct fluid *fluid, const struct pipe *pipe, double backlog)
 {
     double allowed = MIX_TOLERANCE * (backlog + pipe->load * (double)fluid->tick / 2);
-    bool has_input = false; /* rounding leaves some load even without */
-    for (const struct leg *leg = pipe->legs; leg; leg = leg->next) {
+    for (const struct leg *leg = pipe->legs; leg; leg = leg->next)
         if (fabs(leg->backlog * pipe->load - leg->in * backlog) > allowed * leg->in)
             return false;
-        has_input |= leg->in > 0;
-    }
-    return has_input;
+    return has_input(pipe);
 }
 
 /* For how long the outputs may stay as they are; less than two ticks if they may not. */
@@ -175,7 +181,7 @@ static double time_at_rest(const struct fluid *fluid, const struct pipe *pipe,
         rest = leeway / excess;
     else if (excess < 0 && pipe->queue > 0)
         rest = lesser(leeway, pipe->queue) / -excess;
-    if (rest < 2 * (double)fluid->tick || (pipe->load == 0 && pipe->service == 0))
+    if (rest < 2 * (double)fluid->tick || (pipe->service == 0 && !has_input(pipe)))
         return rest;
     return is_even(fluid, pipe, mixture->backlog) ? rest : 0;
 }

@@ -10,6 +10,8 @@
 #define LEAST_PACKETS 12
 /* Telemetry means something only beside the record before, so it must come more often. */
 #define LEAST_ECHOED_PACKETS 4
+/* A stream that has sent no packet for long is looked at again after this part of that time. */
+#define PATIENCE 64
 
 enum sample_phase {
     SAMPLE_SENT,
@@ -86,6 +88,13 @@ static void send_sample(struct fluid *fluid, struct sample *sample)
         pool_return(&fluid->sample_pool, sample);
         return;
     }
+    if (sample->n_packets)
+        stream->sampled_at = fluid->now;
+    cw_time rest = (fluid->now - stream->sampled_at) / PATIENCE;
+    if (UNLIKELY(rest > stream->qp.base_rtt)) {
+        fluid_plan(fluid, fluid->now + rest, FLUID_SAMPLE, sample, SAMPLE_SENT);
+        return;
+    }
     stream->qp.sent += (uint64_t)sample->n_packets;
     sample->sent_at = fluid->now;
     cw_time wait = (cw_time)lesser(read_path(fluid, sample), (double)CW_SECOND);
@@ -154,6 +163,7 @@ bool stream_start_samples(struct fluid *fluid, struct stream *stream, cw_time st
         struct sample *sample = pool_take(&fluid->sample_pool, sizeof *sample);
         if (!sample)
             return false;
+        stream->sampled_at = start;
         sample->stream = stream;
         sample->generation = stream->generation;
         start += stream->n_samples ? stream->qp.base_rtt / MOST_SAMPLES

@@ -146,6 +146,7 @@ struct stream {
     struct batch *oldest, *newest;
     struct five_tuple tuple;
     uint32_t generation, place;
+    cw_time sampled_at; /* when a sample last stood for a packet, or began */
     uint32_t timeouts, timeouts_in_a_row, n_samples;
     struct cw_qp qp;
     max_align_t control[]; /* the congestion control's state */
