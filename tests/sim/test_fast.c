@@ -339,6 +339,7 @@ TEST(what_it_leaves_out_is_named)
         { "recovery=gbn faults=rehash:at=10us", "resends nothing" },
         { "recovery=gbn lb=wcmp", "resends nothing" },
         { "packet.ack=300B", "never queues" },
+        { "ecn.kmin=5KB", "which queues reach by chance" },
         { "nic.bdp=15KB", "under 16 packets" },
         { "faults=link-slow:link=16-18,rate=5G", "slows a link" },
         { "pfc.headroom=1KB", "for want of pfc.headroom" },

@@ -8,6 +8,7 @@
 #define CHECKED_DELAY (10 * CW_US)
 #define CHECKED_REPLIES 0.25
 #define CHECKED_BDP_PACKETS 16
+#define CHECKED_KMIN_PACKETS 16
 #define CHECKED_SLOWING 20
 #define CHECKED_ROUNDS 32
 #define FEWEST_ROUNDS 8
@@ -122,6 +123,9 @@ static void warn_of_mixes(const struct blueprint *blueprint, struct notes *warni
     const struct scheme_set *set = blueprint->schemes;
     if (!(set->traits & CW_KEEPS_EARLY) && moves_flows(blueprint))
         warn(warnings, "a flow that changes its path resends nothing of what is overtaken");
+    int64_t kmin = blueprint_marking(blueprint, blueprint->network.line_rate).kmin;
+    if (set->traits & CW_NEEDS_CNP && kmin < CHECKED_KMIN_PACKETS * blueprint->network.payload)
+        warn(warnings, "ecn.kmin is under 16 packets, which queues reach by chance");
     if (set->traits & CW_SPREADS && set->traits & CW_NEEDS_ECHO)
         warn(warnings, "a few ACKs show too little of a sprayed flow's telemetry");
     if (set->schemes[CW_ROLE_LB]->fluid.kind == CW_FLUID_SPLIT_BY_PATH &&
