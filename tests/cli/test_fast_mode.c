@@ -33,6 +33,20 @@ TEST(sweeps_and_tables_are_marked)
     assert_non_null(strstr(table.err, "under 16 MB"));
 }
 
+/* A fluid at rest needs no windows but those of its 160 samples, so their count tells. */
+TEST(fair_shares_come_to_rest_behind_a_slow_spine)
+{
+    assert_runs("(echo src,dst,bytes,start_ns; for h in $(seq 0 255); do [ $((h % 32)) -ge 16 ] || "
+                "yes $h,$(((h + 32) % 256)),10000000000000,0 | head -n 8; done) >endless.csv");
+    assert_exits("closwork run --topology leaf-spine:leaves=8,spines=8,cables=4,hosts=32,rate=400G "
+                 "--flows endless.csv --mode fast --recovery gbn --lb wcmp --set until=540ms "
+                 "--set packet.payload=4KiB --set fast.transients=off --out rest "
+                 "--set wcmp.sees_slowdowns=on "
+                 "--set faults=switch-slow:switch=264,rate=100G,at=500ms",
+                 1, "");
+    assert_in_range(json_figure("rest/run.json", "windows"), 100, 2000);
+}
+
 TEST(a_run_warns_outside_the_checked_range)
 {
     assert_exits("closwork run " FAST "--traffic permutation:size=1MB", 0, "under 16 MB");
@@ -100,6 +114,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_file_of_a_run_is_marked_and_its_scenario_repeats_it),
         cmocka_unit_test(sweeps_and_tables_are_marked),
+        cmocka_unit_test(fair_shares_come_to_rest_behind_a_slow_spine),
         cmocka_unit_test(a_run_warns_outside_the_checked_range),
         cmocka_unit_test(flows_that_an_acl_denies_fail_as_with_packets),
         cmocka_unit_test(background_flows_slow_a_job_as_with_packets),

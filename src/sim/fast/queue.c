@@ -282,6 +282,9 @@ void queue_step(struct fluid *fluid, struct pipe *pipe)
     bool rests = rest >= 2 * tick;
     pipe->is_balanced =
         rests && pipe->queue > 0 && !differs(pipe->load, pipe->service, BALANCE_TOLERANCE);
+    /* Levels would ring for ever if a new rate had to wait its turn in the queues before them. */
+    if (fluid->is_fair)
+        pipe->n_dividers = 0;
     if (!rests)
         divide_output(pipe, &mixture, ahead, tick);
     else if (pipe->is_balanced || ahead == 0)
