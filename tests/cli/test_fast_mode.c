@@ -50,6 +50,13 @@ TEST(fair_shares_come_to_rest_behind_a_slow_spine)
 TEST(a_run_warns_outside_the_checked_range)
 {
     assert_exits("closwork run " FAST "--traffic permutation:size=1MB", 0, "under 16 MB");
+    assert_exits(
+        "closwork run --mode fast --topology leaf-spine:leaves=4,spines=4,hosts=8 --lb "
+        "adaptive --traffic all-to-all:size=16MB --set faults=link-slow:link=32-36,rate=40G",
+        0, "turn packets away");
+    assert_exits("closwork run --mode fast --topology leaf-spine:leaves=2,hosts=4,"
+                 "spine_rates=100G/25G --lb reps --traffic permutation:size=16MB",
+                 0, "knows the slow paths");
     assert_exits("closwork run --mode fast --topology star:hosts=4 --set fast.merge=on --traffic "
                  "all-reduce:size=1GB,algo=ring --set faults=link-slow:link=0-4,rate=50G",
                  0, "merged rings met queues");

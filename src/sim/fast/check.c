@@ -234,6 +234,22 @@ static bool overflows(const struct blueprint *blueprint, const struct sim_result
     return false;
 }
 
+static bool has_uneven_paths(const struct blueprint *blueprint)
+{
+    const struct topology *topology = blueprint->routes->topology;
+    int64_t rate = 0;
+    for (uint32_t i = 0; i < topology->n_links; i++) {
+        const struct link *link = &topology->links[i];
+        if (!topology->nodes[link->a].is_switch || !topology->nodes[link->b].is_switch)
+            continue;
+        if (rate && link->rate != rate)
+            return true;
+        rate = link->rate;
+    }
+    return fault_list_has(&blueprint->faults, FAULT_SLOW) ||
+           fault_list_has(&blueprint->faults, FAULT_DOWN);
+}
+
 void fast_note_range(const struct blueprint *blueprint, const struct workload *workload,
                      const struct sim_result *result, struct notes *warnings)
 {
@@ -242,6 +258,12 @@ void fast_note_range(const struct blueprint *blueprint, const struct workload *w
     if (result->jobs.count && blueprint->config.fast_merge != MERGE_OFF &&
         blueprint->config.fast_rounds < CHECKED_ROUNDS)
         warn(warnings, "fast.rounds is under 32");
+    enum cw_fluid_kind split = blueprint->schemes->schemes[CW_ROLE_LB]->fluid.kind;
+    if (split == CW_FLUID_SPLIT_BY_PATH && has_uneven_paths(blueprint))
+        warn(warnings, "the load balancer knows the slow paths at once, which packets must find");
+    if (split == CW_FLUID_SPLIT_BY_LINK && result->counters[COUNT_PFC_PAUSES] &&
+        has_uneven_paths(blueprint))
+        warn(warnings, "pauses would turn packets away from a slow path, but rates keep to it");
     bool merged_in_queues = false;
     for (size_t i = 0; i < result->jobs.count; i++)
         merged_in_queues |= result->jobs.items[i].merged_in_queues;
