@@ -236,7 +236,6 @@ static bool build_pipes(struct fluid *fluid)
         const struct link_end *end = &topology->ports[i];
         uint32_t node = topology_owner(topology, i);
         *pipe = (struct pipe){ .is_nic = !topology->nodes[node].is_switch,
-                               .is_last = !topology->nodes[end->peer].is_switch,
                                .calm_load = -1,
                                .passes = 1,
                                .level = INFINITY,

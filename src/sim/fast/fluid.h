@@ -159,7 +159,7 @@ static inline double pipe_arrived(const struct pipe *pipe, cw_time now)
 /* By each of its ports. It must have advanced to `now`. */
 static inline int64_t port_bytes_sent(const struct pipe *pipe, cw_time now)
 {
-    double replies = pipe->other_arrivals + pipe->replies * (double)now;
+    double replies = pipe->reply_arrivals + pipe->replies * (double)now;
     return (int64_t)((pipe_arrived(pipe, now) - pipe->queue + replies) / pipe->width + 0.5);
 }
 

@@ -147,7 +147,7 @@ static void answer(struct fluid *fluid, struct stream *stream, double delivery)
     for (uint32_t i = 0; i < stream->n_replies; i++) {
         struct pipe *pipe = stream->replies[i].pipe;
         double replies = greater(pipe->replies + change * stream->replies[i].weight, 0);
-        pipe->other_arrivals += (pipe->replies - replies) * (double)fluid->now;
+        pipe->reply_arrivals += (pipe->replies - replies) * (double)fluid->now;
         pipe->replies = replies;
         if (pipe->calm_load >= 0 && pipe->load + replies < lesser(pipe->capacity, pipe->ceiling)) {
             pipe->service = pipe->capacity - replies;

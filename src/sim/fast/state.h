@@ -20,7 +20,7 @@ struct pipe {
     double arrivals;  /* the bytes of data so far, less `load` times the time */
     double passes;    /* the part of new input that leaves at once */
     double chance;    /* that it marks a packet, if controls hear of marks through CNPs */
-    double replies, other_arrivals;
+    double replies, reply_arrivals;
     double service; /* what replies and pauses leave of the capacity */
 
     double capacity;
@@ -31,7 +31,7 @@ struct pipe {
     cw_time since;      /* the queue and its totals are those of this time */
     cw_time due, stepped_at;
     cw_time alarm; /* its next event; that sets another if it is not yet due */
-    bool is_nic, is_last, is_busy;
+    bool is_nic, is_busy;
     bool is_balanced; /* its queue stays as it is */
     bool is_crowded, is_due, is_on_tick;
 
