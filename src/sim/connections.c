@@ -201,17 +201,26 @@ struct connection *connections_for(struct connections *all, const struct flow *f
     return connection;
 }
 
+struct five_tuple reply_of(const struct model *model, struct five_tuple tuple)
+{
+    return model->config.ns3_ports
+               ? (struct five_tuple){ tuple.dst, tuple.src, tuple.dport, tuple.sport }
+               : (struct five_tuple){ tuple.dst, tuple.src, tuple.sport, tuple.dport };
+}
+
+bool tuple_is_barred(const struct model *model, struct five_tuple data)
+{
+    return !tenants_admit(model->config.tenants, data) ||
+           !tenants_admit(model->config.tenants, reply_of(model, data));
+}
+
 bool connection_is_barred(const struct model *model, struct connection *connection)
 {
     if (!model_holds(model, connection->src))
         return false;
     const struct sender *sender = sender_of(&model->connections, connection);
     struct five_tuple data = { connection->src, connection->dst, sender->qp.port, sender->dport };
-    struct five_tuple ack = { data.dst, data.src, data.sport, data.dport };
-    if (model->config.ns3_ports)
-        ack = (struct five_tuple){ data.dst, data.src, data.dport, data.sport };
-    return !tenants_admit(model->config.tenants, data) ||
-           !tenants_admit(model->config.tenants, ack);
+    return tuple_is_barred(model, data);
 }
 
 bool connection_post(const struct model *model, struct connection *connection,

@@ -27,7 +27,10 @@ struct cw_qp connections_new_qp(const struct model *model, const struct flow *fl
 /* The flow's connection, opened if need be. NULL without memory. */
 struct connection *connections_for(struct connections *all, const struct flow *flow,
                                    const struct lone_times *alone);
-/* Whether the tenants' rules drop its data or its ACKs. False on a rank that lacks its sender. */
+struct five_tuple reply_of(const struct model *model, struct five_tuple tuple);
+/* Whether the tenants' rules drop such data or its ACKs. */
+bool tuple_is_barred(const struct model *model, struct five_tuple data);
+/* Likewise. False on a rank that lacks its sender. */
 bool connection_is_barred(const struct model *model, struct connection *connection);
 /* Posts a copy of the message, which needs its record, and numbers its packets. False without
  * memory. */

@@ -253,7 +253,6 @@ void stream_look_for_marks(struct fluid *fluid, struct stream *stream);
 
 /* ---- paths.c ---- */
 
-struct five_tuple reply_of(const struct model *model, struct five_tuple tuple);
 /* Gives it the legs and the loss of the present routes and faults. False without memory. */
 bool stream_route(struct fluid *fluid, struct stream *stream) CW_CHECKED;
 

@@ -166,13 +166,6 @@ static void spread(struct fluid *fluid, struct five_tuple tuple, enum cw_fluid_k
 
 /* ---- Legs ---- */
 
-struct five_tuple reply_of(const struct model *model, struct five_tuple tuple)
-{
-    return model->config.ns3_ports
-               ? (struct five_tuple){ tuple.dst, tuple.src, tuple.dport, tuple.sport }
-               : (struct five_tuple){ tuple.dst, tuple.src, tuple.sport, tuple.dport };
-}
-
 /* Returns how many of the draft's parts are of the data. */
 static size_t draft_paths(struct fluid *fluid, const struct stream *stream)
 {

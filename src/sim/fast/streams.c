@@ -2,7 +2,6 @@
 #include <inttypes.h>
 
 #include "base/random.h"
-#include "fabric/tenants.h"
 #include "sim/fast/fluid.h"
 #include "workload/job/runtime.h"
 
@@ -33,9 +32,7 @@ static struct stream *open_stream(struct fluid *fluid, const struct flow *flow,
         (struct five_tuple){ flow->src, flow->dst, stream->qp.port, stream->tuple.dport };
     model_host(model, flow->src)->next_sport++;
     model_host(model, flow->dst)->next_dport++;
-    stream->is_barred = model->config.tenants &&
-                        !(tenants_admit(model->config.tenants, stream->tuple) &&
-                          tenants_admit(model->config.tenants, reply_of(model, stream->tuple)));
+    stream->is_barred = model->config.tenants && tuple_is_barred(model, stream->tuple);
     stream_start_control(fluid, stream);
     return stream;
 }
