@@ -14,7 +14,6 @@ struct chunk {
     struct chunk *next;
     struct conduit *conduit;
     struct posting posting;
-    int64_t room;    /* that it takes in the window */
     uint32_t n_legs; /* under way: its crossing of NVLink, or its flows */
 };
 
@@ -137,6 +136,12 @@ uint32_t conduit_window(const struct nccl_config *nccl, int64_t bytes)
 static int64_t bytes_of_each(const struct posting *posting)
 {
     return UNLIKELY(posting->n_merged) ? posting->bytes / posting->n_merged : posting->bytes;
+}
+
+/* The bytes of the window that it takes. */
+static int64_t room_for(const struct posting *posting)
+{
+    return (1 + posting->n_spare) * bytes_of_each(posting);
 }
 
 /* ---- The fabric ---- */
@@ -343,7 +348,7 @@ bool conduit_post(struct runtime *runtime, struct posting posting)
 {
     struct conduit *conduit = posting.poster->conduit;
     int n_places = 1 + posting.n_spare;
-    int64_t room = n_places * bytes_of_each(&posting);
+    int64_t room = room_for(&posting);
     bool is_full = conduit->n_open + n_places > WINDOW_MESSAGES ||
                    (conduit->n_open && conduit->open_bytes + room > runtime->wiring.nccl.buffer);
     if (is_full || (conduit->waiting && conduit->served != posting.poster)) {
@@ -353,7 +358,7 @@ bool conduit_post(struct runtime *runtime, struct posting posting)
     struct chunk *chunk = take(runtime, &runtime->transport.chunk_pool, sizeof *chunk);
     if (!chunk)
         return false;
-    *chunk = (struct chunk){ .conduit = conduit, .posting = posting, .room = room };
+    *chunk = (struct chunk){ .conduit = conduit, .posting = posting };
     *(conduit->oldest ? &conduit->newest->next : &conduit->oldest) = chunk;
     conduit->newest = chunk;
     conduit->n_open = (uint8_t)(conduit->n_open + n_places);
@@ -372,7 +377,7 @@ static void deliver(struct runtime *runtime, struct conduit *conduit)
         struct posting posting = chunk->posting;
         conduit->oldest = chunk->next;
         conduit->n_open = (uint8_t)(conduit->n_open - 1 - posting.n_spare);
-        conduit->open_bytes -= chunk->room;
+        conduit->open_bytes -= room_for(&posting);
         pool_return(&runtime->transport.chunk_pool, chunk);
         posting.poster->ops->delivered(runtime, &posting);
     }
