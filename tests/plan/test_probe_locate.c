@@ -84,7 +84,7 @@ TEST(the_worked_gray_fault)
     struct regression fit;
     example_start(&example);
     example_add_five(&example);
-    assert_true(regression_init(&fit, &example.plan.columns, 12, 5));
+    assert_true(regression_init(&fit, &example.plan.set, &example.plan.columns, 12));
     for (int probe = 0; probe < 5; probe++) {
         fit.residuals[probe] = probe % 3 == 1 ? 0.020203 : 0;
         fit.weights[probe] = probe % 3 == 1 ? 46666.7 : 1e6;
@@ -101,6 +101,37 @@ TEST(the_worked_gray_fault)
     assert_near(diagnosis.visible_loss, 1 - pow(0.01, 1 / 2000.0), 1e-9);
     diagnosis_free(&diagnosis);
     example_free(&example);
+}
+
+/* Edge 0 is on four probes and edge 1 on two of them: its evidence is a two-sample z-score. */
+TEST(noise_on_a_faulty_edges_probes_convicts_no_neighbour)
+{
+    struct cw_error err;
+    struct probe_set set = { 0 };
+    struct probe_columns columns = { 0 };
+    for (uint32_t probe = 0; probe < 4; probe++) {
+        struct traced_probe traced = { .count = probe < 2 ? 2 : 1,
+                                       .edges = { { 0, 1 }, { 1, 1 } } };
+        assert_ok(probe_set_add(&set, &traced, probe, &err));
+    }
+    assert_ok(probe_columns_build(&columns, &set, 2, NULL, &err));
+    for (int tenths = 25; tenths <= 45; tenths += 20) {
+        struct regression fit;
+        double excess = tenths / 10.0;
+        assert_true(regression_init(&fit, &set, &columns, 2));
+        for (int probe = 0; probe < 4; probe++) {
+            fit.residuals[probe] = probe < 2 ? 10 + excess : 10;
+            fit.weights[probe] = 1;
+        }
+        regression_select(&fit, 3);
+        assert_true(fit.values[1] > 0);
+        regression_refit(&fit, 3);
+        assert_true(fabs(fit.sigmas[1] - (excess > 3 ? excess : 0)) < 1e-3);
+        assert_near(fit.values[0], excess > 3 ? 10 : 10 + excess / 2, 1e-6);
+        regression_free(&fit);
+    }
+    probe_columns_free(&columns);
+    probe_set_free(&set);
 }
 
 TEST(faults_of_each_kind_on_a_fat_tree)
@@ -196,6 +227,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_worked_hard_faults),
         cmocka_unit_test(the_worked_gray_fault),
+        cmocka_unit_test(noise_on_a_faulty_edges_probes_convicts_no_neighbour),
         cmocka_unit_test(faults_of_each_kind_on_a_fat_tree),
         cmocka_unit_test(a_queue_is_no_slow_link),
         cmocka_unit_test(the_baseline_and_the_score_have_their_closed_forms),

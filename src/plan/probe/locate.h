@@ -34,7 +34,7 @@ struct suspect {
     enum probe_fault fault;
     enum probe_confidence confidence;
     double loss, delay; /* of one crossing; a slow edge has the delay, in picoseconds */
-    double sigmas;      /* of a gray or slow edge: the estimate over its standard deviation */
+    double sigmas;      /* of a gray or slow edge: its evidence, in standard deviations */
     uint32_t node;      /* a switch that fails with all its cables, or NO_NODE */
 };
 

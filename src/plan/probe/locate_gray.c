@@ -23,13 +23,13 @@ static bool report_gray(const struct probe_plan *plan, const struct probe_result
 {
     const struct probe_config *config = &plan->config;
     for (uint32_t edge = 0; edge < fit->n_edges; edge++) {
-        if (regression_sigmas(fit, edge) < config->sigmas)
+        if (fit->sigmas[edge] < config->sigmas)
             continue;
         struct suspect suspect = { .edge = edge,
                                    .fault = PROBE_GRAY,
                                    .confidence = PROBE_LIKELY,
                                    .loss = -expm1(-fit->values[edge]),
-                                   .sigmas = regression_sigmas(fit, edge) };
+                                   .sigmas = fit->sigmas[edge] };
         if (queues_explain_loss(plan, results, fit, &suspect))
             suspect.confidence = PROBE_CONGESTED;
         if (suspect.loss >= config->loss_threshold && !diagnosis_suspect(diagnosis, suspect))
@@ -54,7 +54,7 @@ bool find_gray_edges(const struct probe_plan *plan, const struct probe_result *r
 {
     struct regression fit;
     double known = -log1p(-plan->config.known_loss);
-    bool ok = regression_init(&fit, &diagnosis->columns, plan->fabric.n_edges, plan->set.count);
+    bool ok = regression_init(&fit, &plan->set, &diagnosis->columns, plan->fabric.n_edges);
     for (uint32_t probe = 0; ok && probe < plan->set.count; probe++) {
         double sent = (double)results[probe].sent, lost = (double)results[probe].lost;
         if (!results[probe].sent || probe_is_dead(&plan->config, results[probe]))
@@ -65,7 +65,7 @@ bool find_gray_edges(const struct probe_plan *plan, const struct probe_result *r
     }
     if (ok) {
         regression_select(&fit, plan->config.sigmas);
-        regression_refit(&fit);
+        regression_refit(&fit, plan->config.sigmas);
     }
     ok = ok && report_gray(plan, results, &fit, explained, diagnosis);
     regression_free(&fit);

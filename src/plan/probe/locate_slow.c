@@ -111,7 +111,7 @@ static bool judge_edge(const struct probe_result *results, const struct regressi
                                .fault = PROBE_SLOW,
                                .confidence = n_witnesses ? PROBE_LIKELY : PROBE_CONGESTED,
                                .delay = fit->values[edge] * CW_US,
-                               .sigmas = regression_sigmas(fit, edge) };
+                               .sigmas = fit->sigmas[edge] };
     return 4 * n_early >= n_timed || diagnosis_suspect(diagnosis, suspect);
 }
 
@@ -120,7 +120,7 @@ bool find_slow_edges(const struct probe_plan *plan, const struct probe_result *r
 {
     struct regression fit;
     double threshold = (double)plan->config.delay_threshold / CW_US, sigma = 0;
-    bool ok = regression_init(&fit, &diagnosis->columns, plan->fabric.n_edges, plan->set.count) &&
+    bool ok = regression_init(&fit, &plan->set, &diagnosis->columns, plan->fabric.n_edges) &&
               find_excess_delays(&plan->fabric, &plan->set, results, fit.residuals, &sigma);
     sigma = fmax(sigma, threshold / 10);
     for (uint32_t probe = 0; ok && probe < plan->set.count; probe++) {
@@ -131,10 +131,10 @@ bool find_slow_edges(const struct probe_plan *plan, const struct probe_result *r
     }
     if (ok) {
         regression_select(&fit, plan->config.sigmas);
-        regression_refit(&fit);
+        regression_refit(&fit, plan->config.sigmas);
     }
     for (uint32_t edge = 0; ok && edge < fit.n_edges; edge++)
-        ok = fit.values[edge] < threshold || regression_sigmas(&fit, edge) < plan->config.sigmas ||
+        ok = fit.values[edge] < threshold || fit.sigmas[edge] < plan->config.sigmas ||
              judge_edge(results, &fit, edge, diagnosis);
     regression_free(&fit);
     return ok;
