@@ -4,8 +4,9 @@ if(CMAKE_C_COMPILER_ID STREQUAL "Clang" AND CLOSWORK_SANITIZE MATCHES "address")
   set(CLOSWORK_FUZZER ON)
   set(parser_patterns
     "format/" "report/" "base/(param|prefix|settings|spec|strings|units)"
-    "fabric/(generate|.*list|link_name|hash_choice|tenants)"
-    "workload/(sizes|traffic)" "workload/job/(allocation|job_)" "sim/(fault_list|tracer)"
+    "fabric/(generate|.*list|link_name|hash_choice|hash_functions|tenants)"
+    "workload/(sizes|traffic)" "workload/job/(allocation|job_)"
+    "sim/(blueprint/|fault_list|record/tracer)"
     "scheme/(registry|control/wcmp/community)" "live/(.*wire|endpoint|agent/scrape|transfer/arrival)"
     "run/(keys|scenario)")
   list(JOIN parser_patterns "|" parser_patterns)

@@ -13,6 +13,7 @@
 #include "format/steering.h"
 #include "fuzz/fuzz.h"
 #include "live/endpoint.h"
+#include "sim/blueprint.h"
 #include "sim/fault_list.h"
 #include "sim/record/tracer.h"
 #include "workload/job/job_spec.h"
@@ -160,10 +161,55 @@ static bool trace_choice(const struct fuzz_input *input, struct cw_error *err)
     return ok;
 }
 
+static void check_model_lists(const struct blueprint *blueprint)
+{
+    const struct memory_path *memory = &blueprint->hosts.memory;
+    for (size_t i = 0; i < blueprint->n_rules; i++) {
+        const struct marking *marking = &blueprint->rules[i].marking;
+        REQUIRE(marking->kmin <= marking->kmax && marking->pmax >= 0 && marking->pmax <= 1);
+    }
+    REQUIRE(memory->n_steps > 1);
+    for (size_t i = 1; i < memory->n_steps; i++)
+        REQUIRE(memory->steps[i].demand >= 0 && memory->steps[i].from >= memory->steps[i - 1].from);
+}
+
+/* A line each for host.cpu, qos.weights and ecn.by_rate. */
+static bool model_lists(const struct fuzz_input *input, struct cw_error *err)
+{
+    struct sim_config config = input->fabric->sim;
+    struct scheme_set schemes = { 0 };
+    struct workload workload = { .classes = 1 << DEFAULT_TRAFFIC_CLASS | 1 };
+    struct sim_setup setup = { &input->fabric->routes, &config, &schemes, .workload = &workload };
+    struct blueprint blueprint;
+    struct lone_model *lone = lone_model_new(setup.routes, config.wire, false);
+    char *copy = strdup(input->text), *rest = copy;
+    REQUIRE(lone && copy);
+    REQUIRE(scheme_set_choose(&schemes, &(struct scheme_catalog){ 0 }, &input->fabric->settings,
+                              NULL, err));
+    config.host.on = config.qos = true;
+    config.host.cpu = strsep(&rest, "\n");
+    config.qos_weights = rest ? strsep(&rest, "\n") : "";
+    config.ecn_by_rate = rest ? rest : "";
+    bool ok = blueprint_derive(&blueprint, &setup, lone, input->warnings, err);
+    if (ok)
+        check_model_lists(&blueprint);
+    blueprint_free(&blueprint);
+    scheme_set_free(&schemes);
+    lone_model_free(lone);
+    free(copy);
+    return ok;
+}
+
 const struct fuzz_target text_targets[] = {
-    { "quantity", quantity, { 0 } },           { "prefix", prefix, { 0 } },
-    { "endpoint", endpoint, { 0 } },           { "host-list", host_list, { 0 } },
-    { "topology-spec", topology_spec, { 0 } }, { "traffic-spec", traffic_spec, { 0 } },
-    { "job-spec", job_spec, { 0 } },           { "faults", faults, { 0 } },
-    { "trace-choice", trace_choice, { 0 } },   { 0 },
+    { "quantity", quantity, { 0 } },
+    { "prefix", prefix, { 0 } },
+    { "endpoint", endpoint, { 0 } },
+    { "host-list", host_list, { 0 } },
+    { "topology-spec", topology_spec, { 0 } },
+    { "traffic-spec", traffic_spec, { 0 } },
+    { "job-spec", job_spec, { 0 } },
+    { "faults", faults, { 0 } },
+    { "trace-choice", trace_choice, { 0 } },
+    { "model-lists", model_lists, { 0 } },
+    { 0 },
 };
