@@ -87,10 +87,8 @@ static bool take_lab(const json_t *root, const char *path, struct lab *lab, stru
     lab->routing = is_listed(routing, "external") ? LAB_EXTERNAL : LAB_ECMP;
     lab->queue = queue && !json_is_null(queue) ? cw_max(count_of_json(queue), 0) : CW_AUTO;
     lab->mtu = mtu ? count_of_json(mtu) : DEFAULT_LAB_MTU;
-    return check_json_format(root, LAB_FORMAT, path, err) &&
-           (((lab->queue > 0 || lab->queue == CW_AUTO) && lab->mtu > 0 && lab->mtu <= UINT16_MAX) ||
-            fail_at(err, place,
-                    "mtu and queue_bytes must be plain numbers of bytes, such as 9000"));
+    return ((lab->queue > 0 || lab->queue == CW_AUTO) && lab->mtu > 0 && lab->mtu <= UINT16_MAX) ||
+           fail_at(err, place, "mtu and queue_bytes must be plain numbers of bytes, such as 9000");
 }
 
 bool read_lab_file(const char *folder, struct lab *lab, struct cw_error *err)
@@ -100,7 +98,9 @@ bool read_lab_file(const char *folder, struct lab *lab, struct cw_error *err)
     if (!stored_file_exists(folder, LAB_FILE))
         return fail_at(err, (struct place){ .file = folder },
                        "this is no folder with a " LAB_FILE "; give that of `closwork lab up`");
-    bool ok = read_json_file(path.text, &root, err) && take_lab(root, path.text, lab, err);
+    bool ok = read_json_file(path.text, &root, err) &&
+              check_json_format(root, LAB_FORMAT, path.text, err) &&
+              take_lab(root, path.text, lab, err);
     int64_t inode = count_of_json(json_object_get(root, "folder_inode"));
     json_decref(root);
     /* A copy has no claim on the original's namespaces and processes. */

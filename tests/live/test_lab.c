@@ -161,6 +161,8 @@ TEST(mistakes_are_refused)
     assert_exits("closwork lab up mine", 2, "its topology.csv is not of a lab");
     temp_file("mine/lab.json", "{\"format\":1,\"namespace_prefix\":\"\",\"routing\":\"ecmp\"}");
     assert_exits("closwork lab exec mine 0 -- true", 2, "did not write this");
+    temp_file("mine/lab.json", "{\"format\":2,\"routing\":\"other\"}");
+    assert_exits("closwork lab exec mine 0 -- true", 2, "use a newer one");
     assert_exits("closwork lab up big --topology fat-tree:k=16", 2, "a lab holds 512 nodes");
     assert_exits("closwork lab up asic --set hash=asic", 2, "only the profile linux");
     assert_exits("setpriv --bounding-set=-net_admin closwork lab up plain", 2, "run it as root");
