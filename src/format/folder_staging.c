@@ -5,6 +5,7 @@
 
 #include "format/checksum.h"
 #include "format/folder_parts.h"
+#include "format/whole_file.h"
 #include "format/write_json.h"
 
 struct file_path folder_file(const char *folder, const char *prefix, const char *name)
@@ -40,7 +41,9 @@ FILE *stage_open(const struct result_folder *folder, const char *name, struct cw
 bool stage_close(const struct result_folder *folder, const char *name, FILE *file, bool written,
                  struct cw_error *err)
 {
-    int code = fflush(file) != 0 || ferror(file) ? errno : 0;
+    /* Runs come by the thousand and can be repeated. What lists them must outlast a power cut. */
+    bool flushed = folder->subfolders && written ? flush_to_disk(file) : fflush(file) == 0;
+    int code = !flushed || ferror(file) ? errno : 0;
     if (fclose(file) != 0 && !code)
         code = errno;
     return written && (!code || fail_folder_file(folder_file(folder->path, "", name).text, "write",
@@ -49,8 +52,8 @@ bool stage_close(const struct result_folder *folder, const char *name, FILE *fil
 
 json_t *with_checksum(json_t *checksums, const struct result_folder *folder, const char *name)
 {
-    return json_with(checksums, name,
-                     json_string(file_checksum(staged_path(folder, name).text, 0).text));
+    struct short_text sum = file_checksum(staged_path(folder, name).text, 0);
+    return json_with(checksums, name, *sum.text ? json_string(sum.text) : NULL);
 }
 
 bool stage_publish(const struct result_folder *folder, const char *name, struct cw_error *err)

@@ -28,7 +28,9 @@ bool page_file_is_ours(const char *path)
 bool page_file_check(const char *path, struct cw_error *err)
 {
     struct stat status;
-    return lstat(path, &status) != 0 || page_file_is_ours(path) ||
+    /* An empty one is what a power cut leaves, and holds nothing to lose. */
+    return lstat(path, &status) != 0 || (S_ISREG(status.st_mode) && !status.st_size) ||
+           page_file_is_ours(path) ||
            fail_at(err, (struct place){ .file = path },
                    "this is not a page as closwork wrote it, so it will not be replaced; move it, "
                    "or choose another --out");

@@ -26,7 +26,9 @@ bool check_results_file(const char *path, struct cw_error *err)
     struct stored_path copy;
     struct stat status;
     snprintf(copy.text, sizeof copy.text, "%s", path);
-    if (lstat(path, &status) == 0 && !(S_ISREG(status.st_mode) && starts_as_results(path)))
+    /* An empty one is what a power cut leaves, and must not keep a service from starting. */
+    if (lstat(path, &status) == 0 &&
+        !(S_ISREG(status.st_mode) && (!status.st_size || starts_as_results(path))))
         return fail_at(err, place,
                        "this is not a file of an agent's results, so it will not be replaced; "
                        "choose another --results");

@@ -140,8 +140,10 @@ bool write_probe_plan(const char *folder, const struct probe_plan *plan,
     struct stored_path summary_path = stored_path(folder, PLAN_FILE);
     struct stored_path probes_path = stored_path(folder, PROBES_FILE);
     /* The summary marks the folder as ours, so it comes first. Its digest exposes stale probes. */
-    const struct whole_file files[] = { { summary_path.text, fill_summary, summary },
-                                        { probes_path.text, fill_probes, plan } };
+    const struct whole_file files[] = {
+        { summary_path.text, fill_summary, summary, .is_durable = true },
+        { probes_path.text, fill_probes, plan, .is_durable = true }
+    };
     bool ok = summary ? write_whole_files(files, ARRAY_COUNT(files), err) : fail_no_memory(err);
     free(summary);
     return ok;
