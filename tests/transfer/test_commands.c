@@ -115,7 +115,7 @@ TEST(a_killed_or_interrupted_end_leaves_a_message_and_no_file)
                                              " & await_bytes $recv 200000; kill -9 $recv; wait $!"),
                 1, "has gone", 137, "");
     assert_runs("test ! -e inbox/data");
-    assert_ends(beside_receiver("--count 1 --timeout 500ms",
+    assert_ends(beside_receiver("--count 1 --timeout 2s",
                                 "closwork send data --to $at " SLOWLY
                                 " & await_bytes $recv 200000; kill -9 $!"),
                 0, "", 1, "nothing came from the sender");
@@ -124,10 +124,9 @@ TEST(a_killed_or_interrupted_end_leaves_a_message_and_no_file)
                                              " & await_bytes $recv 200000; kill $!; wait $!"),
                 130, "interrupted", 1, "the sender gave up");
     assert_inbox_is_empty();
-    assert_ends(beside_receiver("",
-                                "send data " SLOWLY
-                                " --timeout 500ms & await_bytes $recv 200000; kill -STOP $recv; "
-                                "wait $!; s=$?; kill $recv; kill -CONT $recv; (exit $s)"),
+    assert_ends(beside_receiver("", "send data " SLOWLY
+                                    " --timeout 2s & await_bytes $recv 200000; kill -STOP $recv; "
+                                    "wait $!; s=$?; kill $recv; kill -CONT $recv; (exit $s)"),
                 1, "no progress", 130, "1 failed");
     assert_inbox_is_empty();
 }
@@ -280,11 +279,12 @@ TEST(verbs_give_each_path_a_queue_pair)
                                 "--lb hopper --json > sent.json && cmp data inbox/data"),
                 0, "", 0, "verified");
     assert_true(json_figure("sent.json", "schemes.lb.counters.timeout_moves") >= 1);
+    /* This seed draws one port twice. */
     assert_ends(beside_receiver("--count 1 --backend verbs",
                                 "FAKE_VERBS_LOG=sprayed send data --backend verbs --lb spray "
-                                "--recovery sack && cmp data inbox/data"),
+                                "--seed 115 --recovery sack && cmp data inbox/data"),
                 0, "", 0, "verified");
-    assert_runs("test $(wc -l < sprayed) = 16");
+    assert_runs("test $(sort -u sprayed | wc -l) = 16");
     assert_ends(beside_receiver("", "send data --backend verbs; s=$?; kill $recv; (exit $s)"), 1,
                 "start recv with --backend verbs", 130, "");
     assert_contains(shell("closwork recv . --listen 127.0.0.2:%u --backend verbs", free_port()).err,

@@ -104,16 +104,25 @@ static bool describe_network(struct file_sender *sender, struct cw_error *err)
 
 /* ---- With the receiver ---- */
 
+/* A second queue pair for one port would never be used. */
+static void add_path(struct wire_card *card, uint16_t port)
+{
+    for (uint32_t i = 0; i < card->n_paths; i++)
+        if (card->ports[i] == port)
+            return;
+    card->ports[card->n_paths++] = port;
+}
+
 /* The first port and those of the profile get queue pairs; without a profile, random ones do. */
 static void list_paths(struct file_sender *sender, struct wire_card *card)
 {
     const struct port_profile *profile = &sender->profile;
-    card->ports[card->n_paths++] = sender->live.qp.port;
+    add_path(card, sender->live.qp.port);
     for (uint32_t i = 0; i < profile->count && card->n_paths < WIRE_MAX_PATHS; i++)
-        card->ports[card->n_paths++] = profile->ports[i];
+        add_path(card, profile->ports[i]);
     bool moves = sender->config->schemes->traits & (CW_MOVES_FLOWS | CW_SPREADS);
     while (moves && !profile->count && card->n_paths < VERBS_PATHS)
-        card->ports[card->n_paths++] = cw_random_port(&sender->random);
+        add_path(card, cw_random_port(&sender->live.qp.random));
 }
 
 /* The cards go by UDP, and all else by the queue pairs. */
