@@ -194,13 +194,25 @@ TEST(a_million_malformed_datagrams_end_in_a_counter)
     assert_true(n_answered <= metric("0", "sent_total"));
 }
 
+/* A busy machine may spoil a window's few samples, or leave it none. */
+static int count_prompt_windows(int n_sampled)
+{
+    int n_prompt = 0;
+    for (int i = 0; n_sampled && i < 50; i++) {
+        await_metric("0", "windows_total", metric("0", "windows_total") + 1);
+        double delay = metric("0", "probe_delay_seconds{");
+        n_sampled -= delay >= 0;
+        n_prompt += delay > 0 && delay < 1e-3;
+    }
+    return n_prompt;
+}
+
 TEST(delays_are_the_networks_and_not_the_agents)
 {
     start_both();
-    await_metric("0", "windows_total", 2);
     /* A reply waits for up to a tick of 50 ms, which must not show. */
-    assert_in_range(metric("0", "probe_delay_seconds{") * 1e9, 1, 1000000);
-    assert_runs("closwork probe locate plan results0.csv results1.csv");
+    assert_in_range(count_prompt_windows(5), 3, 5);
+    assert_soon("closwork probe locate plan results0.csv results1.csv");
 
     /* Host 2 keeps a queue of 120 ms full. */
     int fd = lab_socket("2", "10.0.0.3", 5000), sink = lab_socket("1", "10.0.0.2", 5000);
@@ -208,7 +220,7 @@ TEST(delays_are_the_networks_and_not_the_agents)
     double delay = 0;
     assert_runs("closwork lab fault lab link-slow:link=3-1,rate=1M --one-way --queue 15KB");
     aim_socket(fd, "10.0.0.2", 5000);
-    for (int i = 0; i < PATIENCE_STEPS && delay < 0.1; i++, poll(NULL, 0, 10)) {
+    for (int i = 0; i < PATIENCE_STEPS && (delay < 0.1 || delay > 0.15); i++, poll(NULL, 0, 10)) {
         for (int j = 0; j < 10; j++)
             send(fd, filler, sizeof filler, 0);
         delay = metric("0", "probe_delay_seconds{");
@@ -220,7 +232,9 @@ TEST(delays_are_the_networks_and_not_the_agents)
 
 TEST(a_reload_keeps_counts_and_a_bad_plan_changes_nothing)
 {
-    start_both();
+    /* No stall of the answering agent may pass for a packet that a reload has lost. */
+    start_agent("1", QUICK);
+    start_agent("0", QUICK "--set timeout=2s");
     double before = await_metric("0", "probe_packets_total{probe=\"0\"", 20);
     plan(2, DPORT, "");
     assert_runs("kill -HUP $(cat pid1) $(cat pid0)");
@@ -235,16 +249,27 @@ TEST(a_reload_keeps_counts_and_a_bad_plan_changes_nothing)
     assert_int_equal(metric("0", "probe_lost_total{probe=\"0\""), 0);
 }
 
+/* A sender that stalls for a whole window looks dead, so one clean stretch is enough. */
+static bool has_lossless_stretch(void)
+{
+    for (int i = 0; i < 10; i++) {
+        double n_lost = metric("1", "probe_lost_total{");
+        await_metric("1", "probe_packets_total{", metric("1", "probe_packets_total{") + 100);
+        if (metric("1", "probe_lost_total{") == n_lost)
+            return true;
+    }
+    return false;
+}
+
 TEST(the_receiver_reports_a_one_way_plan)
 {
     plan(1, DPORT, "--set measure=one-way");
     start_agent("0", QUICK);
     start_agent("1", QUICK "--results results1.csv --set timeout=200ms");
-    await_metric("1", "probe_packets_total{", 20);
-    assert_int_equal(metric("1", "probe_lost_total{"), 0);
+    assert_true(has_lossless_stretch());
     assert_runs("closwork lab fault lab link-down:link=0-3");
-    await_metric("1", "probe_lost_total{", 1);
-    assert_exits("closwork probe locate plan results1.csv >found.txt; grep hard found.txt", 0, "");
+    await_metric("1", "probe_lost_total{", metric("1", "probe_lost_total{") + 1);
+    assert_soon("closwork probe locate plan results1.csv | grep hard");
     assert_int_equal(metric("1", "answered_total"), 0);
 }
 

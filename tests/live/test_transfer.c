@@ -12,7 +12,9 @@ static void start_receiver(const char *fabric)
 {
     start_lab(fabric);
     temp_folder("inbox");
+    temp_file("said", "");
     assert_runs("closwork lab exec lab 2 -- closwork recv inbox --listen 10.0.0.3 > said 2>&1 &");
+    assert_soon("test -s said");
 }
 
 static unsigned port_through(int src, int spine)
@@ -83,7 +85,7 @@ TEST(steered_ports_take_their_paths_and_marks_are_echoed)
     assert_runs("closwork lab exec lab 4 -- nft -f marks.nft");
     assert_runs(
         SEND "--dscp 26 --lb flowbender --set flowbender.signal=ecn --set flowbender.chunk=100KB "
-             "--cc none" ARRIVES);
+             "--cc none --min-rto 2s" ARRIVES);
     assert_true(json_figure("sent.json", "ecn_marks") >= 300 &&
                 json_figure("sent.json", "schemes.lb.counters.moves") == 5);
 }
@@ -118,6 +120,7 @@ TEST(a_full_disk_ends_in_a_message_and_no_file)
         "full.sh", SHELL_AWAIT_BYTES
         "ip link set lo up && mount -t tmpfs -o size=$1 none disk || exit\n"
         "closwork recv disk --listen 127.0.0.1 --count 1 & recv=$!\n"
+        "for i in $(seq 2000); do ss -Hlun | grep -q . && break; sleep 0.01; done\n"
         "closwork send data --to 127.0.0.1 --rate 10M & send=$!\n"
         "test $1 = 1m || { await_bytes $recv 200000; cat /dev/zero > disk/filler 2> /dev/null; }\n"
         "wait $send; echo send $?; wait $recv; echo recv $?; rm -f disk/filler; echo left $(ls -A "

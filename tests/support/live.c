@@ -1,6 +1,7 @@
 #include "support/live.h"
 
 #include <arpa/inet.h>
+#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -40,6 +41,16 @@ int stop_lab(void **state)
 {
     (void)state;
     return shell("closwork lab down lab").status;
+}
+
+void assert_soon(const char *command)
+{
+    for (int i = 0; i < 200; i++, poll(NULL, 0, 50))
+        if (shell("%s", command).status == 0)
+            return;
+    struct outcome last = shell("%s", command);
+    if (last.status)
+        fail_msg("`%s` keeps giving %d: %s%s", command, last.status, last.out, last.err);
 }
 
 void inside_node(const char *node, bool (*work)(void *argument, struct cw_error *err),

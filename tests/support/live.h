@@ -14,6 +14,9 @@ void start_lab(const char *options);
 /* A teardown for cmocka. It ends whatever runs in the lab. */
 int stop_lab(void **state);
 
+/* Repeats the command until it succeeds, for ten seconds or more. */
+void assert_soon(const char *command);
+
 /* A UDP socket inside a node of that lab, bound to the address and port. */
 int lab_socket(const char *node, const char *address, uint16_t port);
 /* Connects it. */
