@@ -154,6 +154,16 @@ static bool share_among_ranks(struct blueprint *blueprint, struct cw_error *err)
     return blueprint->rank_of || fail_no_memory(err);
 }
 
+static bool check_mode(const struct sim *sim, struct notes *warnings, struct cw_error *err)
+{
+    if (!sim->blueprint.config.fast)
+        return true;
+    if (!fast_check(&sim->blueprint, sim->workload, err))
+        return false;
+    fast_warn_of_settings(&sim->blueprint, warnings);
+    return true;
+}
+
 bool sim_new(const struct sim_setup *setup, struct sim **made, struct notes *warnings,
              struct cw_error *err)
 {
@@ -167,7 +177,7 @@ bool sim_new(const struct sim_setup *setup, struct sim **made, struct notes *war
     sim->lone = lone_model_new(setup->routes, setup->config->wire, setup->config->ack_every > 1);
     if ((sim->lone || fail_no_memory(err)) &&
         blueprint_derive(&sim->blueprint, setup, sim->lone, warnings, err) &&
-        (!setup->config->fast || fast_check(&sim->blueprint, setup->workload, warnings, err)) &&
+        check_mode(sim, warnings, err) &&
         tracer_parse(&sim->tracer, setup->config, setup->routes->topology, err) &&
         fairness_check(setup->config, setup->workload, err) && check_traffic_fits(sim, err) &&
         share_among_ranks(&sim->blueprint, err) && model_build(&sim->model, &sim->blueprint, err) &&
@@ -302,7 +312,7 @@ bool sim_run(struct sim *sim, const struct sim_observer *observer, struct sim_re
 void sim_note_unused(const struct sim *sim, const struct sim_result *result, struct notes *warnings)
 {
     if (result->is_approximate && result->ending != END_INTERRUPTED)
-        fast_note_range(&sim->blueprint, sim->workload, result, warnings);
+        fast_warn_of_result(&sim->blueprint, sim->workload, result, warnings);
     if (result->ending != END_INTERRUPTED && result->counters[COUNT_DATA_PACKET_HOPS])
         faults_note_unfelt(&sim->blueprint, result->first_start, result->end, warnings);
 }

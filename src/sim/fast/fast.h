@@ -7,13 +7,14 @@
 
 extern const struct driver fast_driver;
 
-/* Refuses by name what the mode cannot represent, and warns of what it was not checked on. */
+/* Refuses by name what the mode cannot represent. */
 bool fast_check(const struct blueprint *blueprint, const struct workload *workload,
-                struct notes *warnings, struct cw_error *err) CW_CHECKED;
+                struct cw_error *err) CW_CHECKED;
 /* Settles fast.merge and fast.rounds, and tells the jobs. */
 void fast_choose_merging(struct sim_config *config, uint32_t n_hosts, struct nccl_config *nccl);
-/* After the run: warns if what happened lies outside the range that was checked. */
-void fast_note_range(const struct blueprint *blueprint, const struct workload *workload,
-                     const struct sim_result *result, struct notes *warnings);
+/* Before and after the run: they warn of what lies outside the range that was checked. */
+void fast_warn_of_settings(const struct blueprint *blueprint, struct notes *warnings);
+void fast_warn_of_result(const struct blueprint *blueprint, const struct workload *workload,
+                         const struct sim_result *result, struct notes *warnings);
 
 #endif
