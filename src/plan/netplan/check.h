@@ -4,7 +4,6 @@
 
 #include "plan/netplan/ways.h"
 
-#define NP_RULES "addresses|exposure|separation|reach|capacity|failure"
 #define NP_MAX_LISTED 1000 /* findings of one code; the others are only counted */
 
 /* Scripts depend on the names that np_codes gives these. */

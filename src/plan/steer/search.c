@@ -7,84 +7,20 @@
  * off, another is forced off the link that it has crowded, and so on, until the chain has paid or
  * is undone. No move raises the peak. Effort is counted in steps, so that plans repeat.
  */
-#include <math.h>
+#include "plan/steer/search.h"
+
 #include <stdlib.h>
 
 #include "base/array.h"
 #include "fabric/hash_ports.h"
-#include "plan/steer/planner.h"
 
 #define MOST_PASSES 6
 #define LONGEST_CHAIN 24
 #define MOST_FUTILE_CHAINS 2000
-#define TOLERATED_FAILURES 256
-#define SAMPLED_PORTS 128
-#define ODD_STRIDE 10125 /* neighbouring ports often take the same path */
-#define STEPS_OF_TRACE 24
 #define LEAST_STEPS 20e6
 #define STEPS_PER_CONNECTION 2500
 #define CLOSE_ENOUGH 1.0005
-#define ROUNDING 1e-9
 #define NO_HOP UINT32_MAX
-
-enum freedom {
-    ANY_PATH,
-    SOME_PATHS, /* the hash has denied it one, so its ports are sampled */
-    NO_CHOICE,
-};
-
-struct link_state {
-    double load;
-    double load_per_byte; /* 0 for a host's only link, which no port avoids */
-    uint32_t first_hop, n_hops;
-};
-
-/* One link of one connection's path, in that link's list. */
-struct hop {
-    uint32_t connection, previous, next;
-};
-
-struct route {
-    uint16_t sport;
-    struct fabric_path path;
-};
-
-struct search {
-    struct planner *planner;
-    struct link_state *links;
-    uint32_t n_links;
-    struct hop *hops; /* as `planner->paths` */
-    uint8_t *freedoms;
-    double target, steps_left;
-    uint64_t n_scans, n_failed_scans;
-};
-
-static double cost_of(double load)
-{
-    double square = load * load, fourth = square * square;
-    return fourth * fourth;
-}
-
-static double added_cost(const struct link_state *link, double bytes)
-{
-    return cost_of(link->load + bytes * link->load_per_byte) - cost_of(link->load);
-}
-
-/* An empty connection still gets a path of its own. */
-static double weight_of(const struct search *search, uint32_t connection)
-{
-    return fmax(search->planner->connections[connection].bytes, 1);
-}
-
-static double cost_of_path(const struct search *search, const struct fabric_path *path,
-                           double bytes, uint32_t banned)
-{
-    double cost = 0;
-    for (uint32_t i = 0; i < path->n_links; i++)
-        cost +=
-            path->ports[i] == banned ? INFINITY : added_cost(&search->links[path->ports[i]], bytes);
-    return cost;
-}
 
 /* Returns what the cost rose by. */
 static double lay(struct search *search, uint32_t connection, const struct route *route)
@@ -124,107 +60,6 @@ static double lift(struct search *search, uint32_t connection, struct route *rou
     return cost_of_path(search, &route->path, bytes, NO_LINK);
 }
 
-/* ---- One connection's best route ---- */
-
-/* Whatever the hash. Ties fall at random. Returns its cost. */
-static double cheapest_path(struct search *search, uint32_t connection, uint32_t banned,
-                            struct fabric_path *path)
-{
-    struct planner *planner = search->planner;
-    struct path_graph *graph = &planner->graph;
-    const struct steered *ends = &planner->connections[connection];
-    double bytes = weight_of(search, connection);
-    path_graph_build(graph, ends->src, ends->dst);
-    search->steps_left -= graph->n_links;
-    if (graph->n_links == graph->n_hops)
-        search->freedoms[connection] = NO_CHOICE;
-    for (uint32_t i = 0; i < graph->n_links; i++)
-        graph->values[graph->links[i].to] = INFINITY;
-    graph->values[ends->src] = 0;
-    for (uint32_t hop = 0; hop < graph->n_hops; hop++) {
-        uint32_t first = graph->first_of_hop[hop], end = graph->first_of_hop[hop + 1];
-        uint32_t at = first + cw_random_below(&planner->random, end - first);
-        for (uint32_t i = first; i < end; i++, at = at + 1 < end ? at + 1 : first) {
-            const struct graph_link *link = &graph->links[at];
-            double cost = graph->values[link->from] + added_cost(&search->links[link->port], bytes);
-            if (link->port != banned && cost < graph->values[link->to]) {
-                graph->values[link->to] = cost;
-                graph->reached_by[link->to] = at;
-            }
-        }
-    }
-    double cost = graph->values[ends->dst];
-    path->n_links = graph->n_hops;
-    for (uint32_t hop = graph->n_hops, node = ends->dst; cost < INFINITY && hop-- > 0;) {
-        path->ports[hop] = graph->links[graph->reached_by[node]].port;
-        node = graph->links[graph->reached_by[node]].from;
-    }
-    return cost;
-}
-
-/* A scan that fails tries every port, so scans stop once many have. */
-static bool scans_pay(const struct search *search)
-{
-    return search->n_failed_scans <= TOLERATED_FAILURES + search->n_scans / 16;
-}
-
-static bool find_port(struct search *search, uint32_t connection, struct route *route)
-{
-    const struct planner *planner = search->planner;
-    if (!scans_pay(search))
-        return false;
-    struct port_solution solution =
-        port_for_path(planner->routes, planner->hashing,
-                      steered_tuple(&planner->connections[connection]), &route->path);
-    uint32_t tries = solution.port ? solution.port % N_SPORTS : N_SPORTS;
-    search->steps_left -= 2.0 * (solution.is_solved ? 10 * SPORT_BITS : tries);
-    search->n_scans += !solution.is_solved;
-    search->n_failed_scans += !solution.is_solved && !solution.port;
-    route->sport = solution.port;
-    if (!solution.port)
-        search->freedoms[connection] = SOME_PATHS;
-    return solution.port;
-}
-
-/* Ports whose path is unknown are passed over. None can cost less than `least`. */
-static double sample_ports(struct search *search, uint32_t connection, uint32_t banned,
-                           double least, struct route *best)
-{
-    struct planner *planner = search->planner;
-    struct five_tuple tuple = steered_tuple(&planner->connections[connection]);
-    uint32_t bits = cw_random_below(&planner->random, N_SPORTS), n_known = 0;
-    double best_cost = INFINITY;
-    for (uint32_t i = 0; i < N_SPORTS && n_known < SAMPLED_PORTS; i++, bits += ODD_STRIDE) {
-        struct fabric_path path;
-        tuple.sport = (uint16_t)(FIRST_SPORT | bits);
-        search->steps_left -= STEPS_OF_TRACE;
-        if (hash_trace(planner->routes, planner->hashing, tuple, &path) == HASH_UNKNOWN)
-            continue;
-        n_known++;
-        double cost = cost_of_path(search, &path, weight_of(search, connection), banned);
-        if (cost < best_cost) {
-            best_cost = cost;
-            *best = (struct route){ tuple.sport, path };
-        }
-        if (cost <= least * (1 + ROUNDING))
-            break;
-    }
-    return best_cost;
-}
-
-/* For a connection that is lifted. False if none is found that costs less than `limit`. */
-static bool find_route(struct search *search, uint32_t connection, uint32_t banned, double limit,
-                       struct route *route)
-{
-    if (!scans_pay(search))
-        return sample_ports(search, connection, banned, 0, route) < limit;
-    double least = cheapest_path(search, connection, banned, &route->path);
-    if (least >= limit)
-        return false;
-    return (search->freedoms[connection] != SOME_PATHS && find_port(search, connection, route)) ||
-           sample_ports(search, connection, banned, least, route) < limit;
-}
-
 /* ---- The first plan ---- */
 
 /* For one that is pinned, or that has no port with a known path. */
@@ -248,7 +83,7 @@ static void lay_all(struct search *search)
         if (planner->connections[c].pinned)
             keep_route(search, c, &route);
         if (planner->connections[c].pinned ||
-            (route.path.ports[0] != NO_LINK && find_port(search, c, &route)))
+            (route.path.ports[0] != NO_LINK && search_port(search, c, &route)))
             lay(search, c, &route);
         else
             *planner_path(planner, c) = NO_LINK;
@@ -257,7 +92,7 @@ static void lay_all(struct search *search)
         uint32_t c = planner->order[i];
         if (*planner_path(planner, c) != NO_LINK)
             continue;
-        if (!find_route(search, c, NO_LINK, INFINITY, &route))
+        if (!search_route(search, c, NO_LINK, INFINITY, &route))
             keep_route(search, c, &route);
         lay(search, c, &route);
     }
@@ -303,7 +138,7 @@ static bool reroute_each(struct search *search)
         struct route old, route = { 0 };
         if (search->freedoms[c] == NO_CHOICE || is_content(search, c))
             continue;
-        if (find_route(search, c, NO_LINK, lift(search, c, &old) * (1 - 1e-6), &route)) {
+        if (search_route(search, c, NO_LINK, lift(search, c, &old) * (1 - 1e-6), &route)) {
             lay(search, c, &route);
             if (stays_under(search, c, peak)) {
                 moved = true;
@@ -353,7 +188,7 @@ static bool relieve(struct search *search, uint32_t link, double peak)
         if (search->freedoms[c] == NO_CHOICE)
             break;
         double saved = lift(search, c, &olds[length]);
-        if (!find_route(search, c, link, INFINITY, &route)) {
+        if (!search_route(search, c, link, INFINITY, &route)) {
             lay(search, c, &olds[length]);
             break;
         }
