@@ -10,16 +10,6 @@
 
 #define WIDEST_CELL 34
 
-static void shorten(char *text)
-{
-    if (text_width(text) <= WIDEST_CELL)
-        return;
-    char *end = text;
-    for (size_t i = 0; i < WIDEST_CELL - strlen("..."); i++)
-        end += printable_length(end);
-    memcpy(end, "...", sizeof "...");
-}
-
 void grid_cell(struct grid *grid, const char *format, ...)
 {
     char *text;
@@ -33,8 +23,6 @@ void grid_cell(struct grid *grid, const char *format, ...)
         return;
     }
     make_printable(text);
-    if (tolower(grid->layout[grid->count % strlen(grid->layout)]) != 'w')
-        shorten(text);
     grid->cells[grid->count++] = text;
 }
 
@@ -52,6 +40,7 @@ static size_t gap_before(char letter)
     return letter == 'n' ? 1 : isupper(letter) ? 4 : 2;
 }
 
+/* A long name is never broken, so that it can be copied. */
 static void print_row(const struct grid *grid, char *const *cells, const size_t *widths)
 {
     size_t written = 0, start = 0;
@@ -61,7 +50,11 @@ static void print_row(const struct grid *grid, char *const *cells, const size_t 
         start += gap_before(grid->layout[i]);
         if (width == 0)
             continue;
-        size_t at = kind == 'r' ? start + widths[i] - width : start;
+        if (written >= start) {
+            fputc('\n', grid->page->file);
+            written = 0;
+        }
+        size_t at = kind == 'r' && width <= widths[i] ? start + widths[i] - width : start;
         fprintf(grid->page->file, "%*s", (int)(at - written), "");
         if (kind == 'w') {
             page_wrap(grid->page, at, cells[i]);
@@ -76,9 +69,11 @@ static void print_row(const struct grid *grid, char *const *cells, const size_t 
 static void measure(const struct grid *grid, size_t widths[MAX_GRID_COLUMNS])
 {
     size_t n_columns = strlen(grid->layout);
-    for (size_t i = 0; i < grid->count; i++)
-        if (text_width(grid->cells[i]) > widths[i % n_columns])
-            widths[i % n_columns] = text_width(grid->cells[i]);
+    for (size_t i = 0; i < grid->count; i++) {
+        size_t width = text_width(grid->cells[i]);
+        if (width <= WIDEST_CELL && width > widths[i % n_columns])
+            widths[i % n_columns] = width;
+    }
 }
 
 size_t grid_width(const struct grid *grid)

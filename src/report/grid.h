@@ -18,11 +18,11 @@ struct grid {
     size_t count, capacity;
 };
 
-/* A cell that does not wrap is cut at 34 columns. */
+/* A cell of over 34 columns widens no column; its row goes on in the next line. */
 void grid_cell(struct grid *grid, const char *format, ...) CW_PRINTF(2, 3);
 /* A cell for each part of "one|two|three". */
 void grid_cells(struct grid *grid, const char *parts);
-/* With nothing wrapped. */
+/* Without the cells that are too wide for a column. */
 size_t grid_width(const struct grid *grid);
 /* Both free the cells. */
 void grid_print(struct grid *grid);

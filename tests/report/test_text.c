@@ -33,6 +33,21 @@ TEST(columns_line_up)
                                  "  caf\xc3\xa9?[2J      7 (+1%)\n");
 }
 
+TEST(a_long_cell_is_whole_and_widens_no_column)
+{
+    struct page page = { .file = capture() };
+    struct grid grid = { .page = &page, .layout = "lrl" };
+    grid_cells(&grid, "Name|Count|Link");
+    grid_cells(&grid, "leaf-spine:leaves=2,spines=2,hosts=4|7|a-b");
+    grid_cells(&grid, "star|8|su01-rail0-leaf-01-core-spine-sn5600-02");
+    grid_print(&grid);
+    fclose(page.file);
+    assert_string_equal(written, "  Name  Count  Link\n"
+                                 "  leaf-spine:leaves=2,spines=2,hosts=4\n"
+                                 "            7  a-b\n"
+                                 "  star      8  su01-rail0-leaf-01-core-spine-sn5600-02\n");
+}
+
 TEST(wrapping_keeps_every_character_within_the_width)
 {
     struct cw_random random = { 1 };
@@ -122,6 +137,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(columns_line_up),
+        cmocka_unit_test(a_long_cell_is_whole_and_widens_no_column),
         cmocka_unit_test(wrapping_keeps_every_character_within_the_width),
         cmocka_unit_test(csv_numbers_match_printf),
         cmocka_unit_test(csv_text_is_never_a_formula),
