@@ -1,9 +1,12 @@
 /* The one parser of command lines. */
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "cli/options.h"
+
+#define MOST_OWNERS_NAMED 4
 
 /* ---- Options ---- */
 
@@ -19,28 +22,59 @@ static bool is_setting(const struct command *command, const char *key)
            table.params != run_params;
 }
 
+/* A letter's value may follow it at once, as in -b1M. */
+static size_t name_length(const char *argument)
+{
+    return argument[1] != '-' && isdigit((unsigned char)argument[2]) ? 2 : strcspn(argument, "=");
+}
+
+static const struct cli_option *option_named(const struct command *command, const char *name)
+{
+    const struct cli_option *const *option = command->options;
+    while (*option && strcmp((*option)->name, name) != 0)
+        option++;
+    return *option;
+}
+
+/* What another command takes is no slip of the hand, and every letter is near every other. */
+static struct phrase hint_for(const struct command *command, const char *name)
+{
+    struct phrase owners = { "" }, hint = { "" };
+    size_t n_owners = 0;
+    const struct command *action;
+    for (size_t i = 0; command_at(i); i++)
+        for (size_t j = 0; (action = action_at(command_at(i), j)); j++)
+            if (option_named(action, name) && n_owners++ < MOST_OWNERS_NAMED)
+                phrase_add(&owners, ", ", "%s", action->name);
+    struct suggestion suggestion = { .typed = name };
+    suggestion_offer(&suggestion, option_help.name);
+    for (const struct cli_option *const *option = command->options; *option; option++)
+        suggestion_offer(&suggestion, (*option)->name);
+    if (n_owners && n_owners <= MOST_OWNERS_NAMED)
+        phrase_add(&hint, "", " (it belongs to %s)", owners.text);
+    else if (!n_owners && strlen(name) > 2)
+        phrase_add(&hint, "", "%s", suggestion.hint);
+    return hint;
+}
+
 static const struct cli_option *find_option(const struct command *command, const char *argument,
                                             struct cw_error *err)
 {
     char name[64];
-    snprintf(name, sizeof name, "%.*s", (int)cw_min((int64_t)strcspn(argument, "="), 63), argument);
+    snprintf(name, sizeof name, "%.*s", (int)cw_min((int64_t)name_length(argument), 63), argument);
     if (strcmp(name, "-h") == 0 || strcmp(name, option_help.name) == 0)
         return &option_help;
-    struct suggestion suggestion = { .typed = name };
-    suggestion_offer(&suggestion, option_help.name);
-    for (const struct cli_option *const *option = command->options; *option; option++) {
-        if (strcmp((*option)->name, name) == 0)
-            return *option;
-        suggestion_offer(&suggestion, (*option)->name);
-    }
+    const struct cli_option *option = option_named(command, name);
+    if (option)
+        return option;
     const char *key = name + strspn(name, "-");
     if (is_setting(command, key))
         cw_fail(err, "no option '%s'; that is a setting, so write --set %s=VALUE", name, key);
     else if (command->operands && strstr(command->operands, " -- "))
         cw_fail(err, "%s has no option '%s'; put -- before the program", command->name, name);
     else
-        cw_fail(err, "%s has no option '%s'%s; see `closwork %s --help`", command->name, name,
-                suggestion.hint, command->name);
+        cw_fail(err, "%s has no option '%s'%.200s; see `closwork %s --help`", command->name, name,
+                hint_for(command, name).text, command->name);
     return NULL;
 }
 
@@ -66,11 +100,11 @@ static bool take_option(char *const **at, struct invocation *call, struct cw_err
     const struct cli_option *option = find_option(call->command, **at, err);
     if (!option)
         return false;
-    const char *equals = strchr(**at, '='), *next = (*at)[1];
-    const char *value = equals ? equals + 1 : "";
-    if (equals && !option->value)
+    const char *rest = **at + name_length(**at), *next = (*at)[1];
+    const char *value = rest + (*rest == '=');
+    if (*rest && !option->value)
         return cw_fail(err, "%s takes no value", option->name);
-    if (!equals && option->value) {
+    if (!*rest && option->value) {
         if (!next || strncmp(next, "--", 2) == 0)
             return cw_fail(err, "%s needs a value: %s %s", option->name, option->name,
                            option->value);

@@ -255,8 +255,14 @@ static enum status search_all(const struct invocation *call, struct scheme_catal
         search_command(&search, command_at(i), shows_all);
     if (search.found)
         return STATUS_DONE;
-    cw_fail(err, "nothing is named '%.60s'%s; see `closwork list` and `closwork describe settings`",
-            call->operands[0], search.suggestion.hint);
+    const char *name = call->operands[0];
+    if (find_command(name, err))
+        cw_fail(err, "%s is a command with no settings of its own; see `closwork %s --help`", name,
+                name);
+    else
+        cw_fail(err,
+                "nothing is named '%.60s'%s; see `closwork list` and `closwork describe settings`",
+                name, search.suggestion.hint);
     return STATUS_REFUSED;
 }
 

@@ -30,7 +30,7 @@ static const struct kind_facts {
                          "SimAI, ibnetdiscover, Graphviz, containerlab, Slurm or htsim does" },
     [INPUT_SIZES] = { "a size distribution", "as sizes=FILE in --traffic", size_columns, 2, "",
                       "the CSV header 'bytes,percentile', or a row of these two numbers" },
-    [INPUT_SCENARIO] = { "a scenario", "as the argument of 'closwork run'", NULL, 0,
+    [INPUT_SCENARIO] = { "a scenario", "with --scenario", NULL, 0,
                          "topology|traffic|flows|preset|lb|cc|recovery",
                          "'key: value' in YAML, or 'KEY value' as in an ns-3 config.txt" },
     [INPUT_PORTS] = { "a file of source ports", "with --ports", port_columns, 0, "",

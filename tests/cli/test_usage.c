@@ -8,6 +8,11 @@ TEST(mistakes_get_a_suggestion)
     assert_exits("closwork rnu", 2, "did you mean 'run'");
     assert_exits("closwork --lb ecmp", 2, "a command comes first");
     assert_exits("closwork run --topolgy star", 2, "did you mean '--topology'");
+    assert_exits("closwork run --seeds 3", 2, "'--seeds' (it belongs to sweep, collective)");
+    assert_exits("closwork describe ecmp --json", 2, "no option '--json'; see");
+    assert_exits("closwork collective all-reduce -g 1", 2, "no option '-g'; see");
+    assert_exits("closwork collective all-reduce -b2K -e=1K", 2, "(-b) is larger");
+    assert_exits("closwork describe lab", 2, "see `closwork lab --help`");
     assert_exits("closwork run --pfc off", 2, "--set pfc=VALUE");
     assert_exits("closwork run --lb", 2, "--lb needs a value");
     assert_exits("closwork run --out --json", 2, "--out needs a value");

@@ -12,8 +12,8 @@ static bool read_yaml_tree(const struct tree_node *root, struct draft *draft, st
         return read_yaml_topology(root, draft->import, err);
     if (!tree_find(lab->value, "nodes"))
         return fail_at(err, draft->import->file,
-                       "this looks like a scenario, not a topology; give it as the argument of "
-                       "'closwork run'. A containerlab file has 'nodes:' under 'topology:'");
+                       "this looks like a scenario, not a topology; give it with --scenario. "
+                       "A containerlab file has 'nodes:' under 'topology:'");
     return read_containerlab(lab->value, draft, err) && draft_build(draft, err);
 }
 
