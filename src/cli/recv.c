@@ -71,6 +71,8 @@ static enum status serve(const struct invocation *call, const struct receive_con
                   "Files: %" PRId64 " received, %" PRId64 " failed. Datagrams ignored: %" PRId64
                   " malformed, %" PRId64 " stray.",
                   counts.received, counts.failed, counts.malformed, counts.strays);
+    if (!config->count)
+        return STATUS_DONE; /* a signal is the only way to end it */
     return interrupted() ? STATUS_INTERRUPTED : counts.failed ? STATUS_INCOMPLETE : STATUS_DONE;
 }
 
@@ -106,7 +108,7 @@ const struct command command_recv = {
         "Receives files into the folder, from up to 64 senders at once. A file gets its name only "
         "when it is whole, verified and on the disk. Senders are not authenticated and nothing is "
         "encrypted, so listen only on a network that you trust. With --count, the exit status is 1 "
-        "if any transfer failed.",
+        "if any transfer failed, and 130 if it is interrupted.",
     .examples = "closwork recv inbox --listen 10.0.0.5\n"
                 "closwork recv inbox --listen 127.0.0.1:7000 --count 1\n"
                 "closwork recv inbox --listen 10.0.0.5:7000 --backend verbs",

@@ -167,7 +167,7 @@ static enum status serve(struct page *out, struct live_router *router)
                   "Reweightings: %" PRId64 ". Paths removed: %" PRId64 ", restored: %" PRId64 ".",
                   router->counters[WCMP_REWEIGHTINGS], router->counters[WCMP_REMOVALS],
                   router->counters[WCMP_RESTORATIONS]);
-    return STATUS_DONE;
+    return router->config->duration && interrupted() ? STATUS_INTERRUPTED : STATUS_DONE;
 }
 
 static enum status run_wcmp(const struct invocation *call, struct cw_error *err)
@@ -194,8 +194,7 @@ const struct command command_wcmp = {
         "queues, and holds an internal BGP session from 127.0.0.2, over which it hears its "
         "neighbours, advertises path quality and sets the weights. When it stops, for any cause, "
         "the router returns to plain ECMP. --set takes the keys of `closwork describe wcmp`. The "
-        "exit status is 0 after SIGINT or SIGTERM, and 1 if "
-        "the session or the counters were lost.",
+        "exit status is 1 if the session or the counters were lost.",
     .examples = "closwork wcmp --dry-run --duration 5s\n"
                 "closwork wcmp --router 10.1.0.1 --downlinks eth0,eth1 --set wcmp.combine=min\n"
                 "closwork wcmp --router 10.1.0.1 --sonic /var/run/redis/redis.sock --links "

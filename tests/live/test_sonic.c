@@ -36,6 +36,18 @@ static int stop_redis(void **state)
     return 0;
 }
 
+TEST(a_signal_is_an_interruption_only_before_a_set_end)
+{
+    static const char *const ends[] = { "", "--duration 20s" };
+    for (int i = 0; i < 2; i++) {
+        struct outcome outcome =
+            shell(": >log; " AGENT "--links Ethernet0 %s >log & for i in $(seq 500); do "
+                  "test -s log && break; sleep 0.02; done; kill $!; wait $!",
+                  ends[i]);
+        assert_int_equal(outcome.status, i ? 130 : 0);
+    }
+}
+
 /* 1 MB of 4 waits 20 us at 400 Gb/s: 400 x (1 - 1/4) x 10 / (10 + 20). */
 TEST(queues_and_states_give_the_quality)
 {
@@ -78,6 +90,8 @@ int main(void)
         return 77;
     }
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test_setup_teardown(a_signal_is_an_interruption_only_before_a_set_end,
+                                        start_redis, stop_redis),
         cmocka_unit_test_setup_teardown(queues_and_states_give_the_quality, start_redis,
                                         stop_redis),
         cmocka_unit_test_setup_teardown(octets_give_the_load_until_redis_is_lost, start_redis,

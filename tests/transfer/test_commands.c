@@ -124,9 +124,10 @@ TEST(a_killed_or_interrupted_end_leaves_a_message_and_no_file)
                                              " & await_bytes $recv 200000; kill $!; wait $!"),
                 130, "interrupted", 1, "the sender gave up");
     assert_inbox_is_empty();
-    assert_ends(beside_receiver("", "send data " SLOWLY
-                                    " --timeout 2s & await_bytes $recv 200000; kill -STOP $recv; "
-                                    "wait $!; s=$?; kill $recv; kill -CONT $recv; (exit $s)"),
+    assert_ends(beside_receiver("--count 2",
+                                "send data " SLOWLY
+                                " --timeout 2s & await_bytes $recv 200000; kill -STOP $recv; "
+                                "wait $!; s=$?; kill $recv; kill -CONT $recv; (exit $s)"),
                 1, "no progress", 130, "1 failed");
     assert_inbox_is_empty();
 }
@@ -266,7 +267,7 @@ TEST(verbs_give_each_path_a_queue_pair)
     assert_ends(beside_receiver("--backend verbs",
                                 "FAKE_VERBS_PINNED=2000000 send data --backend verbs; "
                                 "s=$?; kill $recv; (exit $s)"),
-                1, "cannot set up its queue pairs", 130, "ulimit -l");
+                1, "cannot set up its queue pairs", 0, "ulimit -l");
     setenv("FAKE_VERBS_PINNED", "2000000", 1); /* at a quarter of the largest MTU, so 8 MB */
     assert_ends(
         beside_receiver(
@@ -286,7 +287,7 @@ TEST(verbs_give_each_path_a_queue_pair)
                 0, "", 0, "verified");
     assert_runs("test $(sort -u sprayed | wc -l) = 16");
     assert_ends(beside_receiver("", "send data --backend verbs; s=$?; kill $recv; (exit $s)"), 1,
-                "start recv with --backend verbs", 130, "");
+                "start recv with --backend verbs", 0, "");
     assert_contains(shell("closwork recv . --listen 127.0.0.2:%u --backend verbs", free_port()).err,
                     "no RDMA device has 127.0.0.2");
     unsetenv("LD_LIBRARY_PATH");
