@@ -33,6 +33,7 @@ static const char frames[] = "<meta charset=utf-8><pre id=seen></pre>\n"
                              "<script src='probe.js'></script>\n"
                              "<iframe id=pair src=pair/report.html></iframe>\n"
                              "<iframe id=sweep src=sweep/report.html></iframe>\n"
+                             "<iframe id=job_sweep src=job-sweep/report.html></iframe>\n"
                              "<iframe id=large src=large/report.html></iframe>\n"
                              "<iframe id=jobs src=jobs/report.html></iframe>\n"
                              "<iframe id=tenants src=tenants/report.html></iframe>\n"
@@ -72,6 +73,8 @@ static void write_pages(void)
         "closwork aggregate --jobs sums.yaml --topology fabric.yaml --set switch_capacity=40G "
         "--simulate --duration 200us --report trees.html");
     assert_runs("closwork sweep sweep.yaml --out sweep");
+    assert_runs("closwork sweep --topology star:hosts=2 --traffic all-reduce:size=8KB --seeds 1 "
+                "--out job-sweep");
     assert_runs("closwork run --topology fat-tree:k=12 --traffic permutation:size=8KB --out large");
     assert_exits("closwork run --topology star:hosts=2 --traffic permutation:size=1MB "
                  "--set until=10us --out cut",
@@ -182,6 +185,9 @@ TEST(a_sweep_has_its_means_and_gains)
     assert_contains(text_of(page, "text"), "A sweep of <b>scheme × traffic.load");
     assert_contains(text_of(page, "text"), "|" BUNDLE "|0.8|2|");
     assert_contains(text_of(json_object_get(page, "saved"), "text"), BUNDLE);
+    /* Only an iteration time has that unit. */
+    assert_null(strstr(text_of(page, "text"), " µs|"));
+    assert_contains(text_of(sound_page(state, "job_sweep"), "text"), " µs|");
 }
 
 TEST(a_large_fabric_is_shown_by_layer)

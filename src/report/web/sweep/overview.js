@@ -19,19 +19,30 @@ function figuresOf(combination, metric, group = 'all') {
   return { seeds, mean, low, high, gain, gainLow, gainHigh, verdict };
 }
 
+// The first whose pattern fits a metric's key: [pattern, how to show a value, its units or else a word for them].
+const METRIC_UNITS = [
+  [/_ns(\.\w+)?$/, showTime, TIME_UNITS],
+  [/_bytes$/, showBytes, BYTE_UNITS],
+  [/_gbps$/, inUnits(RATE_UNITS), RATE_UNITS],
+  [/_gbyte_s$/, showNumber, 'GB/s'],
+  [/^(fairness\.(jain_index|efficiency)|hosts\.(paused|throttled|cpu_lost))$/, showNumber, '0 to 1'],
+  [/\.(slowdown|interference)$/, showSlowdown, '× alone'],
+  [/./, showNumber, 'count'],
+];
+
 function metricOf(key) {
   const [, kind, statistic] = key.match(/^(slowdown|fct)_(avg|max|p\d+)/) ?? [];
   const prefix = { avg: 'Mean', max: 'Greatest' }[statistic] ?? statistic;
   if (kind === 'slowdown') {
     return { key, name: `${prefix} slowdown`, show: showSlowdown, axis: { title: `${prefix} slowdown (× ideal FCT)`, min: 1, log: 'auto' } };
   }
-  if (key.endsWith('_bytes')) return { key, name: key, show: showBytes, axis: { title: key.replace(/_bytes$/, ''), units: BYTE_UNITS, min: 0 } };
-  if (/^fairness\.(jain_index|efficiency)$/.test(key)) return { key, name: key, show: showNumber, axis: { title: `${key} (0 to 1)`, min: 0 } };
   const name = kind ? `${prefix} FCT` : key;
-  return key.endsWith('_ns')
-    ? { key, name, show: showTime, axis: { title: name.replace(/_ns$/, ''), units: TIME_UNITS, min: 0 } }
-    : { key, name, show: showNumber, axis: { title: `${name} (count)`, min: 0 } };
+  const title = name.replace(/_(ns|bytes|gbps|gbyte_s)(?=(\.\w+)?$)/, '');
+  const [, show, units] = METRIC_UNITS.find(([pattern]) => pattern.test(key));
+  return { key, name, show, axis: Array.isArray(units) ? { title, units, min: 0 } : { title: `${title} (${units})`, min: 0 } };
 }
+
+const hasMetric = key => page.data.combinations.some(one => one.groups.all?.metrics[key]);
 
 page.heading = ({ seeds, size, runs, baseline, example, n_combinations: count }) => ({
   title: axes.length ? `A sweep of ${axes.map(axis => axis.name).join(' × ')}` : 'A sweep of seeds',
@@ -56,7 +67,7 @@ function gainCell({ gain, gainLow, gainHigh, verdict }) {
 }
 
 function combinationTable(parent, combinations) {
-  const metrics = ['slowdown_avg', 'slowdown_p99'].map(metricOf);
+  const metrics = ['jobs.iteration_ns'].filter(hasMetric).concat('slowdown_avg', 'slowdown_p99').map(metricOf);
   const cells = (combination, { key, show }) => [meanCell(figuresOf(combination, key), show), gainCell(figuresOf(combination, key))];
   table(parent, [...axes.map(axis => axis.name), 'Seeds', ...metrics.flatMap(({ name }) => [name, 'Gain'])],
     combinations.slice(0, MAX_TABLE_ROWS).map(combination =>

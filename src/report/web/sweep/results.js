@@ -5,11 +5,11 @@ const MAX_GAIN_ROWS = 40;
 
 // What the menu of metrics offers: the usual pairs, then each alone.
 const metricChoices = [
-  ...(page.data.combinations.some(one => one.groups.all?.metrics['jobs.iteration_ns'])
+  ...(hasMetric('jobs.iteration_ns')
     ? [{ label: 'jobs: iteration and exposed time', keys: ['jobs.iteration_ns', 'jobs.exposed_ns'] }] : []),
   { label: 'slowdown: mean and p99', keys: ['slowdown_avg', 'slowdown_p99'] },
   { label: 'FCT: mean and p99', keys: ['fct_avg_ns', 'fct_p99_ns'] },
-  ...(page.data.combinations.some(one => one.groups.all?.metrics['fairness.convergence_ns'])
+  ...(hasMetric('fairness.convergence_ns')
     ? [{ label: 'fairness: convergence and Jain’s index', keys: ['fairness.convergence_ns', 'fairness.jain_index'] }] : []),
   ...unique(page.data.combinations.flatMap(one => Object.keys(one.groups.all?.metrics ?? {}))).map(key => ({ label: key, keys: [key] })),
 ];
