@@ -97,19 +97,24 @@ void report_probe_scores(struct page *page, const struct probe_plan *plan,
               "Precision leaves out trials that named no link. The last two count trials: with a "
               "healthy link named, and with loss that "
               "no link explains.");
+    if (!config->hard && !config->gray && !config->slow)
+        page_text(page, 2,
+                  "There was nothing to find, so only those two count; --set hard=N, gray=N or "
+                  "slow=N adds faults.");
     if (size.n_racks || config->level == LEVEL_PACKET)
         page_gap(page);
     if (config->level == LEVEL_PACKET)
         report_congestion(page, &scores->congestion);
     if (!size.n_racks)
         return;
-    page_field(page, "Voting",
-               "%s probes within racks + %s racks x %s five-tuples, which cover %s paths with 99%% "
-               "chance: %.1f times the plan's%s",
-               show_count(size.n_mesh).text, show_count(size.n_racks).text,
-               show_count(size.n_tuples).text, show_count(size.n_paths).text,
-               (double)probes_of_baseline(size) / plan->set.count,
-               probes_of_baseline(size) > MAX_PROBES ? ", and too many to score" : "");
+    page_field(
+        page, "Voting",
+        "%s probes within racks + %s rack%s x %s five-tuples, which cover %s path%s with 99%% "
+        "chance: %.1f times the plan's%s",
+        show_count(size.n_mesh).text, show_count(size.n_racks).text, plural(size.n_racks),
+        show_count(size.n_tuples).text, show_count(size.n_paths).text, plural(size.n_paths),
+        (double)probes_of_baseline(size) / plan->set.count,
+        probes_of_baseline(size) > MAX_PROBES ? ", and too many to score" : "");
 }
 
 json_t *json_of_probe_scores(const struct probe_plan *plan, const struct probe_scores *scores)
