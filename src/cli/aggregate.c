@@ -134,21 +134,20 @@ static bool simulate(struct planning *planning, const struct agg_plan *plan, str
     return ok;
 }
 
-static bool print_plan(const struct invocation *call, const struct planning *planning,
-                       const struct agg_plan *plan, struct cw_error *err)
+static void print_plan(const struct invocation *call, const struct planning *planning,
+                       const struct agg_plan *plan)
 {
     const struct agg_problem *problem = &planning->problem;
     if (!option_value(call, &option_json)) {
         report_aggregation(call->out, problem, plan);
         if (planning->run)
             report_agg_trial(call->out, problem, plan, &planning->trial);
-        return true;
+        return;
     }
     json_t *json = json_of_aggregation(problem, plan);
     if (planning->run)
         json = json_with(json, "simulation", json_of_agg_trial(problem, plan, &planning->trial));
-    return write_json(call->out->file,
-                      json_with(json, "warnings", json_of_notes(&planning->warnings)), err);
+    print_json(call->out, json_with(json, "warnings", json_of_notes(&planning->warnings)));
 }
 
 static bool plan_and_print(const struct invocation *call, struct planning *planning,
@@ -173,11 +172,12 @@ static bool plan_and_print(const struct invocation *call, struct planning *plann
                                    &planning->warnings };
     if (method == AGG_OPT)
         catch_interruptions();
-    return agg_solve(problem, &request, &plan, err) &&
-           (!planning->trial.duration || interrupted() || simulate(planning, &plan, err)) &&
-           print_plan(call, planning, &plan, err) &&
-           (!page || write_aggregation_page(page, problem, &plan,
-                                            planning->run ? &planning->trial : NULL, err));
+    if (!agg_solve(problem, &request, &plan, err) ||
+        (planning->trial.duration && !interrupted() && !simulate(planning, &plan, err)))
+        return false;
+    print_plan(call, planning, &plan);
+    return !page || write_aggregation_page(page, problem, &plan,
+                                           planning->run ? &planning->trial : NULL, err);
 }
 
 static enum status aggregate(const struct invocation *call, struct cw_error *err)

@@ -43,7 +43,8 @@ static bool take_size(const struct invocation *call, const struct cli_option *op
     if (!text)
         return true;
     char spelled[80];
-    int length = (int)strnlen(text, 60), unit = length ? toupper(text[length - 1]) : ' ';
+    int length = (int)strnlen(text, 60),
+        unit = length ? toupper((unsigned char)text[length - 1]) : ' ';
     if (strchr("KMGT", unit))
         snprintf(spelled, sizeof spelled, "%.*s%ciB", length - 1, text, unit);
     if (!parse_quantity(strchr("KMGT", unit) ? spelled : text, DIM_BYTES, 1, bytes, err))
@@ -237,9 +238,10 @@ static enum status execute(const struct invocation *call, struct benchmark *benc
     bool as_json = option_value(call, &option_json);
     if (!as_json)
         print_header(call->out, benchmark);
-    if (!execute_all(benchmark, as_json ? NULL : file, err) ||
-        (as_json && !write_json(file, json_of_benchmark(benchmark), err)))
+    if (!execute_all(benchmark, as_json ? NULL : file, err))
         return STATUS_REFUSED;
+    if (as_json)
+        print_json(call->out, json_of_benchmark(benchmark));
     if (benchmark->n_done == benchmark->n_rows || pipe_was_closed()) {
         if (!as_json)
             print_footer(file, benchmark);

@@ -101,6 +101,7 @@ static void put_program(FILE *file)
     }
     put_line(file, ".SH EXIT STATUS\n", PROGRAM_STATUSES);
     fputs(".SH ENVIRONMENT\n", file);
+    put_item(file, "CLOSWORK_MPI", NULL, "if off, each process under mpirun or srun runs alone");
     put_item(file, "NO_COLOR", NULL, "turns bold text off");
     put_item(file, "TMPDIR", NULL, "where the results of a long run wait to be sorted");
     put_line(file, ".SH EXAMPLES\n.nf\n", PROGRAM_EXAMPLES);

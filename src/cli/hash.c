@@ -26,7 +26,7 @@ static enum status run_check(const struct invocation *call, struct cw_error *err
     ok = ok && check_polarisation(&inputs.routes, sim_hashing(&inputs.sim), (uint32_t)n_pairs,
                                   &found, err);
     if (ok && option_value(call, &option_json))
-        ok = write_json(call->out->file, json_of_polarisation(&inputs.topology, &found), err);
+        print_json(call->out, json_of_polarisation(&inputs.topology, &found));
     else if (ok)
         report_polarisation(call->out, &inputs.topology, &found);
     free(found.unreached);
@@ -38,13 +38,14 @@ static enum status run_check(const struct invocation *call, struct cw_error *err
 static bool print_calibration(const struct invocation *call, const struct hash_model *model,
                               const struct calibration *calibration, struct cw_error *err)
 {
-    FILE *file = call->out->file;
     if (!calibration->count)
         return cw_fail(err, "no row shows a switch that has a choice of next hops; observe traffic "
                             "that leaves its rack");
-    if (option_value(call, &option_json))
-        return write_json(file, json_of_calibration(model, calibration), err);
-    if (!write_hash_rules(file, model, calibration, err))
+    if (option_value(call, &option_json)) {
+        print_json(call->out, json_of_calibration(model, calibration));
+        return true;
+    }
+    if (!write_hash_rules(call->out->file, model, calibration, err))
         return false;
     struct page messages = begin_messages(call->out, false);
     report_calibration(&messages, model, calibration);

@@ -57,9 +57,7 @@ static void report_lab(struct page *out, const char *folder, const struct lab *l
 {
     const struct topology *topology = lab->topology;
     page_heading(out, "The lab is up");
-    page_field(out, "Fabric", "%" PRIu32 " hosts, %" PRIu32 " switch%s, %" PRIu32 " link%s",
-               topology->n_hosts, topology->n_switches, topology->n_switches == 1 ? "" : "es",
-               topology->n_links, plural(topology->n_links));
+    page_field(out, "Fabric", "%s", show_topology(topology).text);
     page_field(out, "Routes", "%s",
                lab->routing == LAB_ECMP ? "all shortest paths, by the kernel's hash"
                                         : "none between switches; start a routing daemon");

@@ -112,8 +112,9 @@ static void print_heading(struct page *page, const struct inputs *inputs, struct
                  address_of(inputs, tuple.dst).text, tuple.dport);
 }
 
-static bool write_answer(FILE *file, const struct inputs *inputs, struct five_tuple tuple,
-                         json_t *paths, const struct pair_reach *reach, struct cw_error *err)
+/* Takes over `paths`. `reach` may be NULL. */
+static json_t *json_of_answer(const struct inputs *inputs, struct five_tuple tuple, json_t *paths,
+                              const struct pair_reach *reach)
 {
     json_t *answer = json_pack(
         "{si so so ss ss si so}", "format", STEERING_FORMAT, "src",
@@ -123,7 +124,7 @@ static bool write_answer(FILE *file, const struct inputs *inputs, struct five_tu
     if (reach)
         answer = json_with(json_with(answer, "shortest_paths", json_real(reach->n_existing)),
                            "unknown_ports", json_integer(reach->n_unknown_ports));
-    return write_json(file, answer, err);
+    return answer;
 }
 
 /* ---- From a five-tuple to its path ---- */
@@ -240,7 +241,7 @@ static enum status list_paths(const struct invocation *call, const struct inputs
             paths = json_with_item(paths, json_with(json_of_route(&inputs->routes, hashing, tuple),
                                                     "ports", json_integer(reach.paths[i].n_ports)));
         }
-        ok = write_answer(call->out->file, inputs, tuple, paths, &reach, err);
+        print_json(call->out, json_of_answer(inputs, tuple, paths, &reach));
     } else if (ok) {
         print_ports(call->out, inputs, tuple, &reach, n_reached);
     }
@@ -260,8 +261,8 @@ static enum status answer(const struct invocation *call, const struct inputs *in
     }
     json_t *paths = json_with_item(
         json_array(), json_of_route(&inputs->routes, sim_hashing(&inputs->sim), tuple));
-    return write_answer(call->out->file, inputs, tuple, paths, NULL, err) ? STATUS_DONE
-                                                                          : STATUS_REFUSED;
+    print_json(call->out, json_of_answer(inputs, tuple, paths, NULL));
+    return STATUS_DONE;
 }
 
 static enum status run_path(const struct invocation *call, struct cw_error *err)

@@ -41,7 +41,7 @@ static enum status run_plan(const struct invocation *call, struct cw_error *err)
         (!out || write_probe_plan(out, plan, &probing->fabric_settings, err));
     print_warnings(&probing->warnings);
     if (ok && option_value(call, &option_json)) {
-        ok = write_json(call->out->file, json_of_probe_plan(plan, &probing->fabric_settings), err);
+        print_json(call->out, json_of_probe_plan(plan, &probing->fabric_settings));
     } else if (ok) {
         report_probe_plan(call->out, plan);
         if (out)
@@ -53,22 +53,19 @@ static enum status run_plan(const struct invocation *call, struct cw_error *err)
     return ok ? STATUS_DONE : STATUS_REFUSED;
 }
 
-static bool print_diagnosis(const struct invocation *call, const struct probe_outcome *outcome,
-                            struct cw_error *err)
+static void print_diagnosis(const struct invocation *call, const struct probe_outcome *outcome)
 {
-    const struct probe_set *set = &outcome->plan->set;
     const char *folder = option_value(call, &option_follow_ups);
-    if (option_value(call, &option_json))
-        return write_json(call->out->file, json_of_diagnosis(outcome), err);
-    if (option_value(call, &option_write)) {
+    if (option_value(call, &option_json)) {
+        print_json(call->out, json_of_diagnosis(outcome));
+    } else if (option_value(call, &option_write)) {
         write_diagnosis_metrics(call->out->file, outcome);
-        return true;
+    } else {
+        report_diagnosis(call->out, outcome);
+        if (folder)
+            page_field(call->out, "Follow-ups", "%u, at the end of " PROBES_FILE " in %s",
+                       (unsigned)(outcome->plan->set.count - outcome->n_probes), folder);
     }
-    report_diagnosis(call->out, outcome);
-    if (folder)
-        page_field(call->out, "Follow-ups", "%u, at the end of " PROBES_FILE " in %s",
-                   (unsigned)(set->count - outcome->n_probes), folder);
-    return true;
 }
 
 /* The plan's columns must stay those that were measured until the diagnosis is printed. */
@@ -103,8 +100,9 @@ static enum status run_locate(const struct invocation *call, struct cw_error *er
                                      plan->fabric.n_edges - plan->coverage.n_covered };
     ok = ok && probe_locate(plan, readings.results, &diagnosis, err) &&
          (!page || write_suspects_page(page, &outcome, err)) &&
-         (!follow_ups || write_follow_ups(follow_ups, probing, &diagnosis, err)) &&
-         print_diagnosis(call, &outcome, err);
+         (!follow_ups || write_follow_ups(follow_ups, probing, &diagnosis, err));
+    if (ok)
+        print_diagnosis(call, &outcome);
     bool is_healthy = is_listed(probe_status(&diagnosis), "healthy|congested");
     diagnosis_free(&diagnosis);
     probe_readings_free(&readings);
@@ -120,7 +118,7 @@ static enum status run_simulate(const struct invocation *call, struct cw_error *
     bool ok = load(call, NULL, probing, err) && probing_simulate(probing, &scores, err);
     print_warnings(&probing->warnings);
     if (ok && option_value(call, &option_json))
-        ok = write_json(call->out->file, json_of_probe_scores(plan, &scores), err);
+        print_json(call->out, json_of_probe_scores(plan, &scores));
     else if (ok)
         report_probe_scores(call->out, plan, &scores);
     probing_free(probing);

@@ -21,8 +21,8 @@
 /* clang-format off */
 static const struct cli_option
     option_results = { "--results", "FILE", "keep the last window's results there", false },
-    option_listen = { "--listen", "ADDRESS:PORT|none",
-                            "serve /metrics there (default " DEFAULT_LISTEN ")", false };
+    option_listen = { "--listen", "ADDRESS[:PORT]|none",
+                      "serve /metrics there (default " DEFAULT_LISTEN ")", false };
 /* clang-format on */
 
 struct service {

@@ -181,9 +181,9 @@ static enum status send_and_report(const struct invocation *call, const struct s
             " of the chosen source ports were in use, and others stood in, perhaps on other paths",
             outcome.busy_ports);
     if (option_value(call, &option_json))
-        return write_json(call->out->file, json_of_outcome(config, &outcome), err) ? STATUS_DONE
-                                                                                   : STATUS_REFUSED;
-    print_outcome(call->out, config, &outcome);
+        print_json(call->out, json_of_outcome(config, &outcome));
+    else
+        print_outcome(call->out, config, &outcome);
     return STATUS_DONE;
 }
 

@@ -10,15 +10,14 @@ static bool print_plan(const struct invocation *call, const struct inputs *input
                        const struct steered_list *connections, const struct steer_outcome *outcome,
                        struct cw_error *err)
 {
-    FILE *file = call->out->file;
     struct hashing hashing = sim_hashing(&inputs->sim);
-    if (option_value(call, &option_json))
-        return write_json(
-            file,
-            json_with(json_of_steering(&inputs->topology, connections->count, outcome), "ports",
-                      json_of_ports(&inputs->routes, hashing, connections)),
-            err);
-    if (!write_ports(file, &inputs->routes, hashing, connections, err))
+    if (option_value(call, &option_json)) {
+        print_json(call->out,
+                   json_with(json_of_steering(&inputs->topology, connections->count, outcome),
+                             "ports", json_of_ports(&inputs->routes, hashing, connections)));
+        return true;
+    }
+    if (!write_ports(call->out->file, &inputs->routes, hashing, connections, err))
         return false;
     struct page messages = begin_messages(call->out, false);
     report_steering(&messages, &inputs->topology, connections->count, outcome);

@@ -56,9 +56,12 @@ static bool print_traffic(const struct invocation *call, struct inputs *inputs, 
                        "%.200s: its flows wait for each other, so only a run can tell when they "
                        "start; see flows.csv of `closwork run --out`",
                        inputs->workload->summary);
-    if (option_value(call, &option_json))
-        return add_up(inputs->workload, &totals, err) &&
-               write_json(file, json_of_totals(&totals, inputs->workload->summary), err);
+    if (option_value(call, &option_json)) {
+        if (!add_up(inputs->workload, &totals, err))
+            return false;
+        print_json(call->out, json_of_totals(&totals, inputs->workload->summary));
+        return true;
+    }
     if (format == FORMAT_CSV)
         return write_workload_csv(file, inputs->workload, &inputs->topology, err);
     /* The count comes first, so the flows are drawn twice. */

@@ -42,7 +42,7 @@ static enum status workload(const struct invocation *call, struct cw_error *err)
     bool ok = read_trace(call->operands[0], 0, &jobs, &facts, &warnings, err);
     print_warnings(&warnings);
     if (ok && option_value(call, &option_json))
-        ok = write_json(call->out->file, json_of_facts(&facts), err);
+        print_json(call->out, json_of_facts(&facts));
     else if (ok)
         print_facts(call->out, &facts);
     notes_free(&warnings);
