@@ -83,17 +83,20 @@ void notes_add(struct notes *notes, struct place place, const char *format, ...)
             return;
     if (notes->count == MAX_NOTES)
         cw_fail(&note, "there are over %d such lines, and the rest are left out", MAX_NOTES);
-    if (!ARRAY_RESERVE(notes->lines, notes->capacity, notes->count + 1))
-        return;
-    char *line = strdup(note.message);
+    bool has_room = ARRAY_RESERVE(notes->lines, notes->capacity, notes->count + 1);
+    char *line = has_room ? strdup(note.message) : NULL;
     if (line)
         notes->lines[notes->count++] = line;
+    else
+        notes->exhausted = true;
 }
 
 void notes_add_all(struct notes *notes, const struct notes *more)
 {
     for (size_t i = 0; i < more->count; i++)
         notes_add(notes, NO_PLACE, "%s", more->lines[i]);
+    if (notes && more->exhausted)
+        notes->exhausted = true;
 }
 
 void notes_free(struct notes *notes)

@@ -21,10 +21,10 @@ bool fail_no_memory(struct cw_error *err);
 struct notes {
     char **lines;
     size_t count, capacity;
+    bool exhausted; /* a line was lost for want of memory */
 };
 
-/* A repeated line is kept once. `notes` may be NULL. Without memory, or after thousands of others,
- * the line is lost. */
+/* A repeated line is kept once, and one after thousands of others is lost. `notes` may be NULL. */
 void notes_add(struct notes *notes, struct place place, const char *format, ...) CW_PRINTF(3, 4);
 void notes_add_all(struct notes *notes, const struct notes *more);
 void notes_free(struct notes *notes);

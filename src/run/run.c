@@ -294,6 +294,7 @@ bool run_execute(struct run *run, const struct run_watcher *watcher, struct cw_e
         tracing_finish(run->tracing, results);
     if (ok && ranks_is_first(ranks))
         congestion_of(results, &results->congestion);
+    ok = ok && (!results->warnings.exhausted || fail_no_memory(err));
     charge(&results->cost, start, results->sim.threads);
     results->cost.peak_memory = peak_memory();
     return ok && (!ranks || charge_ranks(&results->cost, ranks, run->ranks_at_start, err));

@@ -290,7 +290,8 @@ bool sim_run_driven(struct sim *sim, const struct driver *driver,
               routing_new(&sim->model, &sim->blueprint, result->timeline, &ledger.routing, err) &&
               driver->run(state, &ledger, err) && !ledger.failed && ledger_close(&ledger) &&
               collect_ports(&sim->model, result, err) &&
-              ((nic_buffer_collect(&sim->model, result) && tina_collect(&sim->model, result)) ||
+              ((nic_buffer_collect(&sim->model, result) && tina_collect(&sim->model, result) &&
+                !result->failed_checks.exhausted && !result->diagnosis.exhausted) ||
                fail_no_memory(err));
     if (ok) {
         collect_counters(sim, result);

@@ -3,7 +3,7 @@
 
 #include "base/param.h"
 #include "run/presets.h"
-#include "run/scenario.h"
+#include "run/run.h"
 #include "support/files.h"
 
 static struct cw_error err;
@@ -128,6 +128,17 @@ TEST(compat_settings_are_off_by_default)
     assert_true(count >= 6);
 }
 
+TEST(a_run_that_has_lost_a_warning_fails)
+{
+    set("topology", "star:hosts=2");
+    set("traffic", "permutation:size=1KB");
+    scenario.warnings.exhausted = true;
+    struct run *run;
+    assert_ok(run_prepare(&scenario, &run, &err));
+    assert_refused(run_execute(run, NULL, &err), "out of memory");
+    run_free(run);
+}
+
 #define FRESH(test) cmocka_unit_test_teardown(test, start_afresh)
 
 int main(void)
@@ -141,6 +152,7 @@ int main(void)
         FRESH(keys_of_other_schemes_are_checked),
         FRESH(every_preset_resolves),
         FRESH(compat_settings_are_off_by_default),
+        FRESH(a_run_that_has_lost_a_warning_fails),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
