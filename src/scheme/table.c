@@ -10,6 +10,7 @@
 #define LONGEST_NAME 40
 #define MAX_MARKING_RTTS 100
 #define MAX_CONFIG_SIZE (1 << 20)
+#define KNOWN_TRAITS (2U * CW_NEEDS_HOST_DELAY - 1)
 
 /* Names become keys, folders and members of JSON objects. */
 static bool check_name(const char *name, const char *also_allowed, struct cw_error *err)
@@ -181,6 +182,46 @@ static bool check_hooks(const struct cw_scheme *scheme, struct cw_error *err)
     return true;
 }
 
+static const struct cw_scheme no_hooks;
+
+/* Of a group that holds nothing but hooks. */
+#define HAS_HOOKS(scheme, group)                                                                   \
+    (memcmp(&(scheme)->group, &no_hooks.group, sizeof no_hooks.group) != 0)
+
+/* What is refused today can be given a meaning later, and what is ignored cannot. */
+static bool check_nothing_is_ignored(const struct cw_scheme *scheme, struct cw_error *err)
+{
+    const struct cw_sender_ops *sender = &scheme->sender;
+    const struct cw_controller_ops *controller = &scheme->controller;
+    enum cw_role role = scheme->role;
+    if (scheme->traits & ~KNOWN_TRAITS)
+        return cw_fail(err, "its .traits have a bit that is not one of enum cw_trait");
+    if (role >= CW_N_ROLES &&
+        (HAS_HOOKS(scheme, sender) || HAS_HOOKS(scheme, receiver) || scheme->in_switch.on_start))
+        return cw_fail(err, "a host control or a tuner has no hooks in senders, receivers or "
+                            "switches; change its .role");
+    if (role != CW_ROLE_LB && (sender->team_table_size || sender->on_report || sender->on_order ||
+                               scheme->in_switch.on_order))
+        return cw_fail(err, "only a load balancer has teams or takes orders; set .role to "
+                            "CW_ROLE_LB");
+    if (role != CW_ROLE_RECOVERY && scheme->receiver.on_reply)
+        return cw_fail(err, "only a recovery has on_reply; set .role to CW_ROLE_RECOVERY");
+    if (role != CW_ROLE_CC && scheme->marking.kmin != 0)
+        return cw_fail(err, "only a congestion control has a .marking; set .role to CW_ROLE_CC");
+    if (!controller->on_start && !controller->on_report && HAS_HOOKS(scheme, controller))
+        return cw_fail(err, "its controller would never run; give it on_start or on_report");
+    return true;
+}
+
+static bool check_fluid(const struct cw_scheme *scheme, struct cw_error *err)
+{
+    if ((unsigned)scheme->fluid.kind > CW_FLUID_FIXED_LIMIT)
+        return cw_fail(err, "its fluid.kind is not one of enum cw_fluid_kind");
+    return scheme->fluid.kind != CW_FLUID_PORT_WALK ||
+           (scheme->fluid.n_ports && scheme->sender.on_send) ||
+           cw_fail(err, "CW_FLUID_PORT_WALK needs fluid.n_ports and sender.on_send");
+}
+
 static bool check_one_table(const struct cw_scheme *scheme, struct cw_error *err)
 {
     if (scheme->abi != CW_SCHEME_ABI)
@@ -191,7 +232,8 @@ static bool check_one_table(const struct cw_scheme *scheme, struct cw_error *err
         return cw_fail(err, "it has no summary");
     return check_name(scheme->name, "_-", err) && check_params(scheme, err) &&
            check_counters(scheme, err) && check_hooks(scheme, err) &&
-           check_optional_roles(scheme, err) && check_router(scheme, err);
+           check_optional_roles(scheme, err) && check_router(scheme, err) &&
+           check_fluid(scheme, err) && check_nothing_is_ignored(scheme, err);
 }
 
 static bool check_brought(const struct cw_scheme *cc, enum cw_role role, struct cw_error *err)

@@ -148,6 +148,15 @@ TEST(malformed_tables_are_refused)
         { ".name = 0", "scheme with no name" },
         { ".abi = 0", "set .abi" },
         { ".role = 7", "its role, 7" },
+        { ".traits = 1 << 30", "not one of enum cw_trait" },
+        { ".fluid.kind = 99", "not one of enum cw_fluid_kind" },
+        { ".fluid.kind = CW_FLUID_PORT_WALK", "needs fluid.n_ports" },
+        { ".role = CW_ROLE_TUNER, .tuner.on_interval = HOOK, .sender.on_ack = HOOK",
+          "no hooks in senders" },
+        { ".role = CW_ROLE_CC, .sender.on_order = HOOK", "takes orders" },
+        { ".receiver.on_reply = HOOK", "only a recovery has on_reply" },
+        { ".marking = { 1, 2, 1 }", "only a congestion control has a .marking" },
+        { ".controller.on_timer = HOOK", "would never run" },
         { ".role = CW_ROLE_RECOVERY", "needs receiver.on_data" },
         { ".counters = (struct cw_counter[]){ C4(\"a\"), C4(\"b\"), C4(\"c\"), C4(\"d\"), "
           "C(\"e\"), { 0 } }",
@@ -166,6 +175,7 @@ TEST(malformed_tables_are_refused)
         char source[1024];
         snprintf(source, sizeof source,
                  "#include <closwork/plugin.h>\n"
+                 "#define HOOK ((void *)cw_fail)\n"
                  "#define C(name) { name, CW_COUNTER_SUM, \"\" }\n"
                  "#define C4(x) C(x \"0\"), C(x \"1\"), C(x \"2\"), C(x \"3\")\n"
                  "CW_PLUGIN(&(struct cw_scheme){ CW_SCHEME_ABI, \"bad\", .summary = \"\", %s });\n",
