@@ -229,9 +229,24 @@ static bool exports_services(void)
     return (uintptr_t)dlsym(RTLD_DEFAULT, "cw_switch_send") == (uintptr_t)cw_switch_send;
 }
 
+/* A program that opens the shared library as it runs, as Python does, keeps its names local. */
+static void share_services(void)
+{
+    Dl_info own;
+    void *library = dladdr(&own_layout, &own)
+                        ? dlopen(own.dli_fname, RTLD_NOW | RTLD_NOLOAD | RTLD_GLOBAL)
+                        : NULL;
+    if (library)
+        dlclose(library);
+}
+
 static void *open_file(const char *path, struct cw_error *err)
 {
     void *handle = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    if (!handle) {
+        share_services();
+        handle = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    }
     if (handle)
         return handle;
     const char *cause = dlerror();

@@ -96,6 +96,22 @@ TEST(the_embedding_example_builds_every_way_and_agrees_with_the_program)
                 "-o sticky.so && embed/compare plugged.yaml && embed/compare_static plugged.yaml");
 }
 
+TEST(a_library_that_is_opened_at_run_time_takes_plug_ins)
+{
+    need_plain_build();
+    need("test -x " PYTHON, "Python");
+    temp_file("late.py", "import ctypes, sys\n"
+                         "library = ctypes.CDLL(sys.argv[1])\n"
+                         "library.cw_scenario_new.restype = ctypes.c_void_p\n"
+                         "library.cw_scenario_set.restype = ctypes.c_bool\n"
+                         "scenario = ctypes.c_void_p(library.cw_scenario_new())\n"
+                         "err = ctypes.create_string_buffer(1024)\n"
+                         "if not library.cw_scenario_set(scenario, b'plugin', b'late.so', err):\n"
+                         "    sys.exit(err.value)\n");
+    assert_runs("'" C_COMPILER "' -shared -fPIC -I usr/include " DOC "/examples/plugin/sticky.c "
+                "-o late.so && " PYTHON " late.py $(find $PWD/usr -name libcloswork.so)");
+}
+
 TEST(the_pandas_example_agrees_with_the_summary)
 {
     need(PYTHON " -c 'import pandas'", "python3-pandas");
@@ -172,6 +188,7 @@ int main(void)
         cmocka_unit_test(the_debian_package_runs_for_any_user),
         cmocka_unit_test(the_libraries_export_only_the_api),
         cmocka_unit_test(the_embedding_example_builds_every_way_and_agrees_with_the_program),
+        cmocka_unit_test(a_library_that_is_opened_at_run_time_takes_plug_ins),
         cmocka_unit_test(the_pandas_example_agrees_with_the_summary),
         cmocka_unit_test(the_schema_takes_real_scenarios_and_finds_slips),
         cmocka_unit_test(the_manual_pages_format_cleanly),
