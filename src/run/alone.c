@@ -9,14 +9,18 @@
 struct solo {
     const struct sim_observer *observer;
     struct moments fcts;
+    uint64_t n_unfinished;
     struct sim_result result;
 };
 
 static bool note_flow(void *argument, const struct flow_record *record, struct cw_error *err)
 {
     (void)err;
-    if (record->fct != CW_NEVER)
-        moments_add(&((struct solo *)argument)->fcts, (double)record->fct);
+    struct solo *solo = argument;
+    if (record->fct == CW_NEVER)
+        solo->n_unfinished++;
+    else
+        moments_add(&solo->fcts, (double)record->fct);
     return true;
 }
 
@@ -55,10 +59,21 @@ static bool run_alone(struct inputs *inputs, struct scheme_set *schemes, struct 
     return ok;
 }
 
-static void warn_of_no_slowdown(struct notes *warnings, const char *name, enum sim_ending ending)
+static const char *why_incomplete(const struct solo *solo)
 {
-    notes_add(warnings, NO_PLACE, "%s has no slowdown: its run alone %s", name,
-              ending == END_INTERRUPTED ? "was interrupted" : "did not complete");
+    return solo->result.ending == END_INTERRUPTED ? "its run alone was interrupted"
+                                                  : "its run alone did not complete";
+}
+
+/* A ring is merged until it meets a queue, so one that is alone may end in other flows. */
+static const char *why_other_flows(const struct inputs *inputs, const struct solo *solo)
+{
+    bool is_complete = solo->result.ending == END_WORKLOAD && !solo->n_unfinished &&
+                       !solo->result.failed_checks.count;
+    return is_complete && inputs->nccl.merges_calm_rings
+               ? "the fast mode merged its messages differently in its run alone; set "
+                 "fast.merge=off"
+               : why_incomplete(solo);
 }
 
 bool time_jobs_alone(struct inputs *inputs, struct scheme_set *schemes,
@@ -82,7 +97,8 @@ bool time_jobs_alone(struct inputs *inputs, struct scheme_set *schemes,
         if (ok && result->jobs.items[i].end != CW_NEVER && !result->failed_checks.count)
             inputs->job_facts[i].alone = job_mean_iteration(&result->jobs.items[i]);
         else if (ok)
-            warn_of_no_slowdown(warnings, jobs->items[i].name, ending);
+            notes_add(warnings, NO_PLACE, "%s has no slowdown: %s", jobs->items[i].name,
+                      why_incomplete(&solo));
         sim_result_free(&solo.result);
     }
     return ok;
@@ -106,7 +122,8 @@ bool time_tenants_alone(struct inputs *inputs, struct scheme_set *schemes, struc
         if (ok && solo.fcts.count == figures->flows.finished && !solo.result.failed_checks.count)
             figures->fct_alone = solo.fcts.mean;
         else if (ok)
-            warn_of_no_slowdown(&results->warnings, tenants->items[i].name, ending);
+            notes_add(&results->warnings, NO_PLACE, "tenant %s has no figure of interference: %s",
+                      tenants->items[i].name, why_other_flows(inputs, &solo));
         sim_result_free(&solo.result);
     }
     return ok;

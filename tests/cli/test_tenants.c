@@ -122,6 +122,17 @@ TEST(each_tenant_may_have_its_own_job)
     assert_string_equal(run.out, "2\n");
 }
 
+#define SLOWED_RINGS                                                                               \
+    RUN_STAR "--mode fast --set faults=link-slow:link=2-8,rate=50G --json "                        \
+             "--set 'jobs=all-reduce:size=2GB,algo=ring,hosts=0-3' "
+
+TEST(a_ring_that_is_merged_differently_alone_is_told_apart_from_a_failure)
+{
+    write_halves();
+    assert_contains(shell(SLOWED_RINGS ">/dev/null").err, "differently in its run alone");
+    assert_runs(SLOWED_RINGS "--set fast.merge=off | grep '\"interference\": 1.0'");
+}
+
 TEST(a_bad_file_is_refused_with_its_line)
 {
     static const char *const cases[][2] = {
@@ -161,6 +172,7 @@ int main(void)
         cmocka_unit_test(what_cannot_honour_an_acl_is_refused),
         cmocka_unit_test(commands_that_know_no_tenants_say_so),
         cmocka_unit_test(each_tenant_may_have_its_own_job),
+        cmocka_unit_test(a_ring_that_is_merged_differently_alone_is_told_apart_from_a_failure),
         cmocka_unit_test(a_bad_file_is_refused_with_its_line),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
