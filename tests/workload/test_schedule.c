@@ -256,6 +256,42 @@ TEST(every_member_ends_with_the_right_data)
     }
 }
 
+static void check_sends_left(const struct schedule *schedule, const struct course *course)
+{
+    struct step first;
+    for (uint64_t i = 0; (first = schedule_step(schedule, course, i)).kind != STEP_END; i++) {
+        uint64_t end = i;
+        for (struct step step = first; step.kind == STEP_SEND && step.peer == first.peer;)
+            step = schedule_step(schedule, course, ++end);
+        if (end > i)
+            assert_int_equal(schedule_sends_left(schedule, course, i), end - i);
+    }
+}
+
+TEST(the_sends_in_a_row_are_those_that_stepping_finds)
+{
+    static const enum collective_kind kinds[] = { ALL_REDUCE, ALL_TO_ALL, GATHER, SCATTER,
+                                                  SEND_RECEIVE };
+    const uint32_t servers[MAX_MEMBERS] = { 0 };
+    struct nccl_config nccl = {
+        .algorithm = ALGORITHM_HALVING_DOUBLING, .channels = 2, .chunk = 1000, .merged_rounds = 32
+    };
+    for (uint32_t n = 2; n <= MAX_MEMBERS; n++) {
+        struct group_layout layout;
+        assert_true(layout_of_group(&layout, servers, n));
+        for (size_t i = 0; i < ARRAY_COUNT(kinds); i++) {
+            struct schedule_request request = { .collective = kinds[i], .bytes = 70001 };
+            struct schedule schedule = schedule_of(&layout, &nccl, &request);
+            assert_true(schedule.merges_sends);
+            for (uint32_t lane = 0; lane < n * schedule.n_lanes; lane++) {
+                struct course course = schedule_course(&schedule, lane % n, lane / n);
+                check_sends_left(&schedule, &course);
+            }
+        }
+        group_layout_free(&layout);
+    }
+}
+
 #define SIZE (INT64_C(9) << 24)
 
 static struct play all_reduce_on(uint32_t n_servers, uint32_t gpus, int algorithm)
@@ -309,6 +345,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_member_ends_with_the_right_data),
+        cmocka_unit_test(the_sends_in_a_row_are_those_that_stepping_finds),
         cmocka_unit_test(a_server_sends_what_the_closed_forms_say),
         cmocka_unit_test(trees_serve_small_sizes_and_rings_large_ones),
     };

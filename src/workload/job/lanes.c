@@ -1,5 +1,4 @@
-/* A lane works through its steps. It sends to a peer only once it has heard that that has started.
- */
+/* A lane works through its steps. It sends only once it has heard of the peer's start. */
 #include "workload/job/instance.h"
 
 /* Messages that came from one peer before the lane asked for them. */
@@ -120,12 +119,7 @@ static void merge_sends(const struct runtime *runtime, const struct lane *lane,
                         const struct step *first, struct posting *posting)
 {
     const struct schedule *schedule = &lane->instance->schedule;
-    uint64_t n_left = 1;
-    for (; n_left < UINT32_MAX; n_left++) {
-        struct step step = schedule_step(schedule, &lane->course, lane->index + n_left);
-        if (step.kind != STEP_SEND || step.peer != first->peer)
-            break;
-    }
+    int64_t n_left = cw_min(schedule_sends_left(schedule, &lane->course, lane->index), UINT32_MAX);
     uint32_t window = conduit_window(&runtime->wiring.nccl, first->range.bytes);
     uint32_t count = (uint32_t)(n_left > window ? n_left - window : n_left - 1);
     if (count < 2)

@@ -14,6 +14,7 @@
  * three quarters of the line rate, and a third to a half once those bursts are marked.
  */
 #define TREE_EFFICIENCY 0.5
+
 static uint32_t log2_down(uint32_t n)
 {
     return 31 - (uint32_t)__builtin_clz(n);
@@ -337,6 +338,20 @@ struct course schedule_course(const struct schedule *schedule, uint32_t member, 
         course.only_peer = course.ring[(course.position + 1) % n];
     }
     return course;
+}
+
+/* Such steps come in phases of `n_chunks`. Sends fill one or, in a halving, just its start. */
+int64_t schedule_sends_left(const struct schedule *schedule, const struct course *course,
+                            uint64_t index)
+{
+    uint64_t least = 1, most = schedule->n_chunks - index % schedule->n_chunks;
+    for (uint64_t count = most; least < most; count = (least + most + 1) / 2) {
+        if (schedule_step(schedule, course, index + count - 1).kind == STEP_SEND)
+            least = count;
+        else
+            most = count - 1;
+    }
+    return (int64_t)least;
 }
 
 struct even_load schedule_even_load(const struct schedule *schedule)

@@ -99,6 +99,9 @@ struct schedule {
 struct schedule schedule_of(const struct group_layout *layout, const struct nccl_config *nccl,
                             const struct schedule_request *request);
 struct course schedule_course(const struct schedule *schedule, uint32_t member, uint32_t lane);
+/* With `merges_sends`: the sends in a row from this one on, which all go to one peer. */
+int64_t schedule_sends_left(const struct schedule *schedule, const struct course *course,
+                            uint64_t index);
 
 /* Of a ring or an all-to-all, in which all members do alike. Zero for any other. */
 struct even_load {
