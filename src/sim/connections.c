@@ -9,6 +9,8 @@
 
 #define NS3_FIRST_SPORT 10000
 #define NS3_FIRST_DPORT 100
+/* Beyond it, the order of a receiver's timer would be that of one of its host's own. */
+#define LAST_GENERATION (TINA_TIMER / 2 - 1)
 #define PAGE_SLOTS (UINT32_C(1) << CONNECTION_PAGE_BITS)
 
 static bool add_page(struct connections *all, unsigned rank)
@@ -179,7 +181,7 @@ struct connection *connections_for(struct connections *all, const struct flow *f
     if (!connection || !add_end(model_host(model, flow->src)) ||
         !add_end(model_host(model, flow->dst)))
         return NULL;
-    all->generation++;
+    all->generation = all->generation == LAST_GENERATION ? 1 : all->generation + 1;
     connection->src = flow->src;
     connection->dst = flow->dst;
     connection->in_use = true;
