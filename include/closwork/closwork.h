@@ -3,7 +3,7 @@
  *
  * Keys and values are those of a scenario file. Nothing here prints, exits, handles signals or
  * depends on the locale. Any number of threads may each run a scenario, or the same one while none
- * changes it.
+ * changes it. No argument may be NULL, except that of a function that frees.
  *
  * Build with `pkg-config --cflags --libs closwork`, or with find_package(closwork) in CMake.
  */
@@ -21,14 +21,20 @@ const char *cw_version(void);
 
 /* All defaults. NULL without memory. */
 struct cw_scenario *cw_scenario_new(void);
-/* A YAML scenario or an ns-3 config.txt. With both calls, the later value of a key wins. */
+/*
+ * A YAML scenario or an ns-3 config.txt. With both calls, the later value of a key wins. A file
+ * that is refused may have set some of its keys. Some mistakes show only in cw_run().
+ */
 bool cw_scenario_load(struct cw_scenario *scenario, const char *path, struct cw_error *err)
     CW_CHECKED;
 bool cw_scenario_set(struct cw_scenario *scenario, const char *key, const char *value,
                      struct cw_error *err) CW_CHECKED;
 void cw_scenario_free(struct cw_scenario *scenario);
 
-/* NULL if the scenario is refused. A run that leaves flows unfinished has a result. */
+/*
+ * NULL if the scenario is refused. A run that leaves flows unfinished has a result. The scenario
+ * may be changed or freed while the result lives.
+ */
 struct cw_result *cw_run(const struct cw_scenario *scenario, struct cw_error *err) CW_CHECKED;
 
 /* Every flow finished and every check passed. */
@@ -39,7 +45,7 @@ bool cw_result_complete(const struct cw_result *result);
  */
 bool cw_result_figure(const struct cw_result *result, const char *path, double *value,
                       struct cw_error *err) CW_CHECKED;
-/* Warnings, then failed checks, then why flows were left. NULL past the last. */
+/* Its warnings, failed checks and why flows were left, until it is freed. NULL past the last. */
 const char *cw_result_note(const struct cw_result *result, size_t index);
 /* The result files, as `closwork run --out` writes them. */
 bool cw_result_write(struct cw_result *result, const char *folder, struct cw_error *err) CW_CHECKED;

@@ -20,8 +20,7 @@ struct class_queue {
     int32_t waiting; /* packets and, in a NIC, queue pairs that are ready */
     int32_t credit;  /* see port_class_by_weight() */
     cw_time paused_since, paused_until;
-    /* A packet that leaves no more bytes behind is just sent: it has no mark, cell or capture due.
-     */
+    /* A packet that leaves no more bytes behind is just sent, with no mark, cell or capture. */
     int64_t plain_up_to;
     bool given_up;  /* by the watchdog, until it is resumed */
     uint8_t weight; /* 0 if the classes go in turn */

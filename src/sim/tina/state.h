@@ -76,8 +76,7 @@ struct adder {
     cw_time free_at;
     struct junction *first_turn, *last_turn; /* the jobs whose sums wait */
     uint32_t n_jobs, n_slots, n_given;       /* the last counts slots */
-    uint8_t
-        *tree_classes; /* by port: a bit for each class in which a tree that it adds for enters */
+    uint8_t *tree_classes;                   /* by port: a bit for each that its trees use there */
 };
 
 struct endpoint {
