@@ -39,6 +39,13 @@ static void finished(struct workload *workload, uint64_t id, cw_time known_at)
         inner->ops->finished(inner, id, known_at);
 }
 
+static void weigh(struct workload *workload, const struct flow_timing *timing)
+{
+    struct workload *inner = ((struct filter *)workload)->inner;
+    if (inner->ops->weigh)
+        inner->ops->weigh(inner, timing);
+}
+
 static bool advance(struct workload *workload, cw_time until, cw_time *last, struct cw_error *err)
 {
     struct filter *filter = (struct filter *)workload;
@@ -77,6 +84,7 @@ static const struct workload_ops filter_ops = {
     .finished = finished,
     .free = free_filter,
     .advance = advance,
+    .weigh = weigh,
 };
 
 bool workload_keep_sources(struct workload **workload, source_test *keeps, const void *argument,

@@ -51,8 +51,9 @@ struct workload_ops {
     bool (*advance)(struct workload *workload, cw_time until, cw_time *last, struct cw_error *err);
     /* May be NULL. The run is over: flows that still wait become due, to be recorded unfinished. */
     void (*abandon)(struct workload *workload, cw_time now);
-    /* Both or neither, for jobs: see job_workload_weigh() and job_workload_close(). */
+    /* May be NULL. Before finished(): jobs learn of their slow connections, and of queues. */
     void (*weigh)(struct workload *workload, const struct flow_timing *timing);
+    /* May be NULL. See job_workload_close(). */
     bool (*close)(struct workload *workload, cw_time end, bool is_stuck,
                   struct job_outcomes *outcomes, struct notes *diagnosis, struct cw_error *err);
 };

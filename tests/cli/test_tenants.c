@@ -122,15 +122,25 @@ TEST(each_tenant_may_have_its_own_job)
     assert_string_equal(run.out, "2\n");
 }
 
-#define SLOWED_RINGS                                                                               \
-    RUN_STAR "--mode fast --set faults=link-slow:link=2-8,rate=50G --json "                        \
-             "--set 'jobs=all-reduce:size=2GB,algo=ring,hosts=0-3' "
+TEST(a_merged_ring_meets_its_own_queues_in_its_run_alone_too)
+{
+    write_halves();
+    assert_runs(RUN_STAR "--mode fast --set faults=link-slow:link=2-8,rate=50G --json --set "
+                         "jobs=all-reduce:size=2GB,algo=ring,hosts=0-3 | "
+                         "grep '\"interference\": 1.0'");
+}
+
+#define CROSSING_RINGS                                                                             \
+    "closwork run --topology leaf-spine:leaves=2,spines=1,hosts=4 --set tenants=t.yaml --json "    \
+    "--mode fast --set 'jobs=all-reduce:size=2GB,algo=ring,hosts=0-7/2;"                           \
+    "all-reduce:size=2GB,algo=ring,hosts=1-7/2' "
 
 TEST(a_ring_that_is_merged_differently_alone_is_told_apart_from_a_failure)
 {
-    write_halves();
-    assert_contains(shell(SLOWED_RINGS ">/dev/null").err, "differently in its run alone");
-    assert_runs(SLOWED_RINGS "--set fast.merge=off | grep '\"interference\": 1.0'");
+    temp_file("t.yaml", "tenants:\n- {name: a, hosts: 0-7/2, subnets: 10.0.0.0/24}\n"
+                        "- {name: b, hosts: 1-7/2, subnets: 10.0.0.0/24}\n");
+    assert_contains(shell(CROSSING_RINGS ">/dev/null").err, "differently in its run alone");
+    assert_runs(CROSSING_RINGS "--set fast.merge=off | grep '\"interference\": 1.[6-9]'");
 }
 
 TEST(a_bad_file_is_refused_with_its_line)
@@ -172,6 +182,7 @@ int main(void)
         cmocka_unit_test(what_cannot_honour_an_acl_is_refused),
         cmocka_unit_test(commands_that_know_no_tenants_say_so),
         cmocka_unit_test(each_tenant_may_have_its_own_job),
+        cmocka_unit_test(a_merged_ring_meets_its_own_queues_in_its_run_alone_too),
         cmocka_unit_test(a_ring_that_is_merged_differently_alone_is_told_apart_from_a_failure),
         cmocka_unit_test(a_bad_file_is_refused_with_its_line),
     };

@@ -3,7 +3,6 @@
 
 #include "base/random.h"
 #include "sim/fast/fluid.h"
-#include "workload/job/runtime.h"
 
 #define FLOWS_NAMED 5
 /* A tail that has been paused for long looks again after this part of that time. */
@@ -116,16 +115,16 @@ static void tell_workload(const struct fluid *fluid, const struct batch *batch)
 {
     struct workload *workload = fluid->ledger->workload;
     const struct stream *stream = batch->stream;
-    if (workload_has_jobs(workload))
-        job_workload_weigh(workload, &(struct flow_timing){ .id = batch->record.id,
-                                                            .start = batch->record.start,
-                                                            .end = fluid->now,
-                                                            .ideal = batch->record.ideal,
-                                                            .round_trip = stream->qp.base_rtt,
-                                                            .sport = stream->tuple.sport,
-                                                            .dport = stream->tuple.dport,
-                                                            .met_queue = stream->queued_at >
-                                                                         batch->record.start });
+    if (workload->ops->weigh)
+        workload->ops->weigh(workload, &(struct flow_timing){ .id = batch->record.id,
+                                                              .start = batch->record.start,
+                                                              .end = fluid->now,
+                                                              .ideal = batch->record.ideal,
+                                                              .round_trip = stream->qp.base_rtt,
+                                                              .sport = stream->tuple.sport,
+                                                              .dport = stream->tuple.dport,
+                                                              .met_queue = stream->queued_at >
+                                                                           batch->record.start });
     if (workload->ops->finished)
         workload->ops->finished(workload, batch->record.id,
                                 fluid->now + fluid->model->config.signal_delay);

@@ -88,13 +88,18 @@ static void runtime_free(struct workload *workload)
     free(runtime);
 }
 
+static void weigh(struct workload *workload, const struct flow_timing *timing)
+{
+    transport_weigh_flow((struct runtime *)workload, timing);
+}
+
 static const struct workload_ops runtime_ops = {
     .next_start = runtime_next_start,
     .take = runtime_take,
     .finished = runtime_finished,
     .free = runtime_free,
     .advance = runtime_advance,
-    .weigh = job_workload_weigh,
+    .weigh = weigh,
     .close = job_workload_close,
 };
 
@@ -166,11 +171,6 @@ bool job_workload_set_port(struct workload *workload, uint32_t src, uint32_t dst
         return cw_fail(err, "a source port cannot be 0");
     return wiring_set_port(&((struct runtime *)workload)->wiring, src, dst, queue_pair, sport) ||
            fail_no_memory(err);
-}
-
-void job_workload_weigh(struct workload *workload, const struct flow_timing *timing)
-{
-    transport_weigh_flow((struct runtime *)workload, timing);
 }
 
 static void sum_up_ranks(struct job_state *job, cw_time end)

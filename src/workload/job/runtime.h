@@ -53,8 +53,6 @@ bool job_workload_set_port(struct workload *workload, uint32_t src, uint32_t dst
 
 /* ---- For the simulator ---- */
 
-/* Before finished(), to find each job's slow connection. */
-void job_workload_weigh(struct workload *workload, const struct flow_timing *timing);
 /*
  * Once, when the run ends at `end`. For each job that is unfinished it says how far it got and,
  * if `is_stuck`, who waits for what; for one that finished, what it sent and never received.
