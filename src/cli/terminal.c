@@ -64,6 +64,8 @@ void print_new_warnings(const struct notes *warnings, size_t *n_printed)
 void print_warnings(const struct notes *warnings)
 {
     print_new_warnings(warnings, &(size_t){ 0 });
+    if (warnings->exhausted)
+        fputs("closwork: warning: memory ran out, so further warnings were lost\n", stderr);
 }
 
 void print_failure(const char *format, ...)
