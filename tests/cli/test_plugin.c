@@ -216,6 +216,12 @@ TEST(the_conformance_suite_finds_each_flaw)
     assert_exits("closwork check hopper --set hopper.probes=99", 2, "hopper.probes");
 }
 
+TEST(the_fast_mode_follows_no_port_that_leads_elsewhere)
+{
+    assert_exits("closwork run --mode fast --plugin flawed.so --lb indexer", 2,
+                 "indexer, which chose none of the next hops");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -228,6 +234,7 @@ int main(void)
         cmocka_unit_test(files_that_are_no_plug_in_are_refused),
         cmocka_unit_test(malformed_tables_are_refused),
         cmocka_unit_test(the_conformance_suite_finds_each_flaw),
+        cmocka_unit_test(the_fast_mode_follows_no_port_that_leads_elsewhere),
     };
     return cmocka_run_group_tests(tests, install, NULL);
 }

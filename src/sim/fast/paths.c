@@ -65,8 +65,15 @@ static uint16_t choose_port(struct fluid *fluid, const struct hash_query *query,
                                       .kind = (uint8_t)kind };
         struct cw_self self = switch_scheme_self(sw, fluid->now);
         int port = model->in_switch.on_packet(&self, &sw->view, &stand_in, &query->hops);
-        if (port >= 0)
-            return (uint16_t)port;
+        for (uint32_t i = 0; i < query->hops.count; i++)
+            if (query->hops.ports[i] == port)
+                return (uint16_t)port;
+        if (port != CW_BY_HASH && !fluid->ledger->failed)
+            fluid->ledger->failed =
+                !cw_fail(fluid->ledger->err,
+                         "the fast mode cannot represent %s, which chose none of the next hops "
+                         "at a switch; use --mode packet",
+                         fluid->lb->name);
     }
     return hash_choose(&model->hashing, query).port;
 }
