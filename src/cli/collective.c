@@ -261,9 +261,9 @@ static enum status collective(const struct invocation *call, struct cw_error *er
     struct benchmark benchmark = { 0 };
     bool ok = take_options(call, &benchmark, err) && benchmark_plan(&benchmark, err);
     print_warnings(&benchmark.warnings);
-    size_t n_printed = benchmark.warnings.count;
+    struct warnings_mark printed = mark_warnings(&benchmark.warnings);
     enum status status = ok ? execute(call, &benchmark, err) : STATUS_REFUSED;
-    print_new_warnings(&benchmark.warnings, &n_printed);
+    print_new_warnings(&benchmark.warnings, &printed);
     benchmark_free(&benchmark);
     return status;
 }

@@ -97,7 +97,7 @@ static enum status execute_and_print(const struct invocation *call, struct compa
                                      struct cw_error *err)
 {
     const char *folder = option_value(call, &option_out);
-    size_t n_printed = comparison->warnings.count;
+    struct warnings_mark printed = mark_warnings(&comparison->warnings);
     bool ok = (folder ? comparison_open_folder(comparison, folder, err)
                       : check_model_is_kept(comparison, err)) &&
               execute_all(comparison, err);
@@ -105,7 +105,7 @@ static enum status execute_and_print(const struct invocation *call, struct compa
     enum status status = STATUS_REFUSED;
     if (comparison->n_executed)
         status = print_results(call, comparison, ok ? folder : NULL);
-    print_new_warnings(&comparison->warnings, &n_printed);
+    print_new_warnings(&comparison->warnings, &printed);
     return ok ? status : STATUS_REFUSED;
 }
 

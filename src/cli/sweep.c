@@ -284,7 +284,7 @@ static enum status execute(const struct invocation *call, struct sweep *sweep, s
         cw_fail(err, "a sweep needs a folder for its runs; add --out DIR");
         return STATUS_REFUSED;
     }
-    size_t n_printed = sweep->warnings.count;
+    struct warnings_mark printed = mark_warnings(&sweep->warnings);
     struct progress_line line = progress_start(1);
     catch_interruptions();
     struct sweep_watcher watcher = { progress_update_sweep, &line };
@@ -298,7 +298,7 @@ static enum status execute(const struct invocation *call, struct sweep *sweep, s
     if (job)
         fprintf(stderr, "Slurm job %" PRIu64 " goes on; `scancel %" PRIu64 "` ends it.\n", job,
                 job);
-    print_new_warnings(&sweep->warnings, &n_printed);
+    print_new_warnings(&sweep->warnings, &printed);
     return status;
 }
 

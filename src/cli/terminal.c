@@ -55,17 +55,23 @@ struct page begin_messages(struct page *out, bool after_text)
     return messages;
 }
 
-void print_new_warnings(const struct notes *warnings, size_t *n_printed)
+struct warnings_mark mark_warnings(const struct notes *warnings)
 {
-    for (; *n_printed < warnings->count; ++*n_printed)
-        fprintf(stderr, "closwork: warning: %s\n", warnings->lines[*n_printed]);
+    return (struct warnings_mark){ warnings->count, warnings->exhausted };
+}
+
+void print_new_warnings(const struct notes *warnings, struct warnings_mark *printed)
+{
+    for (size_t i = printed->count; i < warnings->count; i++)
+        fprintf(stderr, "closwork: warning: %s\n", warnings->lines[i]);
+    if (warnings->exhausted && !printed->exhausted)
+        fputs("closwork: warning: memory ran out, so further warnings were lost\n", stderr);
+    *printed = mark_warnings(warnings);
 }
 
 void print_warnings(const struct notes *warnings)
 {
-    print_new_warnings(warnings, &(size_t){ 0 });
-    if (warnings->exhausted)
-        fputs("closwork: warning: memory ran out, so further warnings were lost\n", stderr);
+    print_new_warnings(warnings, &(struct warnings_mark){ 0 });
 }
 
 void print_failure(const char *format, ...)

@@ -12,9 +12,16 @@ struct page terminal_page(FILE *file);
 struct page begin_messages(struct page *out, bool after_text);
 /* Takes over `value`, which is NULL if memory ran out. */
 void print_json(struct page *out, json_t *value);
+
+struct warnings_mark {
+    size_t count;
+    bool exhausted;
+};
+
 void print_warnings(const struct notes *warnings);
-/* From `*n_printed` on, which it moves to the end. */
-void print_new_warnings(const struct notes *warnings, size_t *n_printed);
+struct warnings_mark mark_warnings(const struct notes *warnings);
+/* From the mark on, which it moves to the end. */
+void print_new_warnings(const struct notes *warnings, struct warnings_mark *printed);
 /* A refusal, or why work has failed. */
 void print_failure(const char *format, ...) CW_PRINTF(1, 2);
 /* Says where the results and their page are. */

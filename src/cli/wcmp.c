@@ -94,7 +94,7 @@ static bool take_options(const struct invocation *call, struct router_config *co
 
 struct log {
     struct page *out;
-    size_t n_warnings; /* printed */
+    struct warnings_mark printed;
 };
 
 static struct short_text show_quality(double gigabytes)
@@ -112,7 +112,7 @@ static void begin_line(FILE *file, const struct live_router *router)
 static void print_period(void *argument, const struct live_router *router)
 {
     struct log *log = argument;
-    print_new_warnings(&router->table.warnings, &log->n_warnings);
+    print_new_warnings(&router->table.warnings, &log->printed);
     for (uint32_t i = 0; router->config->is_dry_run && i < router->ports.count; i++) {
         const struct cw_port_sample *sample = &router->samples[i];
         const struct router_port *port = &router->ports.items[i];
