@@ -15,6 +15,13 @@ bool path_has_type(const char *path, mode_t type)
     return lstat(path, &status) == 0 && (status.st_mode & S_IFMT) == type;
 }
 
+bool is_empty_file(const char *folder, const char *name)
+{
+    struct stat status;
+    return lstat(folder_file(folder, "", name).text, &status) == 0 && S_ISREG(status.st_mode) &&
+           status.st_size == 0;
+}
+
 static bool is_plain_name(const char *name)
 {
     return name && *name && *name != '.' && !strchr(name, '/');
@@ -39,7 +46,7 @@ static bool is_ours(const char *folder, const json_t *manifest, const char *name
     struct file_path path = folder_file(folder, "", name);
     const char *sum = json_string_value(json_object_get(json_object_get(manifest, "files"), name));
     return sum && is_plain_name(name) && path_has_type(path.text, S_IFREG) &&
-           strcmp(sum, file_checksum(path.text, 0).text) == 0;
+           (is_empty_file(folder, name) || strcmp(sum, file_checksum(path.text, 0).text) == 0);
 }
 
 static bool check_not_input(const struct result_folder *folder, const char *path,

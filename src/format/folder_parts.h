@@ -48,6 +48,8 @@ enum visit {
 };
 
 bool path_has_type(const char *path, mode_t type);
+/* No result is empty, unless a power cut has left its name without its content. */
+bool is_empty_file(const char *folder, const char *name);
 /* NULL unless there is one of ours. */
 json_t *read_manifest(const char *folder, const char *name);
 /* Nothing has that name, or a file that is ours and no input. `manifest` may be NULL. */

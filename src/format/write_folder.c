@@ -53,6 +53,27 @@ static bool visit_earlier_results(const struct result_folder *folder, enum visit
     return ok;
 }
 
+bool result_folder_has_empty_file(const char *path)
+{
+    bool found = is_empty_file(path, RUN_MANIFEST);
+    for (size_t i = 0; !found && i < ARRAY_COUNT(trace_names); i++)
+        found = is_empty_file(path, trace_names[i]);
+    for (size_t i = 0; !found && i < ARRAY_COUNT(result_files); i++)
+        found = is_empty_file(path, result_files[i].name);
+    return found;
+}
+
+void result_folder_clear_if_unlisted(const char *path)
+{
+    if (!is_empty_file(path, RUN_MANIFEST))
+        return;
+    for (size_t i = 0; i < ARRAY_COUNT(trace_names); i++)
+        unlink(folder_file(path, "", trace_names[i]).text);
+    for (size_t i = 0; i < ARRAY_COUNT(result_files); i++)
+        unlink(folder_file(path, "", result_files[i].name).text);
+    unlink(folder_file(path, "", RUN_MANIFEST).text);
+}
+
 /* ---- Writing ---- */
 
 static bool is_left_out(const struct result_folder *folder, const struct result_file *file,

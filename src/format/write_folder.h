@@ -1,8 +1,8 @@
 /*
  * A folder of results. Its run.json lists the other files with their checksums, and only a file
- * that still matches is ours to replace. New files are written under temporary names; then the old
- * ones go, then run.json is replaced, then the new ones get their names. So wherever the process
- * dies, the folder holds whole files of one run.
+ * that still matches, or is empty, is ours to replace. New files are written under temporary names;
+ * then the old ones go, then run.json is replaced, then the new ones get their names. So wherever
+ * the process dies, the folder holds whole files of one run.
  */
 #ifndef FORMAT_WRITE_FOLDER_H
 #define FORMAT_WRITE_FOLDER_H
@@ -33,6 +33,11 @@ bool result_folder_write(struct result_folder *folder, const struct results *res
                          struct cw_error *err) CW_CHECKED;
 /* Leaves out the files with an entry per flow, link or moment. */
 void result_folder_keep_brief(struct result_folder *folder);
+
+/* Whether a power cut has emptied one of a run's results. */
+bool result_folder_has_empty_file(const char *path);
+/* Removes a run's files if its run.json is empty. Only for a folder that the user did not name. */
+void result_folder_clear_if_unlisted(const char *path);
 
 /* A sweep's folder is opened as an empty list. Its sweep.json takes the part of run.json. */
 bool result_folder_check_sweep(const struct result_folder *folder, struct cw_error *err) CW_CHECKED;

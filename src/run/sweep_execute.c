@@ -2,7 +2,6 @@
  * The runs of a sweep, each in a child process that writes its own folder. summary.json is the last
  * file to appear there, so the folders alone say what is done, however the sweep has ended.
  */
-#include <dirent.h>
 #include <errno.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -45,20 +44,19 @@ static struct run_path run_folder(const char *folder, const struct sweep_run *ru
     return path;
 }
 
-/* A power cut can leave a file's name without its content. */
 static bool has_file(const char *folder, const struct sweep_run *run, const char *name)
 {
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%.3900s/%s", run_folder(folder, run).text, name);
-    struct stat status;
-    return stat(path, &status) == 0 && status.st_size > 0;
+    return access(path, F_OK) == 0;
 }
 
 bool sweep_is_stored(const struct sweep *sweep, const char *folder, size_t index)
 {
     const struct sweep_run *run = &sweep->results.runs[index];
     return has_file(folder, run, "summary.json") &&
-           (!sweep->keep_flows || has_file(folder, run, "flows.csv"));
+           (!sweep->keep_flows || has_file(folder, run, "flows.csv")) &&
+           !result_folder_has_empty_file(run_folder(folder, run).text);
 }
 
 /* ---- The child ---- */
@@ -71,19 +69,6 @@ static bool share_progress(void *argument, double share, const struct sim_progre
     return true;
 }
 
-/* They would pass for files that the user has edited. */
-static void remove_empty_files(const char *path)
-{
-    DIR *folder = opendir(path);
-    if (!folder)
-        return;
-    struct stat status;
-    for (const struct dirent *entry; (entry = readdir(folder));)
-        if (fstatat(dirfd(folder), entry->d_name, &status, 0) == 0 && status.st_size == 0)
-            unlinkat(dirfd(folder), entry->d_name, 0);
-    closedir(folder);
-}
-
 static bool execute_run(const struct pool *pool, struct worker *worker, struct cw_error *err)
 {
     const struct sweep *sweep = pool->sweep;
@@ -91,7 +76,7 @@ static bool execute_run(const struct pool *pool, struct worker *worker, struct c
     struct run *run;
     struct result_folder *folder = NULL;
     struct trace_files traces;
-    remove_empty_files(path.text);
+    result_folder_clear_if_unlisted(path.text);
     bool ok = sweep_prepare_run(sweep, worker->run, &run, err) &&
               result_folder_open(path.text, NULL, run_input_files(run), &folder, err);
     if (ok && run_wants_trace(run))

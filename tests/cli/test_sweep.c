@@ -144,6 +144,22 @@ TEST(runs_that_a_power_cut_left_empty_or_half_written_are_repeated)
     assert_tables_as_if_calm("cut");
 }
 
+TEST(a_run_is_restored_whichever_of_its_files_a_power_cut_has_emptied)
+{
+    /* Six files each, so the 63 runs have every choice of them. */
+    const char *sweep = "closwork sweep " FABRIC "--traffic permutation:size=2kB --lb ecmp "
+                        "--seeds 63 --keep-flows --out emptied";
+    assert_runs(sweep);
+    assert_runs("cp -r emptied whole && choice=0 && for run in emptied/runs/*; do "
+                "choice=$((choice + 1)) bit=1; for file in $run/*; do "
+                "[ $((choice & bit)) = 0 ] || : >$file; bit=$((bit * 2)); done; "
+                "[ $bit = 64 ] || exit; : >$run/mine; done");
+    assert_contains(shell("%s", sweep).out, "Simulated 63 runs");
+    assert_runs("diff -r -x run.json -x report.html -x mine whole emptied");
+    assert_string_equal(shell("find emptied -empty -name mine | wc -l").out, "63\n");
+    assert_contains(shell("%s", sweep).out, "reused 63");
+}
+
 TEST(a_run_that_dies_ends_no_other_and_is_tried_again)
 {
     struct outcome outcome = shell("SIGNAL_RUN=%d " FRAGILE "--out died", SIGKILL);
@@ -255,6 +271,7 @@ int main(void)
         cmocka_unit_test(an_interrupted_sweep_writes_what_it_has_and_resumes),
         cmocka_unit_test(a_killed_sweep_leaves_no_process_and_resumes),
         cmocka_unit_test(runs_that_a_power_cut_left_empty_or_half_written_are_repeated),
+        cmocka_unit_test(a_run_is_restored_whichever_of_its_files_a_power_cut_has_emptied),
         cmocka_unit_test(a_run_that_dies_ends_no_other_and_is_tried_again),
         cmocka_unit_test(refused_and_unfinished_runs_are_named_and_give_no_gain),
         cmocka_unit_test(stored_runs_are_reused_until_what_decides_them_changes),
