@@ -14,20 +14,51 @@ static bool is_blank(char c)
     return c == ' ' || c == '\t';
 }
 
+/* Of `#REF!`, `#DIV/0!`, `#NAME?` or `#N/A`, in any language, if the text starts so; else 0. */
+static size_t failed_formula_length(const char *text)
+{
+    static const char *const not_available[] = { "#N/A", "#N/B", "#N/D", "#NV" };
+    if (*text != '#')
+        return 0;
+    size_t n = 1;
+    while ((text[n] >= 'A' && text[n] <= 'Z') || text[n] == '/' || text[n] == '0' ||
+           (unsigned char)text[n] >= 0x80)
+        n++;
+    if (n > 1 && (text[n] == '!' || text[n] == '?'))
+        return n + 1;
+    for (size_t i = 0; i < ARRAY_COUNT(not_available); i++)
+        if (strlen(not_available[i]) == n && memcmp(text, not_available[i], n) == 0)
+            return n;
+    return 0;
+}
+
+bool is_failed_formula(const char *cell)
+{
+    size_t length = failed_formula_length(cell);
+    return length && !cell[length];
+}
+
+/* A row whose first cell is a failed formula must not vanish as a comment. */
+static bool is_comment_mark(const char *c)
+{
+    size_t length = failed_formula_length(c);
+    return *c == '#' && !(length && c[length] && strchr(",;\t", c[length]));
+}
+
 const char *comment_of(const char *line)
 {
     while (is_blank(*line))
         line++;
     if (line[0] == '/' && line[1] == '/')
         return line + 2;
-    return line[0] == '#' ? line + 1 : NULL;
+    return is_comment_mark(line) ? line + 1 : NULL;
 }
 
 /* After a blank. In a table `#` needs one after it too, since `rack #2` may be a name. */
 static bool starts_remark(const char *c, char separator)
 {
     if (c[0] == '#')
-        return separator == SPLIT_AT_BLANKS || is_blank(c[1]);
+        return separator == SPLIT_AT_BLANKS ? is_comment_mark(c) : is_blank(c[1]);
     return c[0] == '/' && c[1] == '/' && is_blank(c[2]);
 }
 

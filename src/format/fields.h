@@ -24,6 +24,8 @@ struct fields {
 
 /* What follows `#` or `//` if the line starts with one, else NULL. */
 const char *comment_of(const char *line);
+/* What a spreadsheet shows in place of a value, such as `#N/A` or `#REF!`. */
+bool is_failed_formula(const char *cell);
 
 bool fields_split(struct fields *fields, const char *line, char separator, struct cw_error *err)
     CW_CHECKED;

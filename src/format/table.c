@@ -85,7 +85,12 @@ static bool check_row(const struct table *table, struct cw_error *err)
     if (table->row.count > header->width)
         return fail_width(table, err);
     for (size_t c = 0; header->columns[c].name; c++) {
-        if (header->columns[c].optional || *table_text(table, c))
+        const char *text = table_text(table, c);
+        if (*text == '#' && is_failed_formula(text))
+            return fail_at(err, table->row.place,
+                           "%s: '%.40s' is a spreadsheet's error, not a value; mend the cell",
+                           header->columns[c].name, text);
+        if (*text || header->columns[c].optional)
             continue;
         if (table->shape && table->row.count < header->width)
             return fail_width(table, err);

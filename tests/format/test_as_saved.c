@@ -157,12 +157,38 @@ TEST(curly_quotes_stay_inside_straight_ones)
     assert_runs("closwork aggregate --jobs file --keep stored" FABRIC);
 }
 
+TEST(a_failed_formula_is_neither_a_comment_nor_a_name)
+{
+    static const char *const errors[] = { "#N/A", "#REF!", "#DIV/0!", "#NAME?", "#NV", "#¡VALOR!" };
+    for (size_t i = 0; i < ARRAY_COUNT(errors); i++)
+        for (const char *separator = ",;\t"; *separator; separator++) {
+            assert_int_equal(shell("{ echo 'a b rate delay a_kind b_kind'; "
+                                   "echo 'h1 s 100G 1us host switch'; "
+                                   "echo '%s s 100G 1us host switch'; } | tr ' ' '%c' >file",
+                                   errors[i], *separator)
+                                 .status,
+                             0);
+            struct outcome outcome = shell("closwork topo file");
+            assert_int_equal(outcome.status, 2);
+            assert_contains(outcome.err, "file:3: a: ");
+            assert_contains(outcome.err, errors[i]);
+        }
+    temp_file("file", "a,b,rate,delay,a_kind,b_kind\nh1,#N/A,100G,1us,host,switch\n");
+    assert_exits("closwork topo file", 2, "file:2: b: '#N/A' is a spreadsheet's error");
+
+    temp_file("file", "rack,src,dst,bytes,start_ns\n#TODO! more\n#N/A,0,1,1000,0\n#A,0,1,1000,0\n"
+                      "r2,1,0,1000,0\n");
+    assert_runs("closwork run --topology star:hosts=2 --flows file --out two && "
+                "[ $(wc -l <two/flows.csv) = 3 ]");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_kind_survives_every_change),
         cmocka_unit_test(a_column_with_an_unclear_unit_is_not_dropped_in_silence),
         cmocka_unit_test(curly_quotes_stay_inside_straight_ones),
+        cmocka_unit_test(a_failed_formula_is_neither_a_comment_nor_a_name),
     };
     return cmocka_run_group_tests(tests, copy_kinds, NULL);
 }
