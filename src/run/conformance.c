@@ -17,6 +17,7 @@
 #define MIXED_TRAFFIC "poisson:sizes=hadoop,load=0.7,duration=150us"
 #define INCAST "incast:senders=15,size=300KB"
 #define MAX_LONE_SLOWDOWN 1.25
+#define STATE_GUARD 512
 
 /* Reports of progress follow the work done, not the clock. A sound run makes a few. */
 #define MAX_PROGRESS_REPORTS 100
@@ -194,6 +195,7 @@ static bool judge_ending(const struct attempt *attempt, struct cw_error *why)
 static enum case_outcome simulate(struct attempt *attempt, struct cw_error *why)
 {
     struct sim_setup setup = inputs_sim_setup(&attempt->inputs, &attempt->schemes);
+    setup.state_guard = STATE_GUARD;
     struct sim_observer observer = { .on_flow = note_flow,
                                      .on_progress = note_progress,
                                      .argument = attempt };

@@ -175,6 +175,7 @@ bool blueprint_derive(struct blueprint *blueprint, const struct sim_setup *setup
     *blueprint = (struct blueprint){ .routes = setup->routes,
                                      .schemes = setup->schemes,
                                      .config = *setup->config,
+                                     .state_guard = setup->state_guard,
                                      .ranks = setup->ranks };
     const struct ping_plan *pings = setup->config->pings;
     unsigned ping_class = pings ? 1U << pings->traffic_class : 0;

@@ -34,6 +34,7 @@ struct blueprint {
     size_t n_rules;
     struct fault_list faults;
     struct host_plan hosts;
+    size_t state_guard;
     struct ranks *ranks; /* NULL in one process, as is the next */
     uint16_t *rank_of;   /* by node */
 };

@@ -274,8 +274,36 @@ void connections_close(struct connections *all, struct connection *connection, c
     all->last_closing = connection;
 }
 
+static bool overran(const char *state, size_t (*size_of)(const void *), const void *config,
+                    size_t guard)
+{
+    const char *end = state + (size_of ? size_of(config) : 0);
+    for (size_t i = 0; i < guard; i++)
+        if (end[i])
+            return true;
+    return false;
+}
+
+static void check_guards(struct connections *all, struct connection *connection)
+{
+    const char *sender = (const char *)connections_sender(all, connection->slot);
+    const char *receiver_end = (const char *)(receiver_of(connection) + 1);
+    size_t guard = all->blueprint->state_guard;
+    for (int role = 0; role < CW_N_ROLES; role++) {
+        const struct role *facts = &all->model->roles[role];
+        const struct cw_scheme *scheme = all->blueprint->schemes->schemes[role];
+        all->sender_overran[role] |=
+            sender && overran(sender + facts->sender_state_at, scheme->sender.state_size,
+                              facts->config, guard);
+        all->receiver_overran[role] |= overran(receiver_end + facts->receiver_state_at,
+                                               scheme->receiver.state_size, facts->config, guard);
+    }
+}
+
 static void audit(struct connections *all, struct connection *connection)
 {
+    if (all->blueprint->state_guard)
+        check_guards(all, connection);
     const struct receiver *receiver = receiver_of(connection);
     int64_t missing = (int64_t)connection->packets - receiver->packets;
     if (connection->failed || connection->n_open)

@@ -18,6 +18,8 @@ struct connections {
     struct map peers;     /* schemes' state per host and destination edge */
     struct map profiles;  /* a source port per path, by pair of hosts */
     int64_t misdelivered; /* connections whose receiver got other than what was sent */
+    /* By role: its scheme wrote into the guard after its state. */
+    bool sender_overran[CW_N_ROLES], receiver_overran[CW_N_ROLES];
     struct teams teams;
 };
 

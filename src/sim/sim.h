@@ -141,6 +141,11 @@ struct sim_setup {
      * hooks, and only the first rank's result is whole.
      */
     struct ranks *ranks;
+    /*
+     * Bytes after each scheme's state in a connection; a multiple of 16. A write to them fails the
+     * run's checks.
+     */
+    size_t state_guard;
 };
 
 struct sim;

@@ -207,6 +207,10 @@ TEST(the_conformance_suite_finds_each_flaw)
     assert_checked("poller", 1, "lone-flow FAILED", "holds it back");
     assert_checked("crawler", 1, "lone-flow FAILED", "times its ideal");
     assert_checked("skipper", 1, "link-loss FAILED", "each byte exactly once");
+    assert_checked("stateless", 1, "lone-flow FAILED",
+                   "stateless wrote beyond its state; .sender.");
+    assert_checked("cramped", 1, "lone-flow FAILED", "cramped wrote beyond its state; .sender.");
+    assert_checked("spiller", 1, "lone-flow FAILED", "spiller wrote beyond its state; .receiver.");
     assert_checked("deriver", 1, "settings FAILED", "deriver.gap");
     assert_checked("mute", 1, "no-pfc FAILED", "without a reason");
     assert_checked("refuser", 1, "lone-flow skipped", "nothing ran");

@@ -28,6 +28,30 @@ static void crawl(const struct cw_self *self, struct cw_qp *qp)
     qp->rate = qp->line_rate / 2;
 }
 
+struct tally {
+    int64_t first, second;
+};
+
+static size_t pointer_size(const void *config)
+{
+    (void)config;
+    return sizeof(struct tally *);
+}
+
+static void count_acks(const struct cw_self *self, struct cw_qp *qp, const struct cw_ack *ack)
+{
+    (void)qp, (void)ack;
+    ((struct tally *)self->state)->second++;
+}
+
+static struct cw_verdict count_data(const struct cw_self *self, uint64_t *expected, uint64_t psn)
+{
+    ((struct tally *)self->state)->second++;
+    bool is_next = psn == *expected;
+    *expected += is_next;
+    return (struct cw_verdict){ .accepted = is_next, .reply = CW_REPLY_NOW };
+}
+
 static size_t hold_size(const void *config, const struct cw_switch *sw)
 {
     (void)config;
@@ -129,6 +153,11 @@ CW_PLUGIN(SCHEME("global", .sender.on_start = count_globally),
           SCHEME("crawler", .role = CW_ROLE_CC, .sender.on_start = crawl),
           SCHEME("skipper", .role = CW_ROLE_RECOVERY, .sender.on_send = advance,
                  .receiver.on_data = skip_gaps),
+          SCHEME("stateless", .sender.on_ack = count_acks),
+          SCHEME("cramped", .role = CW_ROLE_CC,
+                 .sender = { .state_size = pointer_size, .on_ack = count_acks }),
+          SCHEME("spiller", .role = CW_ROLE_RECOVERY, .sender.on_send = advance,
+                 .receiver = { .state_size = pointer_size, .on_data = count_data }),
           SCHEME("deriver", .params = short_gap, .config_size = sizeof(cw_time),
                  .configure = derive_too_much),
           SCHEME("two-tier", .configure = need_two_tiers),

@@ -54,10 +54,18 @@ static void check_run(struct ledger *ledger)
 {
     const struct model *model = ledger->model;
     struct notes *failed = &ledger->result->failed_checks;
+    const struct connections *connections = &ledger->connections;
     connections_audit(&ledger->connections);
-    if (ledger->connections.misdelivered)
+    for (int role = 0; role < CW_N_ROLES; role++)
+        if (connections->sender_overran[role] || connections->receiver_overran[role])
+            notes_add(failed, NO_PLACE,
+                      "%s wrote beyond its state; .%s.state_size must give the size of all that it "
+                      "keeps in self->state",
+                      connections->blueprint->schemes->schemes[role]->name,
+                      connections->sender_overran[role] ? "sender" : "receiver");
+    if (connections->misdelivered)
         notes_add(failed, NO_PLACE, "%" PRId64 " connections did not get each byte exactly once",
-                  ledger->connections.misdelivered);
+                  connections->misdelivered);
     if (ledger->n_too_fast)
         notes_add(failed, NO_PLACE, "%" PRIu64 " flows finished faster than the links allow%s",
                   ledger->n_too_fast,
@@ -75,7 +83,7 @@ static void check_run(struct ledger *ledger)
     ranks_sum(model->ranks, &wrong_sums);
     if (wrong_sums)
         notes_add(failed, NO_PLACE, "%" PRId64 " results were not the exact sum", wrong_sums);
-    if (drops && !ledger->connections.blueprint->headroom_is_short)
+    if (drops && !connections->blueprint->headroom_is_short)
         notes_add(
             failed, NO_PLACE, "%" PRId64 " packets overflowed a buffer although PFC is on%s", drops,
             model->config.pause_lapse ? ": compat.pause_lapse lets paused links send; set it to 0"

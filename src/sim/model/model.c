@@ -15,7 +15,7 @@ static size_t state_size(size_t (*size_of)(const void *), const void *config)
     return size_of ? size_rounded_up(size_of(config), _Alignof(max_align_t)) : 0;
 }
 
-static void adopt_schemes(struct model *model, const struct scheme_set *schemes)
+static void adopt_schemes(struct model *model, const struct scheme_set *schemes, size_t guard)
 {
     size_t sender_size = sizeof(struct sender);
     for (int role = 0; role < CW_N_ROLES; role++) {
@@ -23,7 +23,7 @@ static void adopt_schemes(struct model *model, const struct scheme_set *schemes)
         model->roles[role] = (struct role){ .config = schemes->configs[role],
                                             .sender_state_at = sender_size,
                                             .sender = *ops };
-        sender_size += state_size(ops->state_size, schemes->configs[role]);
+        sender_size += state_size(ops->state_size, schemes->configs[role]) + guard;
     }
     model->at_receiver = schemes->schemes[CW_ROLE_RECOVERY]->receiver;
     model->in_switch = schemes->schemes[CW_ROLE_LB]->in_switch;
@@ -42,7 +42,7 @@ static void adopt_schemes(struct model *model, const struct scheme_set *schemes)
         const struct cw_receiver_ops *ops = &schemes->schemes[role]->receiver;
         model->roles[role].receiver_state_at = receiver_size - sizeof(struct receiver);
         model->roles[role].on_telemetry = ops->on_telemetry;
-        receiver_size += state_size(ops->state_size, schemes->configs[role]);
+        receiver_size += state_size(ops->state_size, schemes->configs[role]) + guard;
     }
     struct connection_table *table = &model->connections;
     table->sender_at = sizeof(struct connection) + size_rounded_up(receiver_size, CACHE_LINE);
@@ -222,7 +222,7 @@ bool model_build(struct model *model, const struct blueprint *blueprint, struct 
                              .rank_of = blueprint->rank_of,
                              .rank = ranks_own(blueprint->ranks),
                              .trails.max_hops = blueprint_telemetry_hops(blueprint) };
-    adopt_schemes(model, blueprint->schemes);
+    adopt_schemes(model, blueprint->schemes, blueprint->state_guard);
 
     size_t n_ports = 2 * (size_t)topology->n_links;
     model->hosts = array_aligned(topology->n_hosts, sizeof *model->hosts);
