@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "fabric/node_list.h"
 #include "plan/probe/choose.h"
@@ -15,6 +16,7 @@ bool probing_recall(struct probing *probing, const char *folder, struct cw_error
     const struct settings *layer = &stored.fabric_settings;
     bool ok = read_stored_plan(folder, &stored, err) &&
               scenario_set_layers(&probing->scenario, &layer, 1, err) &&
+              settings_put_all(&probing->recalled, layer, err) &&
               settings_put_all(&probing->own, &stored.probe_settings, err);
     probing->stored_digest = stored.digest;
     stored_plan_free(&stored);
@@ -60,6 +62,22 @@ static bool exclude_hosts(struct probe_fabric *fabric, const char *text, struct 
     return ok;
 }
 
+/* A plan holds the absolute paths of its fabric's files. Leaves any other failure as it is. */
+static bool fail_if_moved(const struct probing *probing, struct cw_error *err)
+{
+    for (size_t i = 0; i < probing->recalled.count; i++) {
+        const struct setting *stored = &probing->recalled.items[i];
+        const struct setting *used = settings_find(&probing->inputs.settings, stored->key);
+        if (used && strcmp(used->value, stored->value) == 0 && *used->value == '/' &&
+            access(used->value, F_OK) != 0)
+            return fail_at(err, place_of_key(&probing->recalled, stored->key),
+                           "the plan was made with %.300s, which is not there; say where it is "
+                           "now with --set %s=FILE, or give the fabric with --scenario",
+                           stored->value, stored->key);
+    }
+    return false;
+}
+
 bool probing_load_fabric(struct probing *probing, struct cw_error *err)
 {
     struct probe_plan *plan = &probing->plan;
@@ -68,7 +86,8 @@ bool probing_load_fabric(struct probing *probing, struct cw_error *err)
     return settings_apply(&probing->own, NULL, probe_plan_params, config, err) &&
            settings_apply(&probing->own, NULL, probe_locate_params, config, err) &&
            settings_apply(&probing->own, NULL, probe_trial_params, config, err) &&
-           inputs_load_fabric(inputs, &probing->scenario, &probing->warnings, err) &&
+           (inputs_load_fabric(inputs, &probing->scenario, &probing->warnings, err) ||
+            fail_if_moved(probing, err)) &&
            inputs_refuse_tenants(inputs, "probe", err) && check_forwarding(probing, err) &&
            record_fabric(probing, err) &&
            probe_fabric_init(&plan->fabric, &inputs->routes, sim_hashing(&inputs->sim),
@@ -132,5 +151,6 @@ void probing_free(struct probing *probing)
     inputs_free(&probing->inputs);
     notes_free(&probing->warnings);
     settings_free(&probing->own);
+    settings_free(&probing->recalled);
     scenario_free(&probing->scenario);
 }

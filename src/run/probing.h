@@ -8,7 +8,8 @@
 /* Start from zero and do not move it. The caller frees it, also after a failure. */
 struct probing {
     struct scenario scenario;
-    struct settings own; /* the keys of probe_config */
+    struct settings own;      /* the keys of probe_config */
+    struct settings recalled; /* the fabric's, from a stored plan */
     struct probe_digest stored_digest;
 
     struct notes warnings;

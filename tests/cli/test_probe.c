@@ -128,6 +128,15 @@ TEST(missing_rows_and_stale_plans_are_told)
     assert_exits("sed -i 3d p/probes.csv; " LOCATE "p r.csv", 2, "stale: probes.csv");
 }
 
+TEST(a_plan_says_how_to_name_a_topology_that_has_moved)
+{
+    assert_runs("closwork topo fat-tree:k=4 --write csv >here.csv && " PLAN
+                "--topology here.csv --out moved && mv here.csv there.csv");
+    temp_file("r.csv", "probe,sent,lost,delay_us\n0,100,0,12\n");
+    assert_exits(LOCATE "moved r.csv", 2, "--set topology=FILE");
+    assert_contains(shell(LOCATE "moved r.csv --set topology=there.csv").out, "1 with a result");
+}
+
 TEST(a_plan_finds_its_topology_by_a_long_path)
 {
     assert_runs("deep=$(printf %0200d/%0200d 0 0) && mkdir -p $deep && closwork topo star:hosts=4 "
@@ -270,6 +279,7 @@ int main(void)
         cmocka_unit_test(a_fault_is_named_in_each_format),
         cmocka_unit_test(follow_ups_extend_the_plan),
         cmocka_unit_test(missing_rows_and_stale_plans_are_told),
+        cmocka_unit_test(a_plan_says_how_to_name_a_topology_that_has_moved),
         cmocka_unit_test(a_plan_finds_its_topology_by_a_long_path),
         cmocka_unit_test(bad_results_name_their_line),
         cmocka_unit_test(trials_score_every_method),
