@@ -200,6 +200,9 @@ static bool append_item(struct scenario *scenario, const struct tree_entry *item
 {
     if (item->value->kind == TREE_MAP && takes_specs(scenario->key))
         return append_spec(scenario, item);
+    if (item->value->kind == TREE_MAP && is_listed(scenario->key, "tenants"))
+        return fail_at(scenario->err, item->place,
+                       "tenants are listed in a file of their own; give it as --set tenants=FILE");
     if (item->value->kind != TREE_SCALAR)
         return fail_at(scenario->err, item->place, "%s: each item of the list must be one value",
                        scenario->key);

@@ -31,7 +31,7 @@ static const struct kind_facts {
     [INPUT_SIZES] = { "a size distribution", "as sizes=FILE in --traffic", size_columns, 2, "",
                       "the CSV header 'bytes,percentile', or a row of these two numbers" },
     [INPUT_SCENARIO] = { "a scenario", "with --scenario", NULL, 0,
-                         "topology|traffic|flows|preset|lb|cc|recovery",
+                         "topology|traffic|flows|jobs|preset|lb|cc|recovery",
                          "'key: value' in YAML, or 'KEY value' as in an ns-3 config.txt" },
     [INPUT_PORTS] = { "a file of source ports", "with --ports", port_columns, 0, "",
                       "the CSV header 'src,dst,sport'" },
@@ -54,6 +54,8 @@ static const struct kind_facts {
                      "jobs|switches", "the YAML key 'jobs:', or the CSV header 'ps,workers'" },
     [INPUT_ADDERS] = { "a file of adders", "with --switches", adder_columns, 0, "",
                        "the CSV header 'switch,capacity,memory'" },
+    [INPUT_NETWORK_PLAN] = { "a network plan", "to 'closwork netplan'", NULL, 0, "regions|vpcs",
+                             "the YAML key 'regions:' or 'vpcs:'" },
 };
 
 struct search {
@@ -217,8 +219,10 @@ static bool try_words(struct search *search, struct cw_error *err)
     bool yaml = is_yaml(table->text.line, search->wanted, &kind);
     if (!yaml && ns3_key_find(table->row.items[0]))
         kind = INPUT_SCENARIO;
+    /* A network plan has `links` too, after its own keys. */
     if (search->wanted == INPUT_SCENARIO && kind == INPUT_TOPOLOGY)
-        return fail_other_kind(search, kind, err);
+        return fail_other_kind(search, search->resembles == UNKNOWN_KIND ? kind : search->resembles,
+                               err);
     /* containerlab shares the key `topology` with scenarios, so the reader tells them apart. */
     if (search->wanted == INPUT_TOPOLOGY && yaml && kind == INPUT_SCENARIO &&
         strncasecmp(table->text.line, "topology", strlen("topology")) == 0)

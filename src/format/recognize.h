@@ -19,6 +19,7 @@ enum input_kind {
     INPUT_PROBE_RESULTS,
     INPUT_JOBS,
     INPUT_ADDERS,
+    INPUT_NETWORK_PLAN, /* only named when it is given for another kind */
     N_INPUT_KINDS,
 };
 
