@@ -182,6 +182,15 @@ static struct traffic_context traffic_context_of(struct inputs *inputs)
                                      .nccl = &inputs->nccl };
 }
 
+/* All that the setting `traffic` takes. */
+static const struct spec_kind *traffic_or_job_kind(size_t index)
+{
+    size_t n_generators = 0;
+    while (traffic_kind(n_generators))
+        n_generators++;
+    return index < n_generators ? traffic_kind(index) : job_kind(index - n_generators);
+}
+
 static bool generate_traffic(struct inputs *inputs, struct cw_error *err)
 {
     const char *spec = inputs->run.traffic;
@@ -191,7 +200,9 @@ static bool generate_traffic(struct inputs *inputs, struct cw_error *err)
         return false;
     if (inputs->sim.tenants)
         return generate_tenant_traffic(inputs, context, err);
-    if (traffic_generate(spec, &context, &inputs->workload, err))
+    size_t kind;
+    if (spec_find_kind(spec, traffic_or_job_kind, "traffic", &kind, err) &&
+        traffic_generate(spec, &context, &inputs->workload, err))
         return true;
     if (exists(spec) && strpbrk(spec, "/."))
         return fail_at(err, place, "'%.200s' is a file, not a SPEC; give it to `run` as --flows",

@@ -27,6 +27,7 @@ TEST(mistakes_get_a_suggestion)
     assert_exits("closwork run --threads 1000", 2, "--threads: 1000 is out of range");
     assert_exits("closwork run --mode fast --lb hopper", 2, "cannot represent hopper");
     assert_exits("closwork run --topology fat-tre:k=4", 2, "did you mean 'fat-tree'");
+    assert_exits("closwork run --traffic allreduce:size=1MB", 2, "did you mean 'all-reduce'");
     assert_exits("closwork run --topology fat-tre", 2, "did you mean 'fat-tree'");
     assert_exits("closwork run --flows incast:senders=2", 2, "--traffic");
     assert_exits("closwork run a.yaml b.yaml", 2, "one argument too many");
