@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -42,9 +43,12 @@ void check_near(double value, double expected, double share, const char *file, i
 struct path shared_path(const char *name)
 {
     struct path path;
-    snprintf(path.text, sizeof path.text, "%s/../shared/%s", SOURCE_DIR, name);
+    const char *folder = getenv("CLOSWORK_PUBLIC_FILES");
+    snprintf(path.text, sizeof path.text, "%s/%s",
+             folder && *folder ? folder : SOURCE_DIR "/../shared", name);
     if (access(path.text, R_OK) != 0) {
-        print_message("skipped: the public file %s is not beside the checkout\n", name);
+        print_message("skipped: no public file %s; CLOSWORK_PUBLIC_FILES names their folder\n",
+                      path.text);
         skip();
     }
     return path;
