@@ -131,7 +131,7 @@ json_t *json_of_fabric(const struct fabric_facts *facts)
         rates = json_with_item(rates, json_pack("{sI si}", "rate_bps", (json_int_t)facts->rates[i],
                                                 "links", (int)facts->links_at_rate[i]));
     /* clang-format off */
-    return json_pack("{si si si si si so so si sf sf si si sf si sf sI si sI sf si si so so si so ss?}",
+    return json_pack("{si si si si si so so si sf sf si si sf si sf sI si so so si si so so si so ss?}",
         "format", RESULTS_FORMAT,
         "hosts", (int)topology->n_hosts,
         "switches", (int)topology->n_switches,
@@ -149,8 +149,8 @@ json_t *json_of_fabric(const struct fabric_facts *facts)
         "base_rtt_ns", (double)facts->extremes.rtt / CW_NS,
         "bdp_bytes", (json_int_t)facts->bdp,
         "servers", (int)servers_count(topology),
-        "nvlink_rate_bps", (json_int_t)topology->nvlink_rate,
-        "nvlink_delay_ns", (double)topology->nvlink_delay / CW_NS,
+        "nvlink_rate_bps", topology->nvlink_rate ? json_integer(topology->nvlink_rate) : json_null(),
+        "nvlink_delay_ns", topology->nvlink_rate ? json_of_ns(topology->nvlink_delay) : json_null(),
         "planes", (int)survey->n_planes,
         "idle_switches", (int)survey->n_idle_switches,
         "by_tier", json_of_tiers(survey),

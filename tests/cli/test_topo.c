@@ -11,6 +11,7 @@ TEST(shows_tiers_paths_and_asymmetries)
     assert_int_equal(json_figure("t.json", "by_path_length.1.paths.min"), 3);
     assert_int_equal(json_figure("t.json", "asymmetries.0.differing"), 4);
     assert_near(json_figure("t.json", "asymmetries.0.example_value"), 10e9, 0);
+    assert_string_equal(shell("grep -c '\"nvlink_.*\": null' t.json").out, "2\n");
     assert_contains(shell("closwork topo leaf-spine:spine_rates=100G/100G/10G").out,
                     "8 of 24 uplinks differ: 128-138 has 10 Gb/s");
     assert_contains(shell("closwork topo rail:spines=0").out, "no path  88.2%");
