@@ -77,7 +77,8 @@ bool read_ports(const char *path, const struct routes *routes, struct port_table
               fail_no_memory(err));
         if (ok && lines) {
             lines[ports->rows.count - 1] = table.row.place.line;
-            ports->paths[ports->rows.count - 1] = path_checksum(table_text(&table, PATH));
+            ports->paths[ports->rows.count - 1] =
+                path_checksum(unguarded_name(table_text(&table, PATH)));
         }
     }
     ok = ok && (lines || fail_at(err, text_file(&table.text), "the file has no ports")) &&

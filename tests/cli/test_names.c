@@ -49,6 +49,8 @@ TEST(no_cell_is_a_formula)
                         "");
     assert_runs("closwork run --topology out/links.csv --flows out/flows/flows.csv "
                 "--ports out/ports.csv --set hash.switches=out/imported.csv");
+    assert_runs("closwork run --flows flows.csv --ports out/ports.csv" FABRIC
+                " 2>warnings && ! grep 'will not take the path' warnings");
 }
 
 TEST(no_page_gains_markup)
