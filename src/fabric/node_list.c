@@ -35,7 +35,7 @@ struct range {
 
 const char *unguarded_name(const char *cell)
 {
-    return cell + (cell[0] == '\'' && cell[1] && strchr("=+-@", cell[1]));
+    return cell + (cell[0] == '\'' && cell[1] && strchr("=+-@#", cell[1]));
 }
 
 static bool read_number(const char *word, uint32_t limit, uint32_t *number)

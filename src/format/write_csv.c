@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/units.h"
+#include "format/fields.h"
 
 #define LONGEST_NUMBER 24
 
@@ -50,7 +51,7 @@ void csv_put_real(struct csv_writer *csv, double value)
 
 void csv_put_text(struct csv_writer *csv, const char *text)
 {
-    bool is_formula = *text && strchr("=+-@\t\r", *text);
+    bool is_formula = (*text && strchr("=+-@\t\r", *text)) || is_failed_formula(text);
     bool quoted = is_formula || strpbrk(text, ",;\"# \t\r\n") || strncmp(text, "//", 2) == 0;
     if (quoted)
         put_byte(csv, '"');

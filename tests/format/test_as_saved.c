@@ -176,6 +176,10 @@ TEST(a_failed_formula_is_neither_a_comment_nor_a_name)
     temp_file("file", "a,b,rate,delay,a_kind,b_kind\nh1,#N/A,100G,1us,host,switch\n");
     assert_exits("closwork topo file", 2, "file:2: b: '#N/A' is a spreadsheet's error");
 
+    temp_file("file", "graph { h [kind=host]; \"#N/A\" [kind=switch]; h -- \"#N/A\" }\n");
+    assert_runs("closwork topo file --write csv >named.csv && "
+                "closwork topo named.csv --write dot | grep '\"#N/A\"'");
+
     temp_file("file", "rack,src,dst,bytes,start_ns\n#TODO! more\n#N/A,0,1,1000,0\n#A,0,1,1000,0\n"
                       "r2,1,0,1000,0\n");
     assert_runs("closwork run --topology star:hosts=2 --flows file --out two && "
