@@ -14,35 +14,42 @@ static bool is_blank(char c)
     return c == ' ' || c == '\t';
 }
 
-/* Of `#REF!`, `#DIV/0!`, `#NAME?` or `#N/A`, in any language, if the text starts so; else 0. */
-static size_t failed_formula_length(const char *text)
+static size_t error_name_length(const char *text)
 {
-    static const char *const not_available[] = { "#N/A", "#N/B", "#N/D", "#NV" };
-    if (*text != '#')
-        return 0;
     size_t n = 1;
     while ((text[n] >= 'A' && text[n] <= 'Z') || text[n] == '/' || text[n] == '0' ||
            (unsigned char)text[n] >= 0x80)
         n++;
-    if (n > 1 && (text[n] == '!' || text[n] == '?'))
-        return n + 1;
-    for (size_t i = 0; i < ARRAY_COUNT(not_available); i++)
-        if (strlen(not_available[i]) == n && memcmp(text, not_available[i], n) == 0)
-            return n;
-    return 0;
+    return n + (n > 1 && (text[n] == '!' || text[n] == '?'));
+}
+
+/*
+ * Whether a cell that a spreadsheet could not work out starts at this `#`. In other languages such
+ * cells have other words, and only the end of the cell tells them from a comment like `#NOTE! ...`.
+ */
+static bool starts_failed_formula(const char *text, bool is_whole_cell)
+{
+    static const char *const known[] = { "#N/A",    "#N/B",   "#N/D",  "#NV",     "#REF!",
+                                         "#DIV/0!", "#NAME?", "#NUM!", "#VALUE!", "#NULL!" };
+    size_t n = error_name_length(text);
+    char next = text[n + strspn(text + n, " ")];
+    if (is_whole_cell ? text[n] : text[n] && !strchr(",; \t", text[n]))
+        return false;
+    for (size_t i = 0; i < ARRAY_COUNT(known); i++)
+        if (strlen(known[i]) == n && memcmp(text, known[i], n) == 0)
+            return true;
+    return strchr("!?", text[n - 1]) && (is_whole_cell || (next && strchr(",;\t", next)));
 }
 
 bool is_failed_formula(const char *cell)
 {
-    size_t length = failed_formula_length(cell);
-    return length && !cell[length];
+    return *cell == '#' && starts_failed_formula(cell, true);
 }
 
 /* A row whose first cell is a failed formula must not vanish as a comment. */
 static bool is_comment_mark(const char *c)
 {
-    size_t length = failed_formula_length(c);
-    return *c == '#' && !(length && c[length] && strchr(",;\t", c[length]));
+    return *c == '#' && !starts_failed_formula(c, false);
 }
 
 const char *comment_of(const char *line)

@@ -176,6 +176,13 @@ TEST(a_failed_formula_is_neither_a_comment_nor_a_name)
     temp_file("file", "a,b,rate,delay,a_kind,b_kind\nh1,#N/A,100G,1us,host,switch\n");
     assert_exits("closwork topo file", 2, "file:2: b: '#N/A' is a spreadsheet's error");
 
+    temp_file("file", "src dst bytes start_ns\n0 1 1000 0\n#N/A 1 1000 0\n");
+    assert_exits("closwork run --flows file", 2, "file:3: src: '#N/A'");
+    temp_file("file", "src dst bytes start_ns class\n0 1 1000 0 #REF!\n");
+    assert_exits("closwork run --flows file", 2, "file:2: class: '#REF!'");
+    temp_file("file", "src,dst,bytes,start_ns\n0,1,1000,0\n#WERT! , 1 , 1000 , 0\n");
+    assert_exits("closwork run --flows file", 2, "file:3: src: '#WERT!'");
+
     temp_file("file", "graph { h [kind=host]; \"#N/A\" [kind=switch]; h -- \"#N/A\" }\n");
     assert_runs("closwork topo file --write csv >named.csv && "
                 "closwork topo named.csv --write dot | grep '\"#N/A\"'");
