@@ -62,7 +62,8 @@ static struct phrase what_it_waits_for(const struct model *model, const struct s
         snprintf(phrase.text, sizeof phrase.text, "it is sending at up to %s",
                  format_rounded(sender->qp.rate, DIM_RATE).text);
     else
-        snprintf(phrase.text, sizeof phrase.text, "it waits for an ACK");
+        snprintf(phrase.text, sizeof phrase.text, "it waits for an ACK%s",
+                 sender->qp.timeout == CW_NEVER ? ", and its recovery has no timeout" : "");
     return phrase;
 }
 
