@@ -170,8 +170,10 @@ bool load_scenario_with(const struct invocation *call, const struct cli_option *
     if (!operand && !option_value(call, key) && !option_value(call, &option_scenario))
         return cw_fail(err, "%s needs %s, or a --scenario; see `closwork %s --help`", name,
                        key->value, name);
-    return load_scenario(call, scenario, err) &&
-           (!operand || scenario_set(scenario, key->name + strlen("--"), operand, NO_PLACE, err));
+    const char *path = option_value(call, &option_scenario);
+    return (!path || scenario_load(scenario, path, err)) &&
+           (!operand || scenario_set(scenario, key->name + strlen("--"), operand, NO_PLACE, err)) &&
+           apply_options(call, scenario, err);
 }
 
 bool load_fabric(const struct invocation *call, struct inputs *inputs, struct notes *warnings,

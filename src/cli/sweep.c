@@ -75,6 +75,8 @@ static bool fix_keys(const struct invocation *call, struct sweep *sweep, struct 
                                     setting_place(option), err);
         if (!is_axis)
             design_fix(design, option, &sweep->warnings);
+        discard_spec_parts(&sweep->layers[LAYER_SCENARIO], option->key);
+        discard_spec_parts(&sweep->layers[LAYER_SIZE], option->key);
     }
     scenario_free(&options);
     return ok;

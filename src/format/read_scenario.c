@@ -5,6 +5,7 @@
 #include <strings.h>
 #include <unistd.h>
 
+#include "base/array.h"
 #include "base/blob.h"
 #include "fabric/generate.h"
 #include "format/forms.h"
@@ -221,6 +222,23 @@ static bool append_value(struct scenario *scenario, const struct tree_entry *ent
     return true;
 }
 
+/* Each of these would replace the others, so that the order of the keys would decide. */
+static bool check_one_workload(const struct scenario *scenario, struct place place)
+{
+    static const char *const keys[] = { "traffic", "flows", "jobs" };
+    if (!is_listed(scenario->key, "traffic|flows|jobs"))
+        return true;
+    for (size_t i = 0; i < ARRAY_COUNT(keys); i++) {
+        const struct setting *other = settings_find(scenario->settings, keys[i]);
+        if (other)
+            return fail_at(scenario->err, place,
+                           "'%s' would replace '%s' on line %" PRIu64
+                           "; keep one, or give the flows beside jobs as 'background'",
+                           scenario->key, other->key, other->line);
+    }
+    return true;
+}
+
 static bool put_setting(struct scenario *scenario, const struct tree_entry *entry)
 {
     if (entry->value->kind == TREE_NOTHING) {
@@ -238,7 +256,8 @@ static bool put_setting(struct scenario *scenario, const struct tree_entry *entr
                        earlier->line);
     scenario->place = entry->place;
     scenario->value.size = 0;
-    return append(scenario, "") && append_value(scenario, entry) &&
+    return check_one_workload(scenario, entry->place) && append(scenario, "") &&
+           append_value(scenario, entry) &&
            settings_put(scenario->settings, scenario->key, scenario->value.bytes, entry->place,
                         scenario->err);
 }

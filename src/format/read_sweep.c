@@ -71,7 +71,7 @@ static bool check_whole_spec(const struct reader *reader, const struct sweep_axi
                              const struct tree_entry *item)
 {
     const char *text = item->value->text;
-    if (!is_listed(axis->name, "topology|traffic|faults") || text[strcspn(text, "=:/")] != '=')
+    if (!is_listed(axis->name, SPEC_KEYS) || text[strcspn(text, "=:/")] != '=')
         return true;
     return fail_at(reader->err, item->place,
                    "%s: '%.60s' is only a part of a SPEC; within [ ], put each SPEC in quotes",

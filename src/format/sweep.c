@@ -157,7 +157,7 @@ bool design_vary(struct sweep_design *design, const char *name, const char *list
                        name);
     }
     struct sweep_axis *axis = design_new_axis(design, name, place, err);
-    bool ok = axis, of_specs = !bundles.bundles && is_listed(name, "topology|traffic|faults");
+    bool ok = axis, of_specs = !bundles.bundles && is_listed(name, SPEC_KEYS);
     if (axis)
         axis->bundles = bundles.bundles;
     for (bool more = true; ok && more; more = *list++) {

@@ -9,6 +9,9 @@
 #define MAX_SWEEP_RUNS 100000
 #define DEFAULT_SEEDS 5
 
+/* The keys whose values may be SPECs, with commas of their own. */
+#define SPEC_KEYS "topology|traffic|jobs|background|faults"
+
 struct axis_value {
     char *name;
     struct settings settings;

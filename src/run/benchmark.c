@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/array.h"
+#include "base/strings.h"
 #include "fabric/servers.h"
 #include "format/job_results.h"
 #include "run/steering.h"
@@ -27,11 +28,27 @@ static bool set_number(struct benchmark *benchmark, const char *key, int64_t val
                         err);
 }
 
+/* The collective replaces a file's traffic, and would take such an option with it. */
+static bool refuse_traffic_options(const struct settings *given, struct cw_error *err)
+{
+    for (size_t i = 0; i < given->count; i++) {
+        const struct setting *item = &given->items[i];
+        const char *owner = spec_owner(item->key);
+        if (!item->line && is_listed(owner ? owner : item->key, "traffic|jobs|flows"))
+            return fail_at(err, setting_place(item),
+                           "%.80s does not apply here; give the collective's keys after its name, "
+                           "as in all-reduce:ranks=16",
+                           item->key);
+    }
+    return true;
+}
+
 static bool set_spec(struct benchmark *benchmark, struct cw_error *err)
 {
     const char *spec = benchmark->spec;
     size_t kind;
-    if (!spec_find_kind(spec, timed_kind, "collective", &kind, err))
+    if (!spec_find_kind(spec, timed_kind, "collective", &kind, err) ||
+        !refuse_traffic_options(&benchmark->scenario.given, err))
         return false;
     if (strpbrk(spec, ";\n"))
         return cw_fail(err, "give one collective; `closwork run` takes several jobs");
@@ -174,7 +191,9 @@ bool benchmark_execute_next(struct benchmark *benchmark, const struct run_watche
             !run_execute(benchmark->run, watcher, err))
             return false;
         const struct results *results = run_results(benchmark->run);
-        if (results->sim.is_approximate)
+        /* A setting that came too late for a small size may still have acted on the last. */
+        if (results->sim.is_approximate ||
+            (benchmark->n_done + 1 == benchmark->n_rows && seed == 0))
             notes_add_all(&benchmark->warnings, &results->warnings);
         if (!results_complete(results))
             return true;

@@ -19,8 +19,7 @@ static bool is_compat(const char *key)
     return strncasecmp(key, "compat.", strlen("compat.")) == 0;
 }
 
-/* "traffic" for traffic.load, and NULL for a key that is no part of a SPEC. */
-static const char *spec_owner(const char *key)
+const char *spec_owner(const char *key)
 {
     if (strncasecmp(key, "traffic.", strlen("traffic.")) == 0)
         return "traffic";
@@ -36,6 +35,13 @@ static void remove_spec_parts(struct settings *settings, const char *owner)
         if (its_owner && strcasecmp(its_owner, owner) == 0)
             settings_remove(settings, key);
     }
+}
+
+void discard_spec_parts(struct settings *settings, const char *key)
+{
+    remove_spec_parts(settings, is_listed(key, "flows|jobs") ? "traffic" : key);
+    if (is_listed(key, "traffic|flows|jobs"))
+        remove_spec_parts(settings, "jobs");
 }
 
 static bool is_off(const char *value)
@@ -98,11 +104,12 @@ bool scenario_set(struct scenario *scenario, const char *key, const char *value,
     struct settings *given = &scenario->given;
     if (strcasecmp(key, "plugin") == 0)
         return add_plugins(scenario, value, place, err);
+    /* Parts apply in order, and jobs.KEY overlaps jobs.NAME.KEY, so the newest goes last. */
+    if (spec_owner(key))
+        settings_remove(given, key);
     if (!settings_put(given, key, value, place, err))
         return false;
-    remove_spec_parts(given, is_listed(key, "flows|jobs") ? "traffic" : key);
-    if (is_listed(key, "traffic|flows|jobs"))
-        remove_spec_parts(given, "jobs");
+    discard_spec_parts(given, key);
     if (is_listed(key, "flows|jobs"))
         settings_remove(given, "traffic");
     if (is_listed(key, "traffic|jobs"))

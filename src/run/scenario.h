@@ -33,6 +33,11 @@ void scenario_free(struct scenario *scenario);
 bool scenario_resolve(const struct scenario *scenario, struct settings *settings,
                       struct run_config *config, struct cw_error *err) CW_CHECKED;
 
+/* "traffic" for traffic.load, and NULL for a key that is no part of a SPEC. */
+const char *spec_owner(const char *key);
+/* Removes the keys such as traffic.load that belong to the SPEC which `key` replaces, if any. */
+void discard_spec_parts(struct settings *settings, const char *key);
+
 /* Where a key was set, or no place if it is at its default. */
 struct place place_of_key(const struct settings *settings, const char *key);
 /* Adds a path to a set of files. */

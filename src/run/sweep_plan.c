@@ -8,6 +8,7 @@
 #include "run/steering.h"
 #include "run/sweep.h"
 #include "run/tuning.h"
+#include "sim/fault_list.h"
 
 #define PROGRAM_FILE "/proc/self/exe"
 
@@ -105,6 +106,15 @@ static bool name_runs(struct sweep *sweep, size_t combination, const struct inpu
     return note_files(&sweep->files, &inputs->files, err);
 }
 
+static bool check_faults(const struct inputs *inputs, struct cw_error *err)
+{
+    struct fault_list faults = { 0 };
+    bool ok = fault_list_parse(&faults, inputs->sim.faults, &inputs->topology, err) ||
+              fail_within(err, place_of_key(&inputs->settings, "faults"), "faults");
+    fault_list_free(&faults);
+    return ok;
+}
+
 /* No model is built here: one that is refused or too large must not end the other runs. */
 static bool plan_combination(struct sweep *sweep, size_t combination, struct cw_error *err)
 {
@@ -116,7 +126,7 @@ static bool plan_combination(struct sweep *sweep, size_t combination, struct cw_
         inputs_load_fabric(&inputs, &scenario, &sweep->warnings, err) &&
         scheme_set_choose(&schemes, &scenario.catalog, &inputs.settings, &sweep->warnings, err) &&
         inputs_load_tuner_model(&inputs, &schemes, err) && inputs_load_workload(&inputs, err) &&
-        inputs_use_ports(&inputs, err) &&
+        inputs_use_ports(&inputs, err) && check_faults(&inputs, err) &&
         name_runs(sweep, combination, &inputs,
                   sweep->program_sum + hash_settings(&inputs, &scenario.catalog, &schemes), err);
     if (ok && sweep->results.design.n_seeds > 1)

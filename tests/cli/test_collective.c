@@ -103,6 +103,9 @@ TEST(mistakes_are_refused_and_a_broken_run_ends_the_table)
 {
     assert_exits(ON_STAR "allreduce", 2, "did you mean 'all-reduce'");
     assert_exits(ON_STAR "all-reduce:size=1MB", 2, "the size comes from -b and -e");
+    assert_exits(ON_STAR "all-reduce --set jobs.ranks=2", 2, "as in all-reduce:ranks=16");
+    assert_exits(ON_STAR "all-reduce -b 1K -e 1K --set faults=link-down:link=0-4,at=1s", 0,
+                 "had no effect");
     assert_exits(ON_STAR "all-reduce -b 2M -e 1M", 2, "larger than the last");
     assert_exits(ON_STAR "all-reduce -b 0", 2, "-b: give a size");
     assert_exits(ON_STAR "all-reduce -f 1", 2, "-f");

@@ -37,6 +37,9 @@ TEST(slowdown_is_against_the_job_alone)
     assert_exits("closwork run two.yaml --set jobs.c.size=1B", 2, "no job is named 'c'");
     assert_exits("closwork run two.yaml --set jobs.sise=1B", 2, "did you mean 'size'");
     assert_exits("closwork run --set jobs.size=1B", 2, "the scenario has none");
+    assert_runs("closwork run two.yaml --json --set jobs.start=1ms --set jobs.a.start=2ms "
+                "--set jobs.start=3ms >run.json");
+    assert_near(figure("0.start_ns"), 3e6, 0);
 }
 
 TEST(every_output_has_the_jobs)

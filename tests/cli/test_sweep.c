@@ -211,6 +211,22 @@ TEST(options_override_a_file_and_its_names_stay_text)
                         "plain\n\"'=1+1\"\n\"a,b\"\n");
 }
 
+TEST(a_spec_in_an_option_discards_the_file_s_parts_but_not_an_axis)
+{
+    temp_file("parts.yaml", "traffic: poisson:duration=10us\ntraffic.load: 0.8\n"
+                            "sweep: {vary: {traffic.duration: [20us]}}\n");
+    assert_runs("closwork sweep parts.yaml " FABRIC
+                "--traffic poisson:load=0.2 --seeds 1 --out parts");
+    assert_string_equal(shell("grep -h ^traffic: parts/runs/*/scenario.yaml").out,
+                        "traffic: poisson:load=0.2,duration=20us\n");
+    assert_contains(
+        shell("closwork sweep " FABRIC "--seeds 1 --dry-run "
+              "--vary jobs=all-reduce:size=1KB,ranks=4,all-gather:size=1KB,ranks=2 "
+              "--vary background=poisson:load=0.1,duration=9us,poisson:load=0.3,duration=9us")
+            .out,
+        "4 runs");
+}
+
 TEST(an_axis_without_effect_gets_a_warning)
 {
     assert_exits(SWEEP "--vary hopper.th_cong=2,3 --vary traffic.load=0.2,0.4 --dry-run", 0,
@@ -235,6 +251,7 @@ TEST(mistakes_are_refused_before_any_run)
         { "--vary pfc", "KEY=A,B,C" },
         { "--lb ecmp,plb --baseline lb=hopper", "choose from 'ecmp', 'plb'" },
         { "--lb ecmp,plb --seeds 50001", "at most 100000" },
+        { "--vary faults=link-down:link=8-99", "faults: " },
         { "--size full", "there are none" },
     };
     for (size_t i = 0; i < ARRAY_COUNT(cases); i++) {
@@ -276,6 +293,7 @@ int main(void)
         cmocka_unit_test(refused_and_unfinished_runs_are_named_and_give_no_gain),
         cmocka_unit_test(stored_runs_are_reused_until_what_decides_them_changes),
         cmocka_unit_test(options_override_a_file_and_its_names_stay_text),
+        cmocka_unit_test(a_spec_in_an_option_discards_the_file_s_parts_but_not_an_axis),
         cmocka_unit_test(an_axis_without_effect_gets_a_warning),
         cmocka_unit_test(a_damaged_run_is_named_by_its_folder),
         cmocka_unit_test(mistakes_are_refused_before_any_run),

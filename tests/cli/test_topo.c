@@ -24,6 +24,8 @@ TEST(conversion_warns_on_standard_error)
     assert_runs("set -e; closwork topo rail:servers=2 --json >spec.json\n"
                 "for form in yaml dot simai; do closwork topo rail:servers=2 --write $form |\n"
                 "  closwork topo /dev/stdin --json | cmp - spec.json; done");
+    assert_runs("closwork topo star:hosts=2 --set topology.hosts=5 --json >five.json");
+    assert_int_equal(json_figure("five.json", "hosts"), 5);
     assert_exits("closwork topo star --write dot --json", 2, "give one");
     assert_exits("closwork topo star --set import.rate=1G", 0, "import.rate has no effect");
 }

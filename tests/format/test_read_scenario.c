@@ -125,6 +125,8 @@ TEST(names_what_is_wrong_in_yaml)
     check_error("topology: {k: 4}\n", "s:1: topology: add 'kind:'");
     check_error("traffic:\n  kind: poisson\n  load: 0,5\n", "s:3: load: write '0,5' without");
     check("jobs: [barrier]\n", "jobs=barrier|", NULL);
+    check_error("traffic: incast\njobs: [barrier]\n",
+                "s:2: 'jobs' would replace 'traffic' on line 1");
     check_error("regions: [us]\nlinks: []\n", "s: this looks like a network plan");
     check_error("tenants:\n  - name: a\n", "s:2: tenants are listed in a file of their own");
     check_error("hosts: 2\nlinks: []\n", "s: this looks like a topology, not a scenario");
