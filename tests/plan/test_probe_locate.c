@@ -178,6 +178,27 @@ TEST(faults_of_each_kind_on_a_fat_tree)
     fabric_free(&fabric);
 }
 
+TEST(a_slow_link_on_most_probes_is_named_and_no_other)
+{
+    struct test_fabric fabric = { 0 };
+    struct probe_plan plan;
+    struct diagnosis diagnosis = { 0 };
+    fabric_from_spec(&fabric, "leaf-spine:leaves=3,spines=2,hosts=8");
+    plan_start(&plan, &fabric, IDEAL, PROBE_ROUND_TRIP);
+    plan_choose(&plan, 2);
+    for (uint32_t edge = 0; edge < plan.fabric.n_edges; edge++) {
+        struct truth truth = { 0 };
+        char expected[16];
+        truth.delay[edge] = 100 * CW_US;
+        measure(&plan, &truth);
+        snprintf(expected, sizeof expected, "%us", edge);
+        assert_suspects(&plan, &truth, &diagnosis, expected);
+    }
+    diagnosis_free(&diagnosis);
+    probe_plan_free(&plan);
+    fabric_free(&fabric);
+}
+
 TEST(a_queue_is_no_slow_link)
 {
     struct example example;
@@ -229,6 +250,7 @@ int main(void)
         cmocka_unit_test(the_worked_gray_fault),
         cmocka_unit_test(noise_on_a_faulty_edges_probes_convicts_no_neighbour),
         cmocka_unit_test(faults_of_each_kind_on_a_fat_tree),
+        cmocka_unit_test(a_slow_link_on_most_probes_is_named_and_no_other),
         cmocka_unit_test(a_queue_is_no_slow_link),
         cmocka_unit_test(the_baseline_and_the_score_have_their_closed_forms),
     };

@@ -252,8 +252,7 @@ bool baseline_vote(const struct baseline *baseline, const struct probe_plan *pla
     ballot.blamed = blamed;
     bool ok = ballot.open && ballot.votes && ballot.abnormal && ballot.sent && ballot.lost &&
               excesses &&
-              (!is_fairer ||
-               find_excess_delays(&plan->fabric, &baseline->set, results, excesses, &sigma));
+              (!is_fairer || find_excess_delays(plan, &baseline->set, results, excesses, &sigma));
     for (uint32_t probe = 0; ok && probe < baseline->set.count; probe++) {
         if (!is_anomalous(&plan->config, results[probe], excesses[probe], is_fairer))
             continue;

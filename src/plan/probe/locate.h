@@ -90,7 +90,7 @@ bool add_follow_ups(struct probe_plan *plan, const struct diagnosis *diagnosis,
 bool diagnosis_suspect(struct diagnosis *diagnosis, struct suspect suspect) CW_CHECKED;
 bool diagnosis_leave_unexplained(struct diagnosis *diagnosis, uint32_t probe) CW_CHECKED;
 /* By probe: microseconds beyond those of its peers, or NAN. `*sigma` is their spread. */
-bool find_excess_delays(const struct probe_fabric *fabric, const struct probe_set *set,
+bool find_excess_delays(const struct probe_plan *plan, const struct probe_set *set,
                         const struct probe_result *results, double *excesses, double *sigma)
     CW_CHECKED;
 /* By more than the threshold, and than its queues would explain. */

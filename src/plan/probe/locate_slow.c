@@ -12,6 +12,8 @@
 #define SMALLEST_GROUP 8  /* of probes, for a median of their own */
 #define MOST_SAMPLED 1024 /* of a group, for its median */
 #define MAD_TO_SIGMA 1.4826
+#define SMALLEST_CLUSTER_ONE_IN 16
+#define GAP_OVER_CLUSTER 2
 /* How far a queue may stand above its swing. PFC alone holds one steady, but high enough to mark.
  */
 #define STANDING_OVER_SWING 2
@@ -25,20 +27,68 @@ struct delays {
     uint32_t counts[2 * MAX_PATH_LINKS + 1]; /* of the known ones, by length */
 };
 
-/* Of evenly spaced ones, if there are many. There is at least one. */
-static double median_of(const struct delays *delays, uint32_t length, bool of_sizes)
+/* What the healthy probes of a group take. */
+struct norm {
+    double usual;
+    double ceiling; /* INFINITY, unless most of the group is slow: then those are above it */
+};
+
+struct sample {
+    double values[MOST_SAMPLED]; /* rising */
+    uint32_t count;
+};
+
+/* Of the known ones; evenly spaced, if there are many. */
+static void take_sample(const struct delays *delays, uint32_t length, struct sample *sample)
 {
-    double sample[MOST_SAMPLED];
-    uint32_t count = 0, step = delays->counts[length] / MOST_SAMPLED + 1, n_skipped = step - 1;
+    uint32_t step = delays->counts[length] / MOST_SAMPLED + 1, n_skipped = step - 1;
+    sample->count = 0;
     for (uint32_t probe = 0; probe < delays->n_probes; probe++) {
         double value = delays->excesses[probe];
         if (isnan(value) || (length && delays->lengths[probe] != length) || ++n_skipped < step)
             continue;
-        sample[count++] = of_sizes ? fabs(value) : value;
+        sample->values[sample->count++] = value;
         n_skipped = 0;
     }
-    qsort(sample, count, sizeof *sample, compare_double);
-    return sample[(count - 1) / 2];
+    qsort(sample->values, sample->count, sizeof *sample->values, compare_double);
+}
+
+/*
+ * The median. In a small fabric, though, one slow link can be on most probes, and then the healthy
+ * ones are a close cluster with a wide gap above it.
+ */
+static struct norm find_norm(const struct delays *delays, uint32_t length, double threshold)
+{
+    struct sample sample;
+    take_sample(delays, length, &sample);
+    const double *values = sample.values;
+    uint32_t middle = (sample.count - 1) / 2;
+    for (uint32_t top = (uint32_t)cw_max(1, sample.count / SMALLEST_CLUSTER_ONE_IN); top < middle;
+         top++) {
+        double gap = values[top + 1] - values[top];
+        if (gap >= threshold && gap >= GAP_OVER_CLUSTER * (values[top] - values[0]))
+            return (struct norm){ values[top / 2], values[top] + gap / 2 };
+    }
+    return (struct norm){ values[middle], INFINITY };
+}
+
+/* From the median size of the excesses that are not above their norm's ceiling. */
+static bool find_spread(struct delays delays, const struct norm *norms, double *sigma)
+{
+    double *sizes = array_aligned(delays.n_probes, sizeof *sizes);
+    if (!sizes)
+        return false;
+    for (uint32_t probe = 0; probe < delays.n_probes; probe++) {
+        struct norm norm = norms[delays.lengths[probe]];
+        double excess = delays.excesses[probe];
+        sizes[probe] = excess > norm.ceiling - norm.usual ? NAN : fabs(excess);
+    }
+    struct sample sample;
+    delays.excesses = sizes;
+    take_sample(&delays, ANY_LENGTH, &sample);
+    *sigma = sample.count ? MAD_TO_SIGMA * sample.values[(sample.count - 1) / 2] : 0;
+    free(sizes);
+    return true;
 }
 
 static double beyond_cables(const struct probe_fabric *fabric, struct crossings row,
@@ -53,31 +103,32 @@ static double beyond_cables(const struct probe_fabric *fabric, struct crossings 
 }
 
 /* What NICs and switches add is not known, so a probe is compared with those of its length. */
-bool find_excess_delays(const struct probe_fabric *fabric, const struct probe_set *set,
+bool find_excess_delays(const struct probe_plan *plan, const struct probe_set *set,
                         const struct probe_result *results, double *excesses, double *sigma)
 {
     struct delays delays = { excesses, array_aligned(set->count, 1), set->count, { 0 } };
-    double usual[ARRAY_COUNT(delays.counts)] = { 0 };
+    struct norm norms[ARRAY_COUNT(delays.counts)] = { 0 };
+    double threshold = (double)plan->config.delay_threshold / CW_US;
     if (!delays.lengths)
         return false;
     for (uint32_t probe = 0; probe < set->count; probe++) {
         struct crossings row = probe_row(set, probe);
-        excesses[probe] = beyond_cables(fabric, row, results[probe]);
+        excesses[probe] = beyond_cables(&plan->fabric, row, results[probe]);
         if (isnan(excesses[probe]))
             continue;
         delays.lengths[probe] = (uint8_t)count_crossings(row);
         delays.counts[delays.lengths[probe]]++;
         delays.counts[ANY_LENGTH]++;
     }
-    for (uint32_t length = 0; length < ARRAY_COUNT(usual) && delays.counts[ANY_LENGTH]; length++)
-        usual[length] = length == ANY_LENGTH || delays.counts[length] >= SMALLEST_GROUP
-                            ? median_of(&delays, length, false)
-                            : usual[ANY_LENGTH];
+    for (uint32_t length = 0; length < ARRAY_COUNT(norms) && delays.counts[ANY_LENGTH]; length++)
+        norms[length] = length == ANY_LENGTH || delays.counts[length] >= SMALLEST_GROUP
+                            ? find_norm(&delays, length, threshold)
+                            : norms[ANY_LENGTH];
     for (uint32_t probe = 0; probe < set->count; probe++)
-        excesses[probe] -= usual[delays.lengths[probe]];
-    *sigma = delays.counts[ANY_LENGTH] ? MAD_TO_SIGMA * median_of(&delays, ANY_LENGTH, true) : 0;
+        excesses[probe] -= norms[delays.lengths[probe]].usual;
+    bool ok = find_spread(delays, norms, sigma);
     free(delays.lengths);
-    return true;
+    return ok;
 }
 
 /* A queue that never empties is in the least delay too, but it swings, or it is marked. */
@@ -121,7 +172,7 @@ bool find_slow_edges(const struct probe_plan *plan, const struct probe_result *r
     struct regression fit;
     double threshold = (double)plan->config.delay_threshold / CW_US, sigma = 0;
     bool ok = regression_init(&fit, &plan->set, &diagnosis->columns, plan->fabric.n_edges) &&
-              find_excess_delays(&plan->fabric, &plan->set, results, fit.residuals, &sigma);
+              find_excess_delays(plan, &plan->set, results, fit.residuals, &sigma);
     sigma = fmax(sigma, threshold / 10);
     for (uint32_t probe = 0; ok && probe < plan->set.count; probe++) {
         if (isnan(fit.residuals[probe]))
