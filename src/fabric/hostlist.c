@@ -1,5 +1,6 @@
 #include "fabric/hostlist.h"
 
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -101,4 +102,61 @@ bool hostlist_expand(const char *list, hostlist_visitor *visit, void *argument,
         if (!measure(list, &end, err) || !expand(&expansion, 0, list))
             return false;
     return true;
+}
+
+/* The first bracket that a shell would misread as single characters, or NULL. */
+static const char *find_number_list(const char *pattern)
+{
+    for (const char *open = strchr(pattern, '['); open; open = strchr(open + 1, '[')) {
+        size_t length = strspn(open + 1, "0123456789-,");
+        bool has_comma = memchr(open + 1, ',', length), has_dash = memchr(open + 1, '-', length);
+        if (open[1 + length] == ']' && (has_comma || (has_dash && length > strlen("1-9"))))
+            return open;
+    }
+    return NULL;
+}
+
+/* `list` follows the '['. The number is written as hostlist_expand() would write it. */
+static bool lists_number(const char *list, const char *digits, size_t length, int64_t number)
+{
+    struct cw_error ignored;
+    for (struct range range; list[-1] != ']' && read_range(&list, &range, &ignored);)
+        if (number >= range.first && number <= range.last &&
+            (length == (size_t)range.width || (length > (size_t)range.width && *digits != '0')))
+            return true;
+    return false;
+}
+
+static bool matches(const char *pattern, const char *name)
+{
+    const char *open = find_number_list(pattern);
+    if (!open)
+        return fnmatch(pattern, name, 0) == 0;
+    char before[MAX_LISTED_NAME + 1], head[MAX_LISTED_NAME + 1];
+    snprintf(before, sizeof before, "%.*s", (int)(open - pattern), pattern);
+    for (size_t start = 0; name[start] && start < sizeof head; start++) {
+        int64_t number;
+        size_t length = read_digits(name + start, &number);
+        if (!length || !lists_number(open + 1, name + start, length, number))
+            continue;
+        snprintf(head, sizeof head, "%.*s", (int)start, name);
+        if (fnmatch(before, head, 0) == 0 && matches(strchr(open, ']') + 1, name + start + length))
+            return true;
+    }
+    return false;
+}
+
+bool hostlist_matches(const char *patterns, const char *name)
+{
+    for (size_t length; *(patterns += strspn(patterns, ", ")); patterns += length) {
+        for (length = strcspn(patterns, ",["); patterns[length] == '[';) {
+            length += strcspn(patterns + length, "]");
+            length += strcspn(patterns + length, ",[");
+        }
+        char pattern[MAX_LISTED_NAME + 1];
+        snprintf(pattern, sizeof pattern, "%.*s", (int)length, patterns);
+        if (matches(pattern, name))
+            return true;
+    }
+    return false;
 }

@@ -154,6 +154,8 @@ TEST(dot_follows_its_grammar)
     assert_int_equal(read_text("digraph { h -> sw; sw -> h; h -> sw }", "").n_links, 2);
     got = read_text("strict graph { h -- sw; sw -- h [rate=\"1G\"] }", "");
     assert_string_equal(got.links.text, "h sw 1G 1us");
+    got = read_text("graph { edge [rate=\"400G\"]; h -- sw [label=\"3m\"] }", "");
+    assert_string_equal(got.links.text, "h sw 400G 1us");
 }
 
 TEST(roles_are_guessed_or_given)
@@ -184,6 +186,13 @@ TEST(containerlab_kinds_are_inherited)
     assert_string_equal(got.nodes.text, "a* b c* d");
     assert_string_equal(got.links.text, "a b 100G 1us; a c 1G 1us; d c 100G 5us");
     assert_contains(got.warnings.text, "leave the lab (2)");
+
+    got = read_text("topology:\n  defaults: {kind: linux, image: frr}\n"
+                    "  groups: {rack: {labels: {role: server}}}\n"
+                    "  nodes: {a: {group: rack}, b: {group: rack, labels: {role: leaf}}}\n"
+                    "  links: [{endpoints: [\"a:e1\", \"b:e1\"]}]\n",
+                    "");
+    assert_string_equal(got.nodes.text, "a b*");
 }
 
 TEST(slurm_lists_expand_and_uplinks_follow_the_load)
@@ -209,6 +218,20 @@ TEST(slurm_lists_expand_and_uplinks_follow_the_load)
                     "SwitchName=top Switches=a,b\n",
                     "");
     assert_contains(got.warnings.text, "assumed 2,100 of 200G");
+}
+
+TEST(patterns_take_slurm_s_ranges)
+{
+    static const char *const cases[][2] = {
+        { "skip=n[9-11]", "s* n1 n2 n8 n12 n09" },
+        { "skip=n[1,8-9],n[09-10]", "s* n2 n11 n12" },
+        { "skip=*[10-12]", "s* n1 n2 n8 n9 n09" },
+        { "skip=n[12]", "s* n8 n9 n10 n11 n12 n09" },
+        { "skip=n1[0-1],n?9,n[2", "s* n1 n2 n8 n9 n12" },
+    };
+    for (size_t i = 0; i < ARRAY_COUNT(cases); i++)
+        assert_string_equal(read_text("SwitchName=s Nodes=n[1,2,8-12],n09", cases[i][0]).nodes.text,
+                            cases[i][1]);
 }
 
 TEST(yaml_and_settings_give_servers)
@@ -307,6 +330,7 @@ int main(void)
         cmocka_unit_test(roles_are_guessed_or_given),
         cmocka_unit_test(containerlab_kinds_are_inherited),
         cmocka_unit_test(slurm_lists_expand_and_uplinks_follow_the_load),
+        cmocka_unit_test(patterns_take_slurm_s_ranges),
         cmocka_unit_test(yaml_and_settings_give_servers),
         cmocka_unit_test(errors_name_line_and_cause),
         cmocka_unit_test(reads_the_public_files),

@@ -1,11 +1,11 @@
 #include "format/topology/draft.h"
 
 #include <ctype.h>
-#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/array.h"
+#include "fabric/hostlist.h"
 #include "fabric/servers.h"
 #include "format/header.h"
 #include "format/nodes.h"
@@ -61,22 +61,9 @@ enum draft_kind draft_kind_of(const char *role)
     return is_listed(role, HOST_WORDS) ? DRAFT_HOST : DRAFT_UNKNOWN;
 }
 
-static bool matches_any(const char *name, const char *patterns)
-{
-    while (*(patterns += strspn(patterns, ", "))) {
-        char pattern[256];
-        size_t length = strcspn(patterns, ",");
-        snprintf(pattern, sizeof pattern, "%.*s", (int)length, patterns);
-        if (fnmatch(pattern, name, 0) == 0)
-            return true;
-        patterns += length;
-    }
-    return false;
-}
-
 bool draft_skips(const struct draft *draft, const char *name)
 {
-    bool skips = matches_any(name, draft->import->config->skip);
+    bool skips = hostlist_matches(draft->import->config->skip, name);
     draft->import->used[IMPORT_SKIP] |= skips;
     return skips;
 }
@@ -122,7 +109,7 @@ static void apply_settings(struct draft *draft)
         else if (*kind == DRAFT_LEFT_OUT)
             count_in(&left_out, name);
         else if (*import->config->hosts)
-            *kind = matches_any(name, import->config->hosts) ? DRAFT_HOST : DRAFT_SWITCH;
+            *kind = hostlist_matches(import->config->hosts, name) ? DRAFT_HOST : DRAFT_SWITCH;
     }
     import->used[IMPORT_HOSTS] = true;
     if (left_out.count)

@@ -22,31 +22,34 @@ static const char *text_of(const struct tree_node *map, const char *key)
     return value ? value->text : "";
 }
 
-/* A node takes what it lacks from its group, then its kind, then the defaults. */
+/* A node takes what it lacks from its group, then its kind, then the defaults. `within` is NULL, or
+ * the map that has the key. */
 static const char *inherited(const struct tree_node *lab, const struct tree_node *node,
-                             const char *kind, const char *key)
+                             const char *kind, const char *within, const char *key)
 {
     const struct tree_node *sources[] = { node, child(child(lab, "groups"), text_of(node, "group")),
                                           child(child(lab, "kinds"), kind),
                                           child(lab, "defaults") };
-    for (size_t i = 0; i < ARRAY_COUNT(sources); i++)
-        if (*text_of(sources[i], key))
-            return text_of(sources[i], key);
+    for (size_t i = 0; i < ARRAY_COUNT(sources); i++) {
+        const char *text = text_of(within ? child(sources[i], within) : sources[i], key);
+        if (*text)
+            return text;
+    }
     return "";
 }
 
 static enum draft_kind kind_of(const struct tree_node *lab, const struct tree_node *node)
 {
-    enum draft_kind role = draft_kind_of(text_of(child(node, "labels"), "role"));
+    const char *kind = inherited(lab, node, "", NULL, "kind");
+    enum draft_kind role = draft_kind_of(inherited(lab, node, kind, "labels", "role"));
     if (role == DRAFT_UNKNOWN)
         role = draft_kind_of(text_of(node, "group"));
-    const char *kind = inherited(lab, node, "", "kind");
     if (role != DRAFT_UNKNOWN || !*kind)
         return role;
     if (!is_listed(kind, "linux|host|generic_vm|ext-container|k8s-kind"))
         return DRAFT_SWITCH;
-    return strcasestr(inherited(lab, node, kind, "image"), "frr") ? DRAFT_SWITCH
-                                                                  : DRAFT_LIKELY_HOST;
+    return strcasestr(inherited(lab, node, kind, NULL, "image"), "frr") ? DRAFT_SWITCH
+                                                                        : DRAFT_LIKELY_HOST;
 }
 
 static bool fail_unknown(const struct draft *draft, const char *name, struct place place,

@@ -119,7 +119,8 @@ static bool read_value(struct dot *dot, enum subject subject, const char *key,
     const char *value = dot->tokens.text.bytes;
     struct cw_error ignored;
     int64_t rate;
-    if (subject == OF_EDGE && is_listed(key, "label") &&
+    bool may_be_metres = *value && strchr("mM", value[strlen(value) - 1]);
+    if (subject == OF_EDGE && is_listed(key, "label") && !may_be_metres &&
         parse_quantity(value, DIM_RATE, 0, &rate, &ignored) && rate >= MIN_LINK_RATE)
         *labelled_rate = rate;
     bool ok =
