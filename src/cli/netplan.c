@@ -90,7 +90,8 @@ static bool take_outage(const struct invocation *call, struct np_outage *outage,
     if (!outage->name && (outage->without_bfd || option_value(call, &option_at)))
         return cw_fail(err, "%s needs --fail, which names what goes down",
                        outage->without_bfd ? option_no_bfd.name : option_at.name);
-    return option_param(call, &option_at, time, &outage->at, err);
+    return check_given_once(call, &option_fail, "a scenario has one outage", err) &&
+           option_param(call, &option_at, time, &outage->at, err);
 }
 
 /* The scenario for the action that takes --fail, and the topology for the other. */

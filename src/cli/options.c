@@ -48,6 +48,15 @@ const char *option_value(const struct invocation *call, const struct cli_option 
     return NULL;
 }
 
+bool check_given_once(const struct invocation *call, const struct cli_option *option,
+                      const char *fix, struct cw_error *err)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < call->n_given; i++)
+        count += call->given[i].option == option;
+    return count < 2 || cw_fail(err, "%s is given more than once; %s", option->name, fix);
+}
+
 bool option_param(const struct invocation *call, const struct cli_option *option,
                   struct cw_param param, void *value, struct cw_error *err)
 {

@@ -17,6 +17,9 @@ extern const struct cli_option option_scenario, option_preset, option_topology, 
 bool takes_option(const struct command *command, const struct cli_option *option);
 /* The last value given, "" for an option without one, or NULL if it was not given. */
 const char *option_value(const struct invocation *call, const struct cli_option *option);
+/* For an option whose values a user may expect to add up. */
+bool check_given_once(const struct invocation *call, const struct cli_option *option,
+                      const char *fix, struct cw_error *err) CW_CHECKED;
 /* From the option, or else from the parameter's preset. Without both it leaves `value` alone. */
 bool option_param(const struct invocation *call, const struct cli_option *option,
                   struct cw_param param, void *value, struct cw_error *err) CW_CHECKED;

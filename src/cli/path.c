@@ -84,7 +84,8 @@ static bool read_question(const struct invocation *call, struct inputs *inputs,
     int64_t sport = 0, dport = ROCE_PORT;
     if (via && option_value(call, &option_sport))
         return cw_fail(err, "--sport asks for a path, and --via for a port; give one");
-    if (!option_count(call, &option_sport, "1", "65535", &sport, err) ||
+    if (!check_given_once(call, &option_via, "list the nodes with commas", err) ||
+        !option_count(call, &option_sport, "1", "65535", &sport, err) ||
         !option_count(call, &option_dport, "1", "65535", &dport, err))
         return false;
     struct five_tuple *tuple = &question->tuple;

@@ -16,7 +16,7 @@
 struct sysctls {
     int64_t seed, policy; /* -1 if absent */
     struct place policy_place;
-    bool is_json;
+    bool is_json, has_name;
 };
 
 /* Splits "key = value", as sysctl prints it, or "/proc/sys/key:value", as grep does. */
@@ -42,8 +42,13 @@ static bool read_sysctl(struct text *text, struct device_hash *hash, struct sysc
     char *key, *value = split_sysctl(text->line, &key);
     bool is_seed = strcmp(key, SEED_KEY) == 0;
     int64_t *number = is_seed ? &found->seed : &found->policy;
-    if (strcmp(key, "kernel.hostname") == 0)
+    if (strcmp(key, "kernel.hostname") == 0) {
+        if (found->has_name && strncmp(hash->name, value, sizeof hash->name - 1) != 0)
+            return fail_at(err, text->place,
+                           "a second host's settings start here; give each host a file of its own");
+        found->has_name = true;
         snprintf(hash->name, sizeof hash->name, "%s", value);
+    }
     if (!is_seed && strcmp(key, POLICY_KEY) != 0)
         return true;
     if (!is_seed)

@@ -131,6 +131,31 @@ static const struct column *named_with_odd_unit(const struct header *header, con
     return NULL;
 }
 
+static bool holds_word(const char *title, const char *words)
+{
+    while (words && *words) {
+        const char *word = words;
+        size_t length = skip_word(&words);
+        for (const char *at = title; *at; at++)
+            if (strncasecmp(at, word, length) == 0 && !isalpha((unsigned char)at[length]) &&
+                (at == title || !isalpha((unsigned char)at[-1])))
+                return true;
+    }
+    return false;
+}
+
+/* As `avg_rtt_us`, where no column gives the delay. */
+static const struct column *named_among_words(const struct header *header, const char *title)
+{
+    for (size_t c = 0; header->columns[c].name; c++) {
+        const struct column *column = &header->columns[c];
+        if (header->positions[c] == NO_POSITION && column->dimension != DIM_COUNT &&
+            (holds_word(title, column->name) || holds_word(title, column->aliases)))
+            return column;
+    }
+    return NULL;
+}
+
 void header_warn_of_typos(const struct header *header, const struct fields *fields,
                           struct notes *warnings)
 {
@@ -151,6 +176,10 @@ void header_warn_of_typos(const struct header *header, const struct fields *fiel
                       meant->dimension == DIM_BYTES  ? "MB"
                       : meant->dimension == DIM_TIME ? "us"
                                                      : "Gbps");
+        else if ((meant = named_among_words(header, fields->items[i])))
+            notes_add(warnings, fields->place,
+                      "the column '%s' is ignored; to use it, name it '%s' and its unit",
+                      fields->items[i], meant->name);
         else if (suggestion.hint[0])
             notes_add(warnings, fields->place, "the column '%s' is ignored%s", fields->items[i],
                       suggestion.hint);

@@ -125,8 +125,10 @@ void report_diagnosis(struct page *page, const struct probe_outcome *outcome)
     if (outcome->n_unplanned)
         page_field(page, "Not probed", "%s link%s, which the plan does not cross",
                    show_count(outcome->n_unplanned).text, plural(outcome->n_unplanned));
-    page_field(page, "Sensitivity", "a loss of %.2g%% shows on any observed link, with 99%% chance",
-               100 * diagnosis->visible_loss);
+    if (diagnosis->visible_loss < 1)
+        page_field(page, "Sensitivity",
+                   "a loss of %.2g%% shows on any observed link, with 99%% chance",
+                   100 * diagnosis->visible_loss);
     if (diagnosis->n_suspects > diagnosis->n_faults)
         page_field(
             page, "Congested",

@@ -116,6 +116,10 @@ bool probing_plan_job(struct probing *probing, struct cw_error *err)
 {
     struct probe_plan *plan = &probing->plan;
     struct inputs *inputs = &probing->inputs;
+    const struct settings *given = &inputs->settings;
+    if (!settings_find(given, "traffic") && !settings_find(given, "flows") &&
+        !settings_find(given, "jobs"))
+        return cw_fail(err, "source ports alone name no job; add its --traffic or --flows");
     struct steered_list connections = { 0 };
     bool ok = inputs_load_workload(inputs, err) && inputs_use_ports(inputs, err) &&
               list_connections(inputs->workload, &connections, err) &&

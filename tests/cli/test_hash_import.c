@@ -42,6 +42,7 @@ TEST(what_cannot_be_predicted_is_refused)
     const char *const cases[][2] = {
         { POLICY "=1\n" SEED "=0\n", "hashes with a secret" },
         { SEED "=5\n" POLICY "=3\n", "device:2: only the policies 0 and 1" },
+        { "kernel.hostname=a\n" SEED "=1\nkernel.hostname=b\n", "device:3: a second host" },
         { SEED "=010\n", "device:1:" },
         { SEED "=5\n" POLICY "=1\n", "NAME=FILE" },
         { "", "neither" },

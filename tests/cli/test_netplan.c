@@ -456,6 +456,8 @@ TEST(a_simulated_failover_takes_the_detection_time)
     assert_true(without > 9 && without < 11);
     assert_exits("closwork netplan scenario plan.yaml --fail circuit-c", 2,
                  "did you mean 'circuit-");
+    assert_exits("closwork netplan scenario plan.yaml --fail circuit-a --fail circuit-b", 2,
+                 "one outage");
     assert_exits("closwork netplan scenario plan.yaml --no-bfd", 2, "needs --fail");
 }
 

@@ -71,6 +71,7 @@ TEST(a_job_gets_its_own_five_tuples)
         "src,dst,sport\n0,9,50000\n3,4,50001\n");
     assert_exits(PLAN TREE "--traffic permutation:size=1MB", 2, "no source port");
     assert_runs(PLAN TREE "--traffic all-reduce:size=1MB --ports auto");
+    assert_exits(PLAN TREE "--ports auto", 2, "add its --traffic or --flows");
 }
 
 #define LOCATE "closwork probe locate "
@@ -123,6 +124,8 @@ TEST(missing_rows_and_stale_plans_are_told)
     assert_int_equal(outcome.status, 1);
     assert_contains(outcome.out, "1 with a result");
     assert_contains(outcome.out, "links without any result");
+    temp_file("odd.csv", "probe,sent,lost,avg_rtt_us\n0,100,0,12\n");
+    assert_exits(LOCATE "p odd.csv", 1, "'avg_rtt_us' is ignored; to use it, name it 'delay'");
     assert_exits(LOCATE "p r.csv --seed 2", 2, "stale: the hashes");
     assert_exits(LOCATE "p r.csv --topology fat-tree:k=6", 2, "stale: the topology");
     assert_exits("sed -i 3d p/probes.csv; " LOCATE "p r.csv", 2, "stale: probes.csv");

@@ -52,6 +52,11 @@ TEST(a_wanted_path_gets_its_port)
     assert_contains(outcome.out, "\n  34 ");
     assert_int_equal(json_figure("p.json", "shortest_paths"), 4);
     assert_exits("closwork path 0 15 --via 32,35 " TREE, 1, "");
+    assert_exits("closwork path 0 15 --via 32 --via 35 " TREE, 2, "list the nodes with commas");
+    assert_runs("sed '1s/\\(algorithm\\|seed\\|offset\\|fields\\)/hash.&/g' tiers.csv >keys.csv && "
+                "for f in tiers keys; do "
+                "closwork path 0 15 " TREE
+                " --set hash.switches=$f.csv >$f.out; done && cmp tiers.out keys.out");
     assert_exits("closwork path 0", 2, "needs SRC DST");
     assert_exits("closwork path 0 128", 2, "is a switch");
     assert_exits("closwork path 0 10.1.1.1", 2, "addresses=FILE");
