@@ -90,6 +90,7 @@ static bool host_list(const struct fuzz_input *input, struct cw_error *err)
     int count = 0;
     bool ok = hostlist_expand(input->text, count_name, &count, err);
     ok |= parse_hosts(input->text, topology, REPEATS_DROPPED, &hosts, err);
+    ok |= hostlist_matches(input->text, "rack2-gpu07");
     ok |= parse_switches(input->text, topology, &switches, err);
     ok |= parse_ranks(input->text, topology->n_hosts, &ranks, err);
     for (size_t i = 0; i < hosts.count; i++)
