@@ -22,8 +22,10 @@ static const char *text_of(const struct tree_node *map, const char *key)
     return value ? value->text : "";
 }
 
-/* A node takes what it lacks from its group, then its kind, then the defaults. `within` is NULL, or
- * the map that has the key. */
+/*
+ * A node takes what it lacks from its group, then its kind, then the defaults. `within` is NULL, or
+ * the map that has the key.
+ */
 static const char *inherited(const struct tree_node *lab, const struct tree_node *node,
                              const char *kind, const char *within, const char *key)
 {
