@@ -98,8 +98,9 @@ static bool make_phases(struct traffic_request *request, struct workload **workl
         all.senders[all.n_senders++] = request->hosts[i];
         ok = routes_check_pair(routes, request->hosts[i], all.receiver, err);
     }
-    all.phase_bytes = config->load * (double)routes_live_rate(routes, all.receiver) *
-                      (double)config->phase / (8 * CW_SECOND);
+    if (ok)
+        all.phase_bytes = config->load * (double)routes_live_rate(routes, all.receiver) *
+                          (double)config->phase / (8 * CW_SECOND);
     ok = ok && check_size(&all, err);
     for (int64_t i = 0; ok && i < config->phases; i++)
         ok = add_phase(&all, i, err);
