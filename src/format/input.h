@@ -35,4 +35,9 @@ bool read_flows(const char *path, const struct routes *routes, struct workload *
 bool read_sizes(const char *path, struct size_distribution *sizes, struct notes *warnings,
                 struct cw_error *err) CW_CHECKED;
 
+/* Each of `traffic`, `flows` and `jobs` says what a scenario runs, and replaces the others. */
+bool is_workload_key(const char *key);
+/* The setting of such a key, or NULL. */
+const struct setting *find_workload(const struct settings *settings);
+
 #endif

@@ -5,7 +5,6 @@
 #include <strings.h>
 #include <unistd.h>
 
-#include "base/array.h"
 #include "base/blob.h"
 #include "fabric/generate.h"
 #include "format/forms.h"
@@ -222,21 +221,28 @@ static bool append_value(struct scenario *scenario, const struct tree_entry *ent
     return true;
 }
 
-/* Each of these would replace the others, so that the order of the keys would decide. */
+bool is_workload_key(const char *key)
+{
+    return is_listed(key, "traffic|flows|jobs");
+}
+
+const struct setting *find_workload(const struct settings *settings)
+{
+    for (size_t i = 0; i < settings->count; i++)
+        if (is_workload_key(settings->items[i].key))
+            return &settings->items[i];
+    return NULL;
+}
+
+/* Otherwise the order of the keys would decide. */
 static bool check_one_workload(const struct scenario *scenario, struct place place)
 {
-    static const char *const keys[] = { "traffic", "flows", "jobs" };
-    if (!is_listed(scenario->key, "traffic|flows|jobs"))
-        return true;
-    for (size_t i = 0; i < ARRAY_COUNT(keys); i++) {
-        const struct setting *other = settings_find(scenario->settings, keys[i]);
-        if (other)
-            return fail_at(scenario->err, place,
-                           "'%s' would replace '%s' on line %" PRIu64
-                           "; keep one, or give the flows beside jobs as 'background'",
-                           scenario->key, other->key, other->line);
-    }
-    return true;
+    const struct setting *other =
+        is_workload_key(scenario->key) ? find_workload(scenario->settings) : NULL;
+    return !other || fail_at(scenario->err, place,
+                             "'%s' would replace '%s' on line %" PRIu64
+                             "; keep one, or give the flows beside jobs as 'background'",
+                             scenario->key, other->key, other->line);
 }
 
 static bool put_setting(struct scenario *scenario, const struct tree_entry *entry)

@@ -6,8 +6,8 @@
 #include <string.h>
 
 #include "base/array.h"
-#include "base/strings.h"
 #include "fabric/servers.h"
+#include "format/input.h"
 #include "format/job_results.h"
 #include "run/steering.h"
 #include "workload/job/job_keys.h"
@@ -34,7 +34,7 @@ static bool refuse_traffic_options(const struct settings *given, struct cw_error
     for (size_t i = 0; i < given->count; i++) {
         const struct setting *item = &given->items[i];
         const char *owner = spec_owner(item->key);
-        if (!item->line && is_listed(owner ? owner : item->key, "traffic|jobs|flows"))
+        if (!item->line && is_workload_key(owner ? owner : item->key))
             return fail_at(err, setting_place(item),
                            "%.80s does not apply here; give the collective's keys after its name, "
                            "as in all-reduce:ranks=16",

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "fabric/node_list.h"
+#include "format/input.h"
 #include "plan/probe/choose.h"
 #include "plan/steer/connections.h"
 #include "run/steering.h"
@@ -116,9 +117,7 @@ bool probing_plan_job(struct probing *probing, struct cw_error *err)
 {
     struct probe_plan *plan = &probing->plan;
     struct inputs *inputs = &probing->inputs;
-    const struct settings *given = &inputs->settings;
-    if (!settings_find(given, "traffic") && !settings_find(given, "flows") &&
-        !settings_find(given, "jobs"))
+    if (!find_workload(&inputs->settings))
         return cw_fail(err, "source ports alone name no job; add its --traffic or --flows");
     struct steered_list connections = { 0 };
     bool ok = inputs_load_workload(inputs, err) && inputs_use_ports(inputs, err) &&

@@ -40,7 +40,7 @@ static void remove_spec_parts(struct settings *settings, const char *owner)
 void discard_spec_parts(struct settings *settings, const char *key)
 {
     remove_spec_parts(settings, is_listed(key, "flows|jobs") ? "traffic" : key);
-    if (is_listed(key, "traffic|flows|jobs"))
+    if (is_workload_key(key))
         remove_spec_parts(settings, "jobs");
 }
 
